@@ -1,0 +1,138 @@
+// What the block decoders are told to do. Offsets count 32-bit words unless they say otherwise.
+#pragma once
+
+#include "kernels/types.h"
+
+namespace jp2cuda::kernels {
+
+// The code-block style byte of COD and COC.
+namespace style {
+constexpr u8 kBypass = 0x01;
+constexpr u8 kResetContexts = 0x02;
+constexpr u8 kTerminateAll = 0x04;
+constexpr u8 kVerticallyCausal = 0x08;
+constexpr u8 kPredictableTermination = 0x10;
+constexpr u8 kSegmentationSymbols = 0x20;
+constexpr u8 kHt = 0x40;
+constexpr u8 kMixed = 0x80;
+// The bits that change how a classic block is decoded.
+constexpr u8 kClassicOptions =
+    kBypass | kResetContexts | kTerminateAll | kVerticallyCausal | kSegmentationSymbols;
+}  // namespace style
+
+// Passes are numbered from 0, the first cleanup. From this one on, bypass codes two passes in three raw.
+constexpr u32 kFirstRawPass = 10;
+
+JP2_SHARED_CODE constexpr bool is_raw_pass(u8 block_style, u32 pass) {
+  return (block_style & style::kBypass) && pass >= kFirstRawPass && pass % 3 != 0;
+}
+
+// Whether a classic pass is the first of a codeword segment.
+JP2_SHARED_CODE constexpr bool opens_segment(u8 block_style, u32 pass) {
+  return pass == 0 || (block_style & style::kTerminateAll) ||
+         is_raw_pass(block_style, pass) != is_raw_pass(block_style, pass - 1);
+}
+
+// Magnitude, sign and the half step of mid-point reconstruction fill a word at this many bit-planes.
+constexpr u32 kMostBitPlanes = 30;
+
+// A rectangle of the frame's coefficient array.
+struct BlockArea {
+  u32 offset;
+  u32 pitch;
+  u16 width;
+  u16 height;
+};
+
+// A classic block's staged data is a chain of codeword segments. Each is a word that gives the distance
+// to the next one, then its bytes, then 0xFF 0xFF, which reads as a marker and so stops the decoder.
+struct ClassicJob {
+  BlockArea area;
+  float half_step;  // half the quantiser's step, or 0 for the reversible path
+  u32 data;
+  u32 bytes;
+  u8 passes;
+  u8 low_plane;  // the bit-plane of the last pass
+  u8 roi_shift;
+  u8 style;
+  u8 orientation;  // 0 LL, 1 HL, 2 LH, 3 HH
+
+  JP2_SHARED_CODE u32 planes() const { return (passes + 4U) / 3; }
+};
+
+// The classic blocks that one warp decodes, a lane each. Its scratch memory interleaves the lanes, so
+// that lanes at the same place in their blocks touch neighbouring addresses. It holds the state of every
+// 4x4 patch, within an empty border, and then a word for each patch in each bit-plane.
+struct Squad {
+  u32 first_job;
+  u32 scratch;  // in units of 16 bytes
+  u16 across;   // the most patches across, stripes and bit-planes among its blocks
+  u16 stripes;
+  u8 planes;
+  u8 lanes;
+
+  // The walk over a stripe reads two patches ahead, hence the last term.
+  JP2_SHARED_CODE u32 state_patches() const { return (stripes + 2U) * (across + 1U) + 1; }
+  JP2_SHARED_CODE u32 scratch_units() const {
+    return state_patches() * lanes + ceil_div(u32(across) * stripes * planes * lanes, 4);
+  }
+};
+
+// An HT block's staged data is its cleanup segment followed at once by its refinement segment. Its scratch
+// memory holds two bytes for each quad and then, if it has refinement passes, one more.
+struct HtJob {
+  BlockArea area;
+  float half_step;
+  u32 data;
+  u32 scratch;  // in units of 16 bytes
+  u16 cleanup_bytes;
+  u16 refinement_bytes;
+  u8 passes;
+  u8 cleanup_plane;
+  u8 exponent_limit;  // no valid quad's bound U exceeds it
+  u8 roi_shift;
+  bool vertically_causal;
+
+  JP2_SHARED_CODE u32 quad_pitch() const { return round_up(ceil_div<u32>(area.width, 2), 8); }
+  JP2_SHARED_CODE u32 quad_rows() const { return ceil_div<u32>(area.height, 2); }
+  JP2_SHARED_CODE u32 quad_units() const { return quad_pitch() * quad_rows() / 8; }
+  JP2_SHARED_CODE u32 scratch_units() const {
+    return quad_units() + (passes > 1 ? ceil_div(quad_units(), 2) : 0);
+  }
+};
+
+// Word-wise readers fetch ahead, so this many readable bytes follow the last block's data.
+constexpr u32 kStagingSlack = 16;
+
+struct BlockMemory {
+  const u32* data;
+  u32* coefficients;
+  void* scratch;
+  u32* damage;  // in host memory: 0, or 1 + the coefficient offset of some block that is not valid
+
+  JP2_SHARED_CODE void report_damage(const BlockArea& area) const { *damage = area.offset + 1; }
+};
+
+struct ClearLaunch {
+  const BlockArea* areas;
+  u32 count;
+  u32* coefficients;
+};
+
+struct ClassicLaunch {
+  const ClassicJob* jobs;
+  const Squad* squads;
+  u32 squad_count;
+  bool styled;  // some block has one of style::kClassicOptions
+  BlockMemory memory;
+};
+
+struct HtLaunch {
+  enum class Step : u8 { quads, refinement, samples };
+  Step step;
+  const HtJob* jobs;
+  u32 count;
+  BlockMemory memory;
+};
+
+}  // namespace jp2cuda::kernels

@@ -1,0 +1,67 @@
+// Classic tier-1: a warp decodes a squad of code-blocks, one in each lane.
+//
+// A block is serial, so a warp is only worth its issue slots when its lanes run the same instructions on
+// different blocks. The planner puts like blocks together, and here they walk their passes in step.
+#pragma once
+
+#include "kernels/classic/passes.cuh"
+#include "kernels/classic/write_coefficients.cuh"
+
+namespace jp2cuda::kernels {
+
+// Returns false if a segmentation symbol is wrong. Without kStyled, the style's tests compile away.
+template <bool kStyled>
+JP2_DEVICE bool decode_passes(const ClassicJob& job, u32 squad_planes, const u32* segment, MqDecoder& mq,
+                              PassDecoder& passes) {
+  constexpr u32 kSegmentationSymbol = 0b1010;
+  const u8 options = kStyled ? job.style : 0;
+  bool intact = true;
+  mq.reset_contexts();
+  if (!kStyled) mq.open_segment(segment + 1, false);
+  // Blocks of like length are most alike in their last planes, so the shallower ones start late.
+  JP2_NO_UNROLL
+  for (i32 pass = 3 * i32(job.planes() - squad_planes); pass < job.passes; ++pass) {
+    if (pass < 0) continue;
+    const u32 plane = (pass + 2) / 3;
+    const bool raw = is_raw_pass(options, pass);
+    if (kStyled && opens_segment(options, pass)) {
+      mq.open_segment(segment + 1, raw);
+      segment += *segment;
+    }
+    if (pass % 3 == 1) {
+      raw ? passes.propagate_significance<true>(plane) : passes.propagate_significance<false>(plane);
+    } else if (pass % 3 == 2) {
+      raw ? passes.refine_magnitudes<true>(plane) : passes.refine_magnitudes<false>(plane);
+    } else {
+      passes.clean_up(plane);
+      if (options & style::kSegmentationSymbols) intact &= passes.decode_uniform(4) == kSegmentationSymbol;
+    }
+    if (options & style::kResetContexts) mq.reset_contexts();
+  }
+  return intact;
+}
+
+template <bool kStyled>
+static __global__ void __launch_bounds__(tuning::kClassicThreads)
+    decode_classic_blocks(const ClassicLaunch launch) {
+  __shared__ ClassicTables tables;
+  __shared__ u32 contexts[kContexts * MqDecoder::kContextPitch];
+  load_shared(tables, kClassicTables);
+
+  const u32 warp = global_thread() / tuning::kWarp;
+  if (warp >= launch.squad_count) return;
+  const Squad squad = launch.squads[warp];
+  if (lane_index() >= squad.lanes) return;
+  const ClassicJob job = launch.jobs[squad.first_job + lane_index()];
+
+  const BlockState block(launch.memory.scratch, squad, job.area,
+                         kStyled && (job.style & style::kVerticallyCausal));
+  MqDecoder mq(tables.states, contexts + threadIdx.x);
+  PassDecoder passes(mq, block, tables, job.orientation);
+  if (!decode_passes<kStyled>(job, squad.planes, launch.memory.data + job.data, mq, passes)) {
+    launch.memory.report_damage(job.area);
+  }
+  write_coefficients(block, job, launch.memory.coefficients);
+}
+
+}  // namespace jp2cuda::kernels

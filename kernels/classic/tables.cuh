@@ -1,0 +1,127 @@
+// The MQ coder's states and the context labels of classic tier-1, built at compile time.
+#pragma once
+
+#include "kernels/patch.cuh"
+
+namespace jp2cuda::kernels {
+
+// Context labels: 0 to 8 code significance, 9 to 13 signs, and 14 to 16 refinement.
+constexpr u32 kLoneRefinementContext = 14;
+constexpr u32 kFirstRefinementContext = 15;
+constexpr u32 kLaterRefinementContext = 16;
+constexpr u32 kRunContext = 17;
+constexpr u32 kUniformContext = 18;
+constexpr u32 kContexts = 19;
+
+// Multiplying by this stacks a window's three columns in the top bits of the product, without carries.
+constexpr u32 kStackColumns = (1U << 29) | (1U << 20) | (1U << 11);
+
+JP2_SHARED_CODE constexpr u32 significance_index(u32 significant) {
+  constexpr u32 kSquare = 0x71C7;
+  return ((significant & kSquare) * kStackColumns) >> 23;
+}
+
+JP2_SHARED_CODE constexpr u32 sign_index(u32 significant, u32 negative) {
+  constexpr u32 kCross = 0x2142;
+  return (((significant & kCross) + 2 * (negative & kCross)) * kStackColumns) >> 24;
+}
+
+struct alignas(16) ClassicTables {
+  // Indexed by 2 * state + MPS. An entry holds Qe in its high half, the index that follows an LPS in
+  // byte 1, and the index that follows an MPS in byte 0. Bit 0 is therefore the MPS.
+  u32 states[96];
+  u8 significance[3][512];  // for LL and LH, for HL, and for HH
+  u8 sign[256];             // 2 * context + the bit that the decision is XORed with
+};
+
+namespace classic_tables {
+
+struct MqState {
+  u32 qe;
+  u32 after_mps;
+  u32 after_lps;
+  u32 switches;
+};
+
+// T.800 Table C.2.
+constexpr MqState kMqStates[47] = {
+    {0x5601, 1, 1, 1},   {0x3401, 2, 6, 0},   {0x1801, 3, 9, 0},   {0x0AC1, 4, 12, 0},  {0x0521, 5, 29, 0},
+    {0x0221, 38, 33, 0}, {0x5601, 7, 6, 1},   {0x5401, 8, 14, 0},  {0x4801, 9, 14, 0},  {0x3801, 10, 14, 0},
+    {0x3001, 11, 17, 0}, {0x2401, 12, 18, 0}, {0x1C01, 13, 20, 0}, {0x1601, 29, 21, 0}, {0x5601, 15, 14, 1},
+    {0x5401, 16, 14, 0}, {0x5101, 17, 15, 0}, {0x4801, 18, 16, 0}, {0x3801, 19, 17, 0}, {0x3401, 20, 18, 0},
+    {0x3001, 21, 19, 0}, {0x2801, 22, 19, 0}, {0x2401, 23, 20, 0}, {0x2201, 24, 21, 0}, {0x1C01, 25, 22, 0},
+    {0x1801, 26, 23, 0}, {0x1601, 27, 24, 0}, {0x1401, 28, 25, 0}, {0x1201, 29, 26, 0}, {0x1101, 30, 27, 0},
+    {0x0AC1, 31, 28, 0}, {0x09C1, 32, 29, 0}, {0x08A1, 33, 30, 0}, {0x0521, 34, 31, 0}, {0x0441, 35, 32, 0},
+    {0x02A1, 36, 33, 0}, {0x0221, 37, 34, 0}, {0x0141, 38, 35, 0}, {0x0111, 39, 36, 0}, {0x0085, 40, 37, 0},
+    {0x0049, 41, 38, 0}, {0x0025, 42, 39, 0}, {0x0015, 43, 40, 0}, {0x0009, 44, 41, 0}, {0x0005, 45, 42, 0},
+    {0x0001, 45, 43, 0}, {0x5601, 46, 46, 0}};
+
+// T.800 Table D.1, from the numbers of significant neighbours along and across the subband's low-pass
+// direction, and diagonally.
+constexpr u8 directional_context(int along, int across, int diagonal) {
+  if (along == 2) return 8;
+  if (along == 1) return across ? 7 : diagonal ? 6 : 5;
+  return u8(across ? 2 + across : lesser(diagonal, 2));
+}
+
+constexpr u8 diagonal_context(int straight, int diagonal) {
+  if (diagonal >= 3) return 8;
+  return u8(3 * diagonal + lesser(straight, diagonal == 2 ? 1 : 2));
+}
+
+// T.800 Table D.3, from the horizontal and vertical contributions, each -1, 0 or 1.
+constexpr u8 sign_entry(int horizontal, int vertical) {
+  const int combined = 3 * horizontal + vertical;
+  return u8(combined < 0 ? 2 * (9 - combined) + 1 : 2 * (9 + combined));
+}
+
+constexpr void fill_significance(ClassicTables& tables) {
+  for (u32 pattern = 0; pattern < 512; ++pattern) {
+    const u32 window = (pattern & 7) | ((pattern & 070) << 3) | ((pattern & 0700) << 6);
+    const auto at = [window](int dx, int dy) { return int((window & patch::window_bit(dx, dy)) != 0); };
+    const int horizontal = at(-1, 0) + at(1, 0);
+    const int vertical = at(0, -1) + at(0, 1);
+    const int diagonal = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1);
+    const u32 index = significance_index(window);
+    tables.significance[0][index] = directional_context(horizontal, vertical, diagonal);
+    tables.significance[1][index] = directional_context(vertical, horizontal, diagonal);
+    tables.significance[2][index] = diagonal_context(horizontal + vertical, diagonal);
+  }
+}
+
+constexpr void fill_sign(ClassicTables& tables) {
+  const u32 places[4] = {patch::window_bit(-1, 0), patch::window_bit(1, 0), patch::window_bit(0, -1),
+                         patch::window_bit(0, 1)};
+  for (int pattern = 0; pattern < 3 * 3 * 3 * 3; ++pattern) {
+    u32 significant = 0;
+    u32 negative = 0;
+    int sums[2] = {};
+    for (int i = 0, rest = pattern; i < 4; ++i, rest /= 3) {
+      const int sign = rest % 3 - 1;
+      significant |= sign ? places[i] : 0;
+      negative |= sign < 0 ? places[i] : 0;
+      sums[i / 2] += sign;
+    }
+    tables.sign[sign_index(significant, negative)] =
+        sign_entry(clamped(sums[0], -1, 1), clamped(sums[1], -1, 1));
+  }
+}
+
+constexpr ClassicTables build() {
+  ClassicTables tables{};
+  for (u32 index = 0; index < 2 * 47; ++index) {
+    const MqState& state = kMqStates[index / 2];
+    const u32 mps = index % 2;
+    tables.states[index] = (state.qe << 16) | ((2 * state.after_lps + (mps ^ state.switches)) << 8) |
+                           (2 * state.after_mps + mps);
+  }
+  fill_significance(tables);
+  fill_sign(tables);
+  return tables;
+}
+
+}  // namespace classic_tables
+
+static __device__ const ClassicTables kClassicTables = classic_tables::build();
+
+}  // namespace jp2cuda::kernels

@@ -1,0 +1,62 @@
+// Bit and warp operations that several kernels use.
+#pragma once
+
+#include "kernels/tuning.h"
+
+namespace jp2cuda::kernels {
+
+constexpr u32 kAllLanes = 0xFFFFFFFF;
+
+JP2_DEVICE u32 global_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+JP2_DEVICE u32 lane_index() { return threadIdx.x % tuning::kWarp; }
+
+JP2_DEVICE int highest_bit(u32 mask) { return 31 - __clz(i32(mask)); }
+JP2_DEVICE u32 low_bits(u32 value, u32 count) { return value & ~(~0U << count); }
+JP2_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
+
+// Bit 7 of every byte whose low seven bits are all ones.
+JP2_DEVICE u32 bytes_ending_7f(u32 word) { return ((word & 0x7F7F7F7F) + 0x01010101) & 0x80808080; }
+
+// Bit 7 of every byte that is 0xFF.
+JP2_DEVICE u32 bytes_equal_ff(u32 word) { return bytes_ending_7f(word) & word; }
+
+// The sum over this lane and the lanes below it.
+JP2_DEVICE u32 warp_running_sum(u32 value) {
+  JP2_UNROLL
+  for (u32 distance = 1; distance < tuning::kWarp; distance *= 2) {
+    const u32 below = __shfl_up_sync(kAllLanes, value, distance);
+    if (lane_index() >= distance) value += below;
+  }
+  return value;
+}
+
+JP2_DEVICE u32 last_lane_value(u32 value) { return __shfl_sync(kAllLanes, value, tuning::kWarp - 1); }
+
+// The whole thread block copies a table into shared memory, and waits until it is there.
+template <class Table>
+JP2_DEVICE void load_shared(Table& shared, const Table& table) {
+  static_assert(alignof(Table) == sizeof(uint4));
+  for (u32 i = threadIdx.x; i < sizeof(Table) / sizeof(uint4); i += blockDim.x) {
+    reinterpret_cast<uint4*>(&shared)[i] = reinterpret_cast<const uint4*>(&table)[i];
+  }
+  __syncthreads();
+}
+
+template <class T>
+JP2_DEVICE bool aligned_for(const void* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer) % alignof(T) == 0;
+}
+
+// Stores those of four words whose index is in [begin, end), with one access where that is possible.
+JP2_DEVICE void store_words(u32* to, const u32 (&words)[4], i32 begin, i32 end) {
+  if (begin <= 0 && end >= 4 && aligned_for<uint4>(to)) {
+    *reinterpret_cast<uint4*>(to) = {words[0], words[1], words[2], words[3]};
+    return;
+  }
+  JP2_UNROLL
+  for (i32 i = 0; i < 4; ++i) {
+    if (i >= begin && i < end) to[i] = words[i];
+  }
+}
+
+}  // namespace jp2cuda::kernels

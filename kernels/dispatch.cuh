@@ -1,0 +1,81 @@
+// Chooses the kernel and the grid for each launch. CUDA and the emulator both come through here.
+#pragma once
+
+#include "kernels/classic/decode_blocks.cuh"
+#include "kernels/clear.cuh"
+#include "kernels/ht/decode_quads.cuh"
+#include "kernels/ht/decode_refinement.cuh"
+#include "kernels/ht/decode_samples.cuh"
+#include "kernels/launch.h"
+#include "kernels/pack/pack.cuh"
+#include "kernels/wavelet/finish.cuh"
+#include "kernels/wavelet/level.cuh"
+
+namespace jp2cuda::kernels {
+
+struct Shape {
+  u32 blocks;
+  u32 threads;
+  bool cooperative;  // its threads meet at barriers or shuffles
+};
+
+constexpr Shape independent(u64 total, u32 threads) {
+  return {u32(ceil_div(total, threads)), threads, false};
+}
+constexpr Shape cooperative(u64 total, u32 threads) { return {u32(ceil_div(total, threads)), threads, true}; }
+
+template <class Start>
+void choose_kernel(const ClearLaunch& launch, Start& start) {
+  start(clear_areas, Shape{launch.count, tuning::kPlainThreads, false}, launch);
+}
+
+template <class Start>
+void choose_kernel(const ClassicLaunch& launch, Start& start) {
+  start(launch.styled ? decode_classic_blocks<true> : decode_classic_blocks<false>,
+        cooperative(u64(launch.squad_count) * tuning::kWarp, tuning::kClassicThreads), launch);
+}
+
+template <class Start>
+void choose_kernel(const HtLaunch& launch, Start& start) {
+  switch (launch.step) {
+    case HtLaunch::Step::quads:
+      return start(decode_ht_quads, cooperative(launch.count, tuning::kHtQuadThreads), launch);
+    case HtLaunch::Step::refinement:
+      return start(decode_ht_refinement, independent(launch.count, tuning::kHtQuadThreads), launch);
+    case HtLaunch::Step::samples:
+      return start(decode_ht_samples,
+                   cooperative(u64(launch.count) * tuning::kWarp, tuning::kHtSampleThreads), launch);
+  }
+}
+
+template <class Start>
+void choose_kernel(const LevelLaunch& launch, Start& start) {
+  start(launch.reversible ? synthesize_level<Reversible53> : synthesize_level<Irreversible97>,
+        independent(launch.threads, tuning::kWaveletThreads), launch);
+}
+
+template <class Start>
+void choose_kernel(const FinishLaunch& launch, Start& start) {
+  auto* const one = launch.reversible ? finish_samples<Reversible53, 1> : finish_samples<Irreversible97, 1>;
+  auto* const three = launch.reversible ? finish_samples<Reversible53, 3> : finish_samples<Irreversible97, 3>;
+  start(launch.color_transform ? three : one, independent(launch.threads, tuning::kWaveletThreads), launch);
+}
+
+template <class Start>
+void choose_kernel(const MapLaunch& launch, Start& start) {
+  start(map_channels, independent(launch.largest_area, tuning::kPlainThreads), launch);
+}
+
+template <class Start>
+void choose_kernel(const PackLaunch& launch, Start& start) {
+  start(pack_picture, independent(u64(cells_across(launch)) * cells_down(launch), tuning::kPlainThreads),
+        launch);
+}
+
+// Calls start(kernel, shape, arguments) once.
+template <class Start>
+void dispatch(const Launch& launch, Start start) {
+  std::visit([&](const auto& arguments) { choose_kernel(arguments, start); }, launch);
+}
+
+}  // namespace jp2cuda::kernels

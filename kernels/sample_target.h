@@ -1,0 +1,44 @@
+// Where finished samples go: one channel of a plane, which may interleave several.
+#pragma once
+
+#include "kernels/types.h"
+
+namespace jp2cuda::kernels {
+
+struct SampleTarget {
+  u8* origin;  // null: nobody wants these samples
+  u64 pitch;
+  i32 offset;  // added to every value...
+  u8 shift;    // ...which then moves left by this many bits
+  u8 bytes;    // of one sample: 1, 2 or 4
+  u8 step;     // bytes from one sample to the next
+
+  JP2_SHARED_CODE u8* at(u32 x, u32 y) const { return origin + y * pitch + u64(x) * step; }
+  JP2_SHARED_CODE u32 encode(i32 value) const { return u32(value + offset) << shift; }
+
+  JP2_SHARED_CODE void write(u8* place, u32 code) const {
+    if (bytes == 1) {
+      *place = u8(code);
+    } else if (bytes == 2) {
+      *reinterpret_cast<u16*>(place) = u16(code);
+    } else {
+      *reinterpret_cast<u32*>(place) = code;
+    }
+  }
+
+  JP2_SHARED_CODE void store(u32 x, u32 y, i32 value) const { write(at(x, y), encode(value)); }
+
+  JP2_SHARED_CODE u32 load(u32 x, u32 y) const {
+    const u8* place = at(x, y);
+    if (bytes == 1) return *place;
+    return bytes == 2 ? *reinterpret_cast<const u16*>(place) : *reinterpret_cast<const u32*>(place);
+  }
+};
+
+// A component's samples, centred on zero as the wavelet leaves them, are clamped to their depth and stored.
+struct ComponentTarget {
+  SampleTarget samples;
+  i32 half_range;
+};
+
+}  // namespace jp2cuda::kernels

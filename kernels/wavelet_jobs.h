@@ -1,0 +1,79 @@
+// What the wavelet kernels are told to do. A coefficient is a word: an integer for 5/3, a float for 9/7.
+#pragma once
+
+#include "kernels/sample_target.h"
+
+namespace jp2cuda::kernels {
+
+// Each thread makes a strip this many samples wide.
+constexpr u32 kStripWidth = 4;
+
+// How far from a sample the coefficients that it depends on can lie.
+JP2_SHARED_CODE constexpr u32 filter_reach(bool reversible) { return reversible ? 2 : 4; }
+
+// Coefficients in the frame's array. A subband of zeros is a single row, with a pitch of 0.
+struct Band {
+  u32 offset;
+  u32 pitch;
+};
+
+// One direction of one level. Coordinates are the resolution's, less a multiple of kStripWidth.
+// The subbands hold [in_begin, in_end), which reaches past [out_begin, out_end) by the filter's reach or
+// up to the tile's edge. Extending symmetrically at its ends is therefore either right or without effect.
+struct Axis {
+  i32 in_begin;
+  i32 in_end;
+  i32 out_begin;
+  i32 out_end;
+};
+
+struct StripGrid {
+  u32 first_thread;
+  Axis x;
+  Axis y;
+
+  JP2_SHARED_CODE i32 left() const { return x.out_begin & ~i32(kStripWidth - 1); }
+  JP2_SHARED_CODE i32 top() const { return y.out_begin & ~1; }
+  JP2_SHARED_CODE u32 across() const { return ceil_div<u32>(x.out_end - left(), kStripWidth); }
+  JP2_SHARED_CODE u32 down(u32 strip_height) const { return ceil_div<u32>(y.out_end - top(), strip_height); }
+};
+
+// One level of one tile-component, other than its last: four subbands make the next level's LL.
+struct LevelJob {
+  StripGrid grid;
+  Band bands[4];  // LL, HL, LH, HH
+  Band target;    // the place of (x.out_begin, y.out_begin); a strip's start is aligned to 16 bytes
+};
+
+// The last level of one tile-component, or of three that a colour transform joins, fused with that
+// transform, the level shift and the store.
+struct FinishJob {
+  StripGrid grid;
+  Band bands[3][4];
+  u32 target_x;  // where (x.out_begin, y.out_begin) lies in the component's target
+  u32 target_y;
+  u16 component;
+  bool has_level;  // false: the LL band already holds the samples
+};
+
+struct LevelLaunch {
+  const LevelJob* jobs;
+  u32 count;
+  u32 threads;
+  u32 strip_height;  // even
+  bool reversible;
+  u32* coefficients;
+};
+
+struct FinishLaunch {
+  const FinishJob* jobs;
+  u32 count;
+  u32 threads;
+  u32 strip_height;
+  bool reversible;
+  bool color_transform;
+  const u32* coefficients;
+  const ComponentTarget* targets;
+};
+
+}  // namespace jp2cuda::kernels
