@@ -1,0 +1,68 @@
+// Inside the library a failure is an exception. The public functions turn it into a Status.
+#pragma once
+
+#include <new>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+#include "jp2cuda/status.h"
+
+namespace jp2cuda {
+
+class Error : public std::runtime_error {
+ public:
+  Error(Code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Code code() const { return code_; }
+
+ private:
+  Code code_;
+};
+
+// Joins its arguments as a stream would print them, except that bytes are numbers.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream out;
+  const auto print = [&out](const auto& part) {
+    if constexpr (std::is_same_v<decltype(part), const unsigned char&>) {
+      out << unsigned(part);
+    } else {
+      out << part;
+    }
+  };
+  (print(parts), ...);
+  return out.str();
+}
+
+inline std::string hex(unsigned value) { return concat("0x", std::hex, std::uppercase, value); }
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Code code, const Parts&... parts) {
+  throw Error(code, concat(parts...));
+}
+
+// Only inside a catch block.
+inline Status current_failure() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return {error.code(), error.what()};
+  } catch (const std::bad_alloc&) {
+    return {Code::out_of_memory, "out of host memory"};
+  } catch (const std::exception& error) {
+    return {Code::out_of_memory, concat("the host is short of resources: ", error.what())};
+  }
+}
+
+// The result of a function, or the failure that it threw.
+template <class Function>
+auto guarded(Function function) -> Result<decltype(function())> {
+  try {
+    return function();
+  } catch (const std::exception&) {
+    return current_failure();
+  }
+}
+
+}  // namespace jp2cuda

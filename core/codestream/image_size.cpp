@@ -1,0 +1,55 @@
+#include "core/codestream/image_size.h"
+
+#include "core/codestream/byte_reader.h"
+#include "core/codestream/limits.h"
+
+namespace jp2cuda {
+
+Channel parse_depth(u8 code) {
+  const Channel channel{.depth = (code & 0x7FU) + 1, .is_signed = (code & 0x80) != 0};
+  if (channel.depth > limits::kDepth) {
+    fail(Code::unsupported, "a depth of ", channel.depth,
+         " bits is more than 32-bit coefficients hold; the most is ", limits::kDepth);
+  }
+  return channel;
+}
+
+ImageSize ImageSize::parse(Bytes segment) {
+  ByteReader in(segment, "SIZ");
+  ImageSize size;
+  Area& area = size.area;
+  size.capabilities = in.word16();
+  for (u32* field : {&area.x1, &area.y1, &area.x0, &area.y0, &size.tile_size.width, &size.tile_size.height,
+                     &size.tile_x0, &size.tile_y0}) {
+    *field = in.word32();
+  }
+  in.require(area.x0 < area.x1 && area.y0 < area.y1, "the picture has no pixels");
+  in.require(size.tile_x0 <= area.x0 && area.x0 - size.tile_x0 < size.tile_size.width &&
+                 size.tile_y0 <= area.y0 && area.y0 - size.tile_y0 < size.tile_size.height,
+             "the first tile does not hold the first pixel");
+  check_limit(std::max(area.width(), area.height()), limits::kSide, "pixels along a side");
+  size.tiles = {u32(ceil_div<u64>(area.x1 - size.tile_x0, size.tile_size.width)),
+                u32(ceil_div<u64>(area.y1 - size.tile_y0, size.tile_size.height))};
+  check_limit(u64(size.tiles.width) * size.tiles.height, limits::kTiles, "tiles");
+
+  const u32 count = in.word16();
+  in.require(count > 0, "the picture has no components");
+  check_limit(count, limits::kComponents, "components");
+  check_limit(u64(count) * size.tile_count(), limits::kTileComponents, "tile-components");
+  for (u32 i = 0; i < count; ++i) {
+    Channel component = parse_depth(in.byte());
+    component.step_x = in.byte();
+    component.step_y = in.byte();
+    in.require(component.step_x > 0 && component.step_y > 0, "component ", i, " has a subsampling of 0");
+    size.components.push_back(component);
+  }
+  return size;
+}
+
+Area ImageSize::tile_area(u32 tile) const {
+  const i64 x = tile_x0 + i64(tile % tiles.width) * tile_size.width;
+  const i64 y = tile_y0 + i64(tile / tiles.width) * tile_size.height;
+  return Area::within(area, x, y, x + tile_size.width, y + tile_size.height);
+}
+
+}  // namespace jp2cuda

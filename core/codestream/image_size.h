@@ -1,0 +1,33 @@
+// The SIZ segment: the reference grid, its tiles and its components (T.800 A.5.1).
+#pragma once
+
+#include <vector>
+
+#include "core/codestream/area.h"
+
+namespace jp2cuda {
+
+struct ImageSize {
+  u16 capabilities = 0;
+  Area area;
+  u32 tile_x0 = 0;
+  u32 tile_y0 = 0;
+  Size tile_size;
+  Size tiles;
+  std::vector<Channel> components;
+
+  static ImageSize parse(Bytes segment);
+
+  u32 tile_count() const { return tiles.width * tiles.height; }
+  Area tile_area(u32 tile) const;
+
+  // An area of the reference grid, as a component has it with `reduce` levels dropped.
+  Area component_area(const Area& on_grid, u32 component, u32 reduce) const {
+    return on_grid.sampled(components[component].step_x, components[component].step_y).reduced(reduce);
+  }
+};
+
+// A depth byte of SIZ or of a palette.
+Channel parse_depth(u8 code);
+
+}  // namespace jp2cuda

@@ -1,0 +1,198 @@
+#include "core/codestream/parameters.h"
+
+#include "kernels/block_jobs.h"
+
+namespace jp2cuda {
+namespace {
+
+[[noreturn]] void refuse_part2(const char* feature) {
+  fail(Code::unsupported, "the Part 2 extension for ", feature, " is not supported");
+}
+
+const char* part2_feature(u16 code) {
+  switch (code) {
+    case 0xFF5A:
+    case 0xFF5B: return "precinct-dependent quantisation";
+    case 0xFF70: return "variable DC offsets";
+    case 0xFF71: return "visual masking";
+    case 0xFF72:
+    case 0xFF73: return "arbitrary decompositions";
+    case 0xFF74:
+    case 0xFF75:
+    case 0xFF77: return "multiple component transforms";
+    case 0xFF76: return "non-linear point transforms";
+    case 0xFF79: return "arbitrary wavelet kernels";
+    default: return nullptr;
+  }
+}
+
+Order read_order(ByteReader& in) {
+  const u8 order = in.byte();
+  in.require(order <= u8(Order::cprl), "unknown progression order ", order);
+  return Order(order);
+}
+
+u32 read_index(ByteReader& in, std::size_t components) { return components > 256 ? in.word16() : in.byte(); }
+
+u32 read_component(ByteReader& in, std::size_t components) {
+  const u32 component = read_index(in, components);
+  in.require(component < components, "there is no component ", component);
+  return component;
+}
+
+ComponentCoding read_component_coding(ByteReader& in, u8 flags) {
+  constexpr u8 kOwnPrecincts = 0x01;
+  ComponentCoding coding;
+  coding.levels = in.byte();
+  if (coding.levels & 0x80) refuse_part2("arbitrary decompositions");
+  in.require(coding.levels <= kMostLevels, coding.levels, " decomposition levels");
+  const u32 width = in.byte() + 2;
+  const u32 height = in.byte() + 2;
+  in.require(width + height <= 12, "code-blocks of 2^", width, " x 2^", height, " samples");
+  coding.block_width_log2 = u8(width);
+  coding.block_height_log2 = u8(height);
+  coding.style = in.byte();
+  if (coding.style & kernels::style::kMixed) {
+    in.require(coding.style & kernels::style::kHt, "reserved code-block style ", hex(coding.style));
+    in.require(!(coding.style & (kernels::style::kBypass | kernels::style::kTerminateAll)),
+               "mixed HT and classic blocks cannot use bypass or terminate every pass");
+  }
+  const u8 wavelet = in.byte();
+  if (wavelet > 1) refuse_part2("arbitrary wavelet kernels");
+  coding.reversible = wavelet == 1;
+  for (u32 r = 0; r <= coding.levels; ++r) {
+    const u8 size = coding.precincts[r] = flags & kOwnPrecincts ? in.byte() : 0xFF;
+    in.require(r == 0 || ((size & 0x0F) && (size & 0xF0)), "resolution ", r,
+               " has precincts one sample across");
+  }
+  return coding;
+}
+
+TileCoding read_cod(ByteReader in) {
+  constexpr u8 kEph = 0x04;
+  constexpr u8 kPartitionOffsets = 0x18;
+  TileCoding coding;
+  const u8 flags = in.byte();
+  if (flags & kPartitionOffsets) refuse_part2("offset code-block partitions");
+  coding.has_eph = flags & kEph;
+  coding.order = read_order(in);
+  coding.layers = in.word16();
+  in.require(coding.layers > 0, "no quality layers");
+  const u8 transform = in.byte();
+  if (transform > 1) refuse_part2("multiple component transforms");
+  coding.color_transform = transform == 1;
+  coding.component = read_component_coding(in, flags);
+  return coding;
+}
+
+Quantization read_quantization(ByteReader& in) {
+  enum Style { kNone, kDerived, kExpounded };
+  Quantization quantization;
+  const u8 flags = in.byte();
+  const u8 style = flags & 0x1F;
+  if (style > kExpounded) refuse_part2("trellis-coded or variable quantisation");
+  quantization.guard_bits = flags >> 5;
+  quantization.derived = style == kDerived;
+  do {
+    const u32 step = style == kNone ? (in.byte() >> 3) << 11 : in.word16();
+    quantization.steps.push_back({i32(step >> 11), step & 0x7FF});
+  } while (in.left() >= (style == kNone ? 1U : 2U) && quantization.steps.size() <= 3 * kMostLevels);
+  return quantization;
+}
+
+void read_poc(ByteReader in, std::size_t components, std::vector<Progression>& progressions) {
+  while (in.left() > 0) {
+    Progression progression{};
+    progression.resolution_begin = in.byte();
+    progression.component_begin = read_index(in, components);
+    progression.layer_end = in.word16();
+    progression.resolution_end = in.byte();
+    progression.component_end = read_index(in, components);
+    if (progression.component_end == 0) progression.component_end = u32(components);
+    progression.order = read_order(in);
+    progressions.push_back(progression);
+  }
+}
+
+// Whether CAP says that every block is HT.
+bool read_cap(ByteReader in) {
+  constexpr u32 kPart2 = 0x40000000;
+  constexpr u32 kPart15 = 0x00020000;
+  const u32 parts = in.word32();
+  if (const u32 others = parts & ~(kPart2 | kPart15)) {
+    fail(Code::unsupported, "the codestream needs Part ", __builtin_clz(others) + 1,
+         " of JPEG 2000, which is not supported");
+  }
+  if ((parts & kPart2) && in.word16() != 0) refuse_part2("extended capabilities");
+  return (parts & kPart15) && in.word16() >> 14 == 0;
+}
+
+template <class T>
+const T* find(const std::map<u32, T>& values, u32 key) {
+  const auto found = values.find(key);
+  return found == values.end() ? nullptr : &found->second;
+}
+
+}  // namespace
+
+Quantization::Step Quantization::step(u32 resolution, u32 orientation) const {
+  if (derived) return {steps[0].exponent - i32(resolution > 0 ? resolution - 1 : 0), steps[0].mantissa};
+  const u32 band = resolution == 0 ? 0 : 3 * (resolution - 1) + orientation;
+  if (band >= steps.size())
+    fail(Code::invalid, "the quantisation segment has no step for resolution ", resolution);
+  return steps[band];
+}
+
+void HeaderParameters::read(const Segment& segment, std::size_t components) {
+  if (const char* feature = part2_feature(segment.code)) refuse_part2(feature);
+  if (segment.code == marker::kCod) {
+    coding = read_cod({segment.body, "COD"});
+  } else if (segment.code == marker::kCoc) {
+    ByteReader in(segment.body, "COC");
+    const u32 component = read_component(in, components);
+    component_coding[component] = read_component_coding(in, in.byte());
+  } else if (segment.code == marker::kQcd) {
+    ByteReader in(segment.body, "QCD");
+    quantization = read_quantization(in);
+  } else if (segment.code == marker::kQcc) {
+    ByteReader in(segment.body, "QCC");
+    const u32 component = read_component(in, components);
+    component_quantization[component] = read_quantization(in);
+  } else if (segment.code == marker::kRgn) {
+    ByteReader in(segment.body, "RGN");
+    const u32 component = read_component(in, components);
+    if (in.byte() != 0) refuse_part2("regions of arbitrary shape");
+    roi_shifts[component] = in.byte();
+  } else if (segment.code == marker::kPoc) {
+    read_poc({segment.body, "POC"}, components, progressions);
+  } else if (segment.code == marker::kCap) {
+    all_ht = read_cap({segment.body, "CAP"});
+  }
+}
+
+const ComponentCoding& TileParameters::coding(u32 component) const {
+  if (const auto* own = find(tile_.component_coding, component)) return *own;
+  if (tile_.coding) return tile_.coding->component;
+  const auto* own = find(main_.component_coding, component);
+  return own ? *own : main_.coding->component;
+}
+
+const Quantization& TileParameters::quantization(u32 component) const {
+  if (const auto* own = find(tile_.component_quantization, component)) return *own;
+  if (tile_.quantization) return *tile_.quantization;
+  const auto* own = find(main_.component_quantization, component);
+  return own ? *own : *main_.quantization;
+}
+
+u8 TileParameters::block_style(u32 component) const {
+  const u8 style = coding(component).style;
+  return main_.all_ht ? (style & ~kernels::style::kMixed) | kernels::style::kHt : style;
+}
+
+u8 TileParameters::roi_shift(u32 component) const {
+  const u8* shift = find(tile_.roi_shifts, component);
+  if (!shift) shift = find(main_.roi_shifts, component);
+  return shift ? *shift : 0;
+}
+
+}  // namespace jp2cuda

@@ -1,0 +1,98 @@
+// Submit images, and receive frames in the same order.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "jp2cuda/image.h"
+#include "jp2cuda/output.h"
+#include "jp2cuda/stats.h"
+
+namespace jp2cuda {
+
+enum class Backend {
+  automatic,  // cuda if there is a GPU, otherwise cpu
+  cuda,
+  cpu,       // OpenJPEG
+  emulated,  // the CUDA kernels on the host; only in development builds
+};
+
+JP2CUDA_API const char* name(Backend backend) noexcept;
+JP2CUDA_API const char* version() noexcept;
+
+// Ok if the backend could be used here; otherwise why not. It creates no CUDA context.
+JP2CUDA_API Status probe(Backend backend) noexcept;
+
+struct Config {
+  Backend backend = Backend::automatic;
+
+  // The CUcontext to work in. Without one: the primary context of `device`, or if that is -1, the calling
+  // thread's current context, and failing that the primary context of GPU 0.
+  void* cuda_context = nullptr;
+  std::shared_ptr<void> context_owner;  // released when nothing of ours is left in the context
+  int device = -1;
+
+  // 0 is automatic.
+  std::uint32_t max_frames_in_flight = 0;
+  std::uint32_t max_threads = 0;
+  std::uint64_t max_memory = 0;                    // bytes of working memory in use, host and device together
+  std::optional<std::uint64_t> max_cached_memory;  // bytes kept for reuse
+};
+
+struct Request {
+  Image image;
+  Selection selection;
+  Destination destination;  // its planes belong to the decoder until the frame has been received
+  std::uint64_t tag = 0;    // comes back with the frame
+  bool time_stages = false;
+};
+
+// The outcome of a request. All work on its destination has ended.
+struct Frame {
+  std::uint64_t tag = 0;
+  Status status;
+  std::string damage;  // if not empty, the picture is what could be decoded, and this says where it is hurt
+  StageTimes times{};
+};
+
+// One thread may submit while another receives.
+class JP2CUDA_API Decoder {
+ public:
+  static Result<Decoder> create(const Config& config = {}) noexcept;
+
+  Decoder(Decoder&& other) noexcept;
+  Decoder& operator=(Decoder&& other) noexcept;
+  ~Decoder();  // waits for the work that has started
+
+  // Starts a frame and returns at once. If the status is ok, receive() will give that frame's outcome.
+  Status submit(Request request) noexcept;
+
+  // Waits for the oldest frame. Empty if none is in flight.
+  std::optional<Frame> receive() noexcept;
+
+  // True when another frame in flight would only take memory: receive one before submitting the next. The
+  // depth grows while receive() has to wait, and shrinks while finished frames lie waiting.
+  bool full() const noexcept;
+
+  // The most frames of this request's kind that full() would allow.
+  std::uint32_t depth_limit(const Request& request) const noexcept;
+
+  // Frames that have not started end as Code::cancelled. All must still be received.
+  void cancel() noexcept;
+
+  // Host memory for a destination: Memory::pinned if there is a GPU. It may outlive the decoder.
+  Result<std::shared_ptr<std::uint8_t>> allocate_host(std::size_t bytes) noexcept;
+
+  Backend backend() const noexcept;                 // never automatic
+  const std::string& description() const noexcept;  // the GPU's name, or why there is none
+  Stats stats() const noexcept;
+
+ private:
+  class Impl;
+  explicit Decoder(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace jp2cuda

@@ -1,0 +1,9 @@
+// libjp2cuda: JPEG 2000 and HTJ2K decoding on NVIDIA GPUs. This header includes the whole API.
+#pragma once
+
+#include "jp2cuda/decoder.h"
+#include "jp2cuda/framer.h"
+#include "jp2cuda/image.h"
+#include "jp2cuda/output.h"
+#include "jp2cuda/stats.h"
+#include "jp2cuda/status.h"

@@ -1,0 +1,53 @@
+// How the library reports failure. It throws nothing at its caller.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#define JP2CUDA_API __attribute__((visibility("default")))
+
+namespace jp2cuda {
+
+enum class Code {
+  ok,
+  invalid,        // not JPEG 2000, or against its rules
+  truncated,      // ends before its main header does
+  unsupported,    // valid, but uses a feature that the message names
+  limit,          // claims more than a stated limit
+  bad_request,    // the options or the destination do not suit the picture
+  no_device,      // no GPU, or a driver that is too old
+  out_of_memory,  // does not fit, even in slices
+  device,         // a CUDA call failed
+  cancelled,
+};
+
+struct [[nodiscard]] Status {
+  Code code = Code::ok;
+  std::string message;  // printable ASCII, whatever the file holds
+
+  bool ok() const { return code == Code::ok; }
+};
+
+// A value, or the reason that there is none.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  Result(T value) : value_(std::move(value)) {}
+  Result(Status status) : status_(std::move(status)) {}
+
+  bool ok() const { return value_.has_value(); }
+  const Status& status() const { return status_; }
+
+  // Only if ok().
+  T& operator*() { return *value_; }
+  const T& operator*() const { return *value_; }
+  T* operator->() { return &*value_; }
+  const T* operator->() const { return &*value_; }
+
+ private:
+  std::optional<T> value_;
+  Status status_;
+};
+
+}  // namespace jp2cuda

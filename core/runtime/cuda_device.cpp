@@ -1,0 +1,132 @@
+// Device and Stream on CUDA.
+#include <array>
+
+#include "core/codestream/error.h"
+#include "core/runtime/cuda_context.h"
+#include "core/runtime/device.h"
+
+namespace jp2cuda {
+namespace {
+
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(std::shared_ptr<const CudaContext> context) : context_(std::move(context)) {
+    context_->call("to create a stream",
+                   [&] { return cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking); });
+  }
+
+  ~CudaStream() override {
+    context_->call_quietly([&] {
+      for (cudaEvent_t event : marks_) {
+        if (event) cudaEventDestroy(event);
+      }
+      if (followed_) cudaEventDestroy(followed_);
+      return cudaStreamDestroy(stream_);
+    });
+  }
+
+  void upload(u8* device, const u8* pinned, u64 bytes) override {
+    context_->call("to upload",
+                   [&] { return cudaMemcpyAsync(device, pinned, bytes, cudaMemcpyHostToDevice, stream_); });
+  }
+
+  void download(const Plane& pinned, const Plane& device, const PlaneSize& size) override {
+    context_->call("to download", [&] {
+      if (size.rows == 1 || (pinned.pitch == size.row_bytes && device.pitch == size.row_bytes)) {
+        return cudaMemcpyAsync(pinned.data, device.data, size.row_bytes * size.rows, cudaMemcpyDeviceToHost,
+                               stream_);
+      }
+      return cudaMemcpy2DAsync(pinned.data, pinned.pitch, device.data, device.pitch, size.row_bytes,
+                               size.rows, cudaMemcpyDeviceToHost, stream_);
+    });
+  }
+
+  void launch(const kernels::Launch& launch) override {
+    context_->call("to launch a kernel",
+                   [&] { return cudaError_t(kernels::launch_on_cuda(launch, stream_)); });
+  }
+
+  void follow(void* other_stream) override {
+    record(followed_, cudaEventDisableTiming, static_cast<cudaStream_t>(other_stream));
+    context_->call("to follow a stream", [&] { return cudaStreamWaitEvent(stream_, followed_); });
+  }
+
+  bool idle() override {
+    cudaError_t state = cudaSuccess;
+    context_->call("while decoding", [&] {
+      return (state = cudaStreamQuery(stream_)) == cudaErrorNotReady ? cudaSuccess : state;
+    });
+    return state == cudaSuccess;
+  }
+
+  void mark(u32 index) override { record(marks_[index], cudaEventDefault, stream_); }
+
+  std::chrono::nanoseconds time_between(u32 first, u32 second) override {
+    float milliseconds = 0;
+    context_->call("to read a time",
+                   [&] { return cudaEventElapsedTime(&milliseconds, marks_[first], marks_[second]); });
+    return std::chrono::nanoseconds(i64(1e6 * milliseconds));
+  }
+
+ private:
+  void record(cudaEvent_t& event, unsigned flags, cudaStream_t stream) {
+    if (!event) context_->call("to create an event", [&] { return cudaEventCreateWithFlags(&event, flags); });
+    context_->call("to record an event", [&] { return cudaEventRecord(event, stream); });
+  }
+
+  std::shared_ptr<const CudaContext> context_;
+  cudaStream_t stream_ = nullptr;
+  cudaEvent_t followed_ = nullptr;
+  std::array<cudaEvent_t, kMarks> marks_{};
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(const Config& config) : context_(std::make_shared<CudaContext>(config)) {
+    constexpr int kOldestCapability = 75;
+    int index = 0;
+    cudaDeviceProp card{};
+    std::size_t free = 0;
+    std::size_t total = 0;
+    context_->call("to find the GPU", [&] { return cudaGetDevice(&index); });
+    context_->call("to describe the GPU", [&] { return cudaGetDeviceProperties(&card, index); });
+    context_->call("to measure free memory", [&] { return cudaMemGetInfo(&free, &total); });
+    if (10 * card.major + card.minor < kOldestCapability) {
+      fail(Code::no_device, "the ", card.name,
+           " is too old: the kernels need compute capability 7.5 (Turing) or later");
+    }
+    properties_ = {card.name, u32(card.multiProcessorCount), free};
+  }
+
+  const DeviceProperties& properties() const override { return properties_; }
+
+  u8* allocate(MemoryKind kind, u64 bytes) override {
+    void* memory = nullptr;
+    if (kind == MemoryKind::device) {
+      context_->call("to allocate device memory", [&] { return cudaMalloc(&memory, bytes); });
+    } else {
+      context_->call("to allocate pinned memory",
+                     [&] { return cudaHostAlloc(&memory, bytes, cudaHostAllocMapped); });
+    }
+    return static_cast<u8*>(memory);
+  }
+
+  void free(MemoryKind kind, u8* memory) noexcept override {
+    context_->call_quietly(
+        [&] { return kind == MemoryKind::device ? cudaFree(memory) : cudaFreeHost(memory); });
+  }
+
+  std::unique_ptr<Stream> create_stream() override { return std::make_unique<CudaStream>(context_); }
+
+ private:
+  std::shared_ptr<const CudaContext> context_;
+  DeviceProperties properties_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> open_cuda_device(const Config& config) {
+  return std::make_shared<CudaDevice>(config);
+}
+
+}  // namespace jp2cuda

@@ -1,0 +1,61 @@
+// What the runtime needs of a GPU. CUDA provides it, and so does the emulator. Failures are thrown as Error.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "jp2cuda/decoder.h"
+#include "kernels/launch.h"
+
+namespace jp2cuda {
+
+enum class MemoryKind { device, pinned };
+
+// A queue of work that no other stream waits for. Several threads may queue on it at once.
+class Stream {
+ public:
+  static constexpr u32 kMarks = 8;
+
+  virtual ~Stream() = default;
+
+  virtual void upload(u8* device, const u8* pinned, u64 bytes) = 0;
+  virtual void download(const Plane& pinned, const Plane& device, const PlaneSize& size) = 0;
+  virtual void launch(const kernels::Launch& launch) = 0;
+
+  // Later work waits for what is now queued on somebody else's CUDA stream.
+  virtual void follow(void* other_stream) = 0;
+
+  // Whether all queued work has ended. It does not wait.
+  virtual bool idle() = 0;
+
+  // Notes the time at which the stream gets here, for time_between() once it is idle.
+  virtual void mark(u32 index) = 0;
+  virtual std::chrono::nanoseconds time_between(u32 first, u32 second) = 0;
+};
+
+struct DeviceProperties {
+  std::string name;
+  u32 multiprocessors;
+  u64 free_bytes;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceProperties& properties() const = 0;
+
+  // Kernels can also write to pinned memory. Running out is Code::out_of_memory.
+  virtual u8* allocate(MemoryKind kind, u64 bytes) = 0;
+  virtual void free(MemoryKind kind, u8* memory) noexcept = 0;
+
+  virtual std::unique_ptr<Stream> create_stream() = 0;
+};
+
+// Each throws Code::no_device, with the reason, if there is none to be had.
+void probe_cuda();
+std::shared_ptr<Device> open_cuda_device(const Config& config);
+std::shared_ptr<Device> open_emulated_device();
+
+}  // namespace jp2cuda

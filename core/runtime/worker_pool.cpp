@@ -1,0 +1,124 @@
+#include "core/runtime/worker_pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <atomic>
+#include <memory>
+#include <utility>
+
+namespace jp2cuda {
+namespace {
+
+// A helper that arrives late finds no index left, and so never touches the body.
+class SharedLoop {
+ public:
+  SharedLoop(u32 count, const std::function<void(u32)>& body) : count_(count), body_(body) {}
+
+  void take_part() {
+    for (u32 index = next_++; index < count_; index = next_++) {
+      std::exception_ptr failure;
+      try {
+        body_(index);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      const std::lock_guard lock(mutex_);
+      if (failure && index < failed_index_) {
+        failure_ = std::move(failure);
+        failed_index_ = index;
+      }
+      if (++finished_ == count_) all_finished_.notify_one();
+    }
+  }
+
+  void wait() {
+    std::unique_lock lock(mutex_);
+    all_finished_.wait(lock, [&] { return finished_ == count_; });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+ private:
+  const u32 count_;
+  const std::function<void(u32)>& body_;
+  std::atomic<u32> next_ = 0;
+  std::mutex mutex_;
+  std::condition_variable all_finished_;
+  u32 finished_ = 0;
+  u32 failed_index_ = ~0U;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+WorkerPool::~WorkerPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void WorkerPool::post(std::function<void()> task) {
+  {
+    const std::lock_guard lock(mutex_);
+    start_thread_if_needed();
+    tasks_.push_back(std::move(task));
+  }
+  wake_.notify_one();
+}
+
+void WorkerPool::parallel_for(u32 count, const std::function<void(u32)>& body) {
+  if (count <= 1) {
+    if (count == 1) body(0);
+    return;
+  }
+  const auto loop = std::make_shared<SharedLoop>(count, body);
+  u32 helpers = 0;
+  {
+    const std::lock_guard lock(mutex_);
+    for (; helpers < count - 1 && busy_ + tasks_.size() < most_threads_; ++helpers) {
+      start_thread_if_needed();
+      tasks_.emplace_back([loop] { loop->take_part(); });
+    }
+  }
+  for (u32 i = 0; i < helpers; ++i) wake_.notify_one();
+  loop->take_part();
+  loop->wait();
+}
+
+// Failing to start one more thread only makes the work slower.
+void WorkerPool::start_thread_if_needed() {
+  if (busy_ + tasks_.size() < threads_.size() || threads_.size() == most_threads_ || stopping_) return;
+  try {
+    threads_.emplace_back([this] { work(); });
+  } catch (const std::system_error&) {
+    if (threads_.empty()) throw;
+  }
+}
+
+void WorkerPool::work() {
+  pthread_setname_np(pthread_self(), "jp2cuda-worker");
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+    if (tasks_.empty()) return;
+    std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    ++busy_;
+    lock.unlock();
+    task();
+    task = nullptr;
+    lock.lock();
+    --busy_;
+  }
+}
+
+u32 available_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+}  // namespace jp2cuda
