@@ -1,0 +1,37 @@
+// The element's dealings with GStreamer's CUDA library: the pipeline's context, and pools of CUDA memory.
+#pragma once
+
+#include "gst/handles.h"
+#include "jp2cuda/decoder.h"
+
+struct _GstCudaContext;  // NOLINT(bugprone-reserved-identifier)
+
+namespace jp2cuda::gst {
+
+class CudaMemory {
+ public:
+  static const bool kBuilt;
+  static const GstMapFlags kMapFlag;
+
+  // Takes the pipeline's context or makes one; false if that fails. It calls back into set_context().
+  bool open(GstElement* element, int device);
+  void close();
+  bool is_open() const { return context_ != nullptr; }
+
+  void set_context(GstElement* element, GstContext* context, int device);
+  bool answer(GstElement* element, GstQuery* query) const;
+
+  // Makes a decoder work in this context, and keep it alive.
+  void share_with(Config& config) const;
+
+  Owned<GstBufferPool> new_pool() const;
+  bool can_use(GstBufferPool* pool) const;
+
+  // The stream on which a consumer may still be reading the buffer; null if there is none.
+  static void* stream_of(GstBuffer* buffer);
+
+ private:
+  _GstCudaContext* context_ = nullptr;
+};
+
+}  // namespace jp2cuda::gst

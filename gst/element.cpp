@@ -1,0 +1,273 @@
+// jp2cudadec decodes JPEG 2000 and HTJ2K on an NVIDIA GPU, into CUDA or system memory:
+//
+//     gst-launch-1.0 filesrc location=in.jp2 ! jp2cudadec ! 'video/x-raw(memory:CUDAMemory)' ! fakesink
+//
+// This file is the GObject glue. A buffer goes through Input, which makes pictures of it; through the base
+// class to Session::handle_frame, which submits each; and out through OutputQueue.
+#include "gst/element.h"
+
+#include <utility>
+
+#include "gst/input.h"
+#include "gst/session.h"
+
+namespace jp2cuda::gst {
+namespace {
+
+constexpr const char* kSinkCaps =
+    "image/jp2; image/jph; image/jpx; image/x-jpc; image/x-j2c; image/x-jpc-striped; "
+    "video/x-unknown, fourcc=(string){mjp2, MJ2C}; "
+    "video/x-avi-unknown, fourcc=(int){1127369293, 846228077}";
+
+struct State {
+  State(GstVideoDecoder* decoder, GstPadChainFunction base_chain) : input(decoder, base_chain) {}
+  ~State() {
+    cuda.close();
+    gst_structure_free(last_stats);
+  }
+
+  Settings current_settings() {
+    const std::lock_guard lock(mutex);
+    return settings;
+  }
+
+  // For threads other than the streaming one, which may come while the element is stopped.
+  template <class Function>
+  void with_session(Function function) {
+    const std::lock_guard lock(mutex);
+    if (session) function(*session);
+  }
+
+  std::mutex mutex;
+  Settings settings;
+  CudaMemory cuda;
+  Input input;
+  std::unique_ptr<Session> session;
+  GstStructure* last_stats = gst_structure_new("jp2cudadec-stats", "backend", G_TYPE_STRING, "none", nullptr);
+};
+
+struct GstJp2CudaDec {
+  GstVideoDecoder parent;
+  State* state;
+};
+
+struct GstJp2CudaDecClass {
+  GstVideoDecoderClass parent;
+};
+
+G_DEFINE_TYPE(GstJp2CudaDec, jp2cuda_dec, GST_TYPE_VIDEO_DECODER)
+
+State& state_of(void* element) { return *static_cast<GstJp2CudaDec*>(element)->state; }
+GstVideoDecoderClass* base() { return GST_VIDEO_DECODER_CLASS(jp2cuda_dec_parent_class); }
+
+// Having no GPU is an error only for backend=cuda. Having one that cannot be used always is.
+gboolean open(GstVideoDecoder* element) {
+  State& state = state_of(element);
+  const Config config = state.current_settings().config;
+  if (config.backend != Backend::automatic && config.backend != Backend::cuda) return TRUE;
+  Status gpu = probe(Backend::cuda);
+  if (gpu.ok() && !state.cuda.open(GST_ELEMENT(element), config.device)) {
+    gpu = {Code::device, "no CUDA context can be made on GPU " + std::to_string(std::max(config.device, 0))};
+  }
+  if (gpu.ok() || (gpu.code == Code::no_device && config.backend == Backend::automatic)) return TRUE;
+  GST_ELEMENT_ERROR(element, RESOURCE, NOT_FOUND, ("%s", gpu.message.c_str()), (nullptr));
+  return FALSE;
+}
+
+gboolean close(GstVideoDecoder* element) {
+  state_of(element).cuda.close();
+  return TRUE;
+}
+
+gboolean start(GstVideoDecoder* element) {
+  State& state = state_of(element);
+  if (!open(element)) return FALSE;  // the backend may have been changed in READY
+  Config config = state.current_settings().config;
+  if (state.cuda.is_open()) state.cuda.share_with(config);
+  Result<Decoder> decoder = Decoder::create(config);
+  if (!decoder.ok()) {
+    GST_ELEMENT_ERROR(element, RESOURCE, NOT_FOUND, ("%s", decoder.status().message.c_str()), (nullptr));
+    return FALSE;
+  }
+  GST_INFO_OBJECT(element, "decoding with %s", decoder->description().c_str());
+  if (decoder->backend() == Backend::cpu && config.backend == Backend::automatic) {
+    GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND,
+                        ("Decoding on the CPU with %s", decoder->description().c_str()), (nullptr));
+  }
+  state.input.start(config.max_memory);
+  const std::lock_guard lock(state.mutex);
+  state.session = std::make_unique<Session>(element, std::move(*decoder), state.cuda);
+  return TRUE;
+}
+
+gboolean stop(GstVideoDecoder* element) {
+  State& state = state_of(element);
+  state.input.stop();
+  if (!state.session) return TRUE;
+  state.session->queue().drain();
+  std::unique_ptr<Session> ended;
+  const std::lock_guard lock(state.mutex);
+  gst_structure_free(std::exchange(state.last_stats, state.session->stats()));
+  ended = std::move(state.session);
+  return TRUE;
+}
+
+// The streaming thread may be waiting for room, and must be woken before its pad can be deactivated.
+GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
+  if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+    state_of(element).with_session([](Session& session) { session.begin_flush(); });
+  return GST_ELEMENT_CLASS(base())->change_state(element, change);
+}
+
+GstFlowReturn chain(GstPad* /*pad*/, GstObject* element, GstBuffer* buffer) {
+  return state_of(element).input.chain(Owned<GstBuffer>(buffer));
+}
+
+GstFlowReturn handle_frame(GstVideoDecoder* element, GstVideoCodecFrame* frame) {
+  State& state = state_of(element);
+  return state.session->handle_frame(Owned<GstVideoCodecFrame>(frame), state.current_settings());
+}
+
+GstFlowReturn drain(GstVideoDecoder* element) { return state_of(element).session->drain(); }
+GstFlowReturn finish(GstVideoDecoder* element) { return state_of(element).session->finish(); }
+gboolean decide_allocation(GstVideoDecoder* element, GstQuery* query) {
+  return state_of(element).session->decide_allocation(query);
+}
+
+gboolean flush(GstVideoDecoder* element) {
+  drain(element);
+  return TRUE;
+}
+
+gboolean negotiate(GstVideoDecoder* element) {
+  return state_of(element).session->postpone_negotiation() || base()->negotiate(element);
+}
+
+// The base class would pass downstream's size upstream, though reduce, region and fields all change it.
+GstCaps* get_caps(GstVideoDecoder* element, GstCaps* filter) {
+  Owned<GstCaps> all(gst_pad_get_pad_template_caps(GST_VIDEO_DECODER_SINK_PAD(element)));
+  return filter ? gst_caps_intersect_full(filter, all.get(), GST_CAPS_INTERSECT_FIRST) : all.release();
+}
+
+gboolean sink_event(GstVideoDecoder* element, GstEvent* incoming) {
+  State& state = state_of(element);
+  const GstEventType type = GST_EVENT_TYPE(incoming);
+  if (type == GST_EVENT_FLUSH_START) state.with_session([](Session& session) { session.begin_flush(); });
+  if (!GST_EVENT_IS_SERIALIZED(incoming)) return base()->sink_event(element, incoming);
+
+  Owned<GstEvent> event = state.input.on_event(Owned<GstEvent>(incoming));
+  OutputQueue& queue = state.session->queue();
+  if (type == GST_EVENT_FLUSH_STOP) state.session->end_flush();
+  // The base class sends these on at once, or applies them to the frames that it has not pushed yet.
+  if (type == GST_EVENT_GAP || type == GST_EVENT_SEGMENT || type == GST_EVENT_STREAM_START ||
+      type == GST_EVENT_STREAM_GROUP_DONE)
+    queue.drain();
+  if (type == GST_EVENT_SEGMENT || type == GST_EVENT_STREAM_START) queue.forget_eos();
+  return base()->sink_event(element, event.release());
+}
+
+gboolean source_event(GstVideoDecoder* element, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK) return base()->src_event(element, event);
+  const Owned<GstEvent> seek(event);
+  return state_of(element).input.seek(event,
+                                      [&] { return base()->src_event(element, gst_event_ref(event)); });
+}
+
+gboolean sink_query(GstVideoDecoder* element, GstQuery* query) {
+  State& state = state_of(element);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) state.session->queue().drain();
+  return state.cuda.answer(GST_ELEMENT(element), query) || base()->sink_query(element, query);
+}
+
+gboolean source_query(GstVideoDecoder* element, GstQuery* query) {
+  State& state = state_of(element);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_SEEKING && state.input.can_replay()) {
+    GstFormat format{};
+    gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
+    gst_query_set_seeking(query, format, format == GST_FORMAT_TIME, 0, -1);
+    return TRUE;
+  }
+  return state.cuda.answer(GST_ELEMENT(element), query) || base()->src_query(element, query);
+}
+
+void set_context(GstElement* element, GstContext* context) {
+  State& state = state_of(element);
+  state.cuda.set_context(element, context, state.current_settings().config.device);
+  GST_ELEMENT_CLASS(base())->set_context(element, context);
+}
+
+void write_property(GObject* element, guint id, const GValue* value, GParamSpec* /*spec*/) {
+  State& state = state_of(element);
+  const std::lock_guard lock(state.mutex);
+  set_property(state.settings, id, value);
+}
+
+void read_property(GObject* element, guint id, GValue* value, GParamSpec* /*spec*/) {
+  State& state = state_of(element);
+  const std::lock_guard lock(state.mutex);
+  if (id != kStatsProperty) return get_property(state.settings, id, value);
+  g_value_take_boxed(value, state.session ? state.session->stats() : gst_structure_copy(state.last_stats));
+}
+
+void finalize(GObject* element) {
+  delete &state_of(element);
+  G_OBJECT_CLASS(base())->finalize(element);
+}
+
+void jp2cuda_dec_init(GstJp2CudaDec* self) {
+  GstVideoDecoder* element = &self->parent;
+  GstPad* sink = GST_VIDEO_DECODER_SINK_PAD(element);
+  self->state = new State(element, GST_PAD_CHAINFUNC(sink));
+  gst_pad_set_chain_function(sink, chain);
+  gst_video_decoder_set_packetized(element, TRUE);
+  gst_video_decoder_set_use_default_pad_acceptcaps(element, TRUE);
+  GST_PAD_SET_ACCEPT_TEMPLATE(sink);
+}
+
+void jp2cuda_dec_class_init(GstJp2CudaDecClass* type) {
+  GObjectClass* object = G_OBJECT_CLASS(type);
+  object->set_property = write_property;
+  object->get_property = read_property;
+  object->finalize = finalize;
+  install_properties(object);
+
+  // "Parser" keeps decodebin from putting jpeg2000parse in front, which harms valid input.
+  GstElementClass* element = GST_ELEMENT_CLASS(type);
+  gst_element_class_set_static_metadata(
+      element, "JPEG 2000 and HTJ2K decoder", "Codec/Parser/Decoder/Video/Hardware",
+      "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU, or with OpenJPEG if there is none",
+      "The jp2cudadec authors");
+  const Owned<GstCaps> sink_caps(gst_caps_from_string(kSinkCaps));
+  const Owned<GstCaps> source_caps = source_template_caps();
+  GST_MINI_OBJECT_FLAG_SET(sink_caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  GST_MINI_OBJECT_FLAG_SET(source_caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template(
+      element, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink_caps.get()));
+  gst_element_class_add_pad_template(
+      element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, source_caps.get()));
+  element->change_state = change_state;
+  element->set_context = set_context;
+
+  GstVideoDecoderClass& decoder = type->parent;
+  decoder.open = open;
+  decoder.close = close;
+  decoder.start = start;
+  decoder.stop = stop;
+  decoder.handle_frame = handle_frame;
+  decoder.drain = drain;
+  decoder.finish = finish;
+  decoder.flush = flush;
+  decoder.negotiate = negotiate;
+  decoder.decide_allocation = decide_allocation;
+  decoder.getcaps = get_caps;
+  decoder.sink_event = sink_event;
+  decoder.src_event = source_event;
+  decoder.sink_query = sink_query;
+  decoder.src_query = source_query;
+}
+
+}  // namespace
+
+GType element_type() { return jp2cuda_dec_get_type(); }
+
+}  // namespace jp2cuda::gst

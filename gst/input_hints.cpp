@@ -1,0 +1,60 @@
+#include "gst/input_hints.h"
+
+#include <string_view>
+
+namespace jp2cuda::gst {
+namespace {
+
+std::string_view text_of(const GstStructure* structure, const char* field) {
+  const char* text = gst_structure_get_string(structure, field);
+  return text ? text : "";
+}
+
+ColorSpace color_space_of(std::string_view sampling, std::string_view colorspace) {
+  if (sampling.starts_with("YCbCr") || (sampling.empty() && colorspace == "sYUV")) return ColorSpace::ycbcr;
+  if (sampling.starts_with("RGB") || sampling.starts_with("BGR") || colorspace == "sRGB")
+    return ColorSpace::rgb;
+  return sampling == "GRAYSCALE" || colorspace == "GRAY" ? ColorSpace::gray : ColorSpace::unknown;
+}
+
+}  // namespace
+
+InputHints::InputHints(const GstCaps* caps) {
+  if (!caps) return;
+  const GstStructure* fields = gst_caps_get_structure(caps, 0);
+  gst_structure_get_int(fields, "height", &height);
+  gst_structure_get_fraction(fields, "framerate", &rate_n, &rate_d);
+  gst_structure_get_fraction(fields, "pixel-aspect-ratio", &aspect_n, &aspect_d);
+
+  striped = gst_structure_has_name(fields, "image/x-jpc-striped");
+  gst_structure_get_int(fields, "num-stripes", &stripes);
+
+  int field_count = 0;
+  gboolean mxf_interlaced = FALSE;
+  gst_structure_get_int(fields, "fields", &field_count);
+  gst_structure_get_boolean(fields, "interlaced", &mxf_interlaced);
+  const std::string_view mode = text_of(fields, "interlace-mode");
+  two_fields = field_count == 2;
+  interlaced = two_fields || mxf_interlaced || (!mode.empty() && mode != "progressive");
+  progressive = !interlaced && mode == "progressive";
+  bottom_field_first = text_of(fields, "field-order") == "bottom-field-first";
+
+  color_space = color_space_of(text_of(fields, "sampling"), text_of(fields, "colorspace"));
+  GstVideoColorimetry parsed{};
+  const char* named = gst_structure_get_string(fields, "colorimetry");
+  if (named && gst_video_colorimetry_from_string(&parsed, named)) colorimetry = parsed;
+  mastering_display = text_of(fields, "mastering-display-info");
+  light_level = text_of(fields, "content-light-level");
+}
+
+std::optional<YcbcrCoding> coding_of(const GstVideoColorimetry& colorimetry) {
+  const bool full_range = colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
+  switch (colorimetry.matrix) {
+    case GST_VIDEO_COLOR_MATRIX_BT601: return YcbcrCoding{YcbcrCoding::Matrix::bt601, full_range};
+    case GST_VIDEO_COLOR_MATRIX_BT709: return YcbcrCoding{YcbcrCoding::Matrix::bt709, full_range};
+    case GST_VIDEO_COLOR_MATRIX_BT2020: return YcbcrCoding{YcbcrCoding::Matrix::bt2020, full_range};
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace jp2cuda::gst

@@ -1,0 +1,43 @@
+// What upstream's caps say. Any field may be missing or wrong, so nothing that the bytes can tell comes from
+// here.
+#pragma once
+
+#include <optional>
+
+#include "gst/handles.h"
+#include "jp2cuda/image.h"
+
+namespace jp2cuda::gst {
+
+struct InputHints {
+  // Null caps are those of a source that sends none.
+  explicit InputHints(const GstCaps* caps);
+
+  GstClockTime frame_time(guint64 frames) const {
+    return rate_n > 0 ? gst_util_uint64_scale(frames, GST_SECOND * rate_d, rate_n) : GST_CLOCK_TIME_NONE;
+  }
+
+  int height = 0;
+  int rate_n = 0;
+  int rate_d = 1;
+  int aspect_n = 0;
+  int aspect_d = 1;
+
+  bool striped = false;
+  int stripes = 0;
+
+  bool progressive = false;  // said outright
+  bool interlaced = false;
+  bool two_fields = false;  // said to come as a codestream each
+  bool bottom_field_first = false;
+
+  ColorSpace color_space = ColorSpace::unknown;
+  std::optional<GstVideoColorimetry> colorimetry;
+  std::string mastering_display;
+  std::string light_level;
+};
+
+// The coding that a colorimetry names, if it has a matrix that can be converted.
+std::optional<YcbcrCoding> coding_of(const GstVideoColorimetry& colorimetry);
+
+}  // namespace jp2cuda::gst

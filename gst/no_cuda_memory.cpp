@@ -1,0 +1,18 @@
+// Stands in for cuda_memory.cpp in a build without nvcc, where there is never a context.
+#include "gst/cuda_memory.h"
+
+namespace jp2cuda::gst {
+
+const bool CudaMemory::kBuilt = false;
+const GstMapFlags CudaMemory::kMapFlag = GST_MAP_WRITE;
+
+bool CudaMemory::open(GstElement* /*element*/, int /*device*/) { return false; }
+void CudaMemory::close() {}
+void CudaMemory::set_context(GstElement* /*element*/, GstContext* /*context*/, int /*device*/) {}
+bool CudaMemory::answer(GstElement* /*element*/, GstQuery* /*query*/) const { return false; }
+void CudaMemory::share_with(Config& /*config*/) const {}
+Owned<GstBufferPool> CudaMemory::new_pool() const { return nullptr; }
+bool CudaMemory::can_use(GstBufferPool* /*pool*/) const { return false; }
+void* CudaMemory::stream_of(GstBuffer* /*buffer*/) { return nullptr; }
+
+}  // namespace jp2cuda::gst
