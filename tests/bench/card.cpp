@@ -1,0 +1,25 @@
+// The rates that no decoder can beat.
+#include "tests/bench/cuda_memory.h"
+#include "tests/bench/measure.h"
+
+namespace jp2cuda::bench {
+
+void measure_card() {
+  constexpr std::size_t kBytes = 256 << 20;
+  const auto host = allocate(kBytes, true);
+  const auto first = allocate(kBytes, false);
+  const auto second = allocate(kBytes, false);
+  const auto gigabytes_a_second = [&](void* to, const void* from) {
+    return 1e-6 * kBytes / median_latency([&] {
+             check(cudaMemcpy(to, from, kBytes, cudaMemcpyDefault));
+             check(cudaDeviceSynchronize());
+           });
+  };
+  cudaDeviceProp card{};
+  check(cudaGetDeviceProperties(&card, 0));
+  report("card", card.name, "upload_gbs", gigabytes_a_second(first.get(), host.get()));
+  report("card", card.name, "download_gbs", gigabytes_a_second(host.get(), first.get()));
+  report("card", card.name, "memory_gbs", 2 * gigabytes_a_second(second.get(), first.get()));
+}
+
+}  // namespace jp2cuda::bench

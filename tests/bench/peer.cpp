@@ -1,0 +1,244 @@
+// Times nvJPEG2000 at its best: pinned input, planar output on the device, a handle for each thread, and the
+// best of several numbers of threads and decode states.
+#include <atomic>
+#include <cstring>
+#include <deque>
+#include <thread>
+
+#include "tests/bench/measure.h"
+#include "tests/bench/nvjpeg2000.h"
+
+namespace jp2cuda::bench {
+namespace {
+
+const nvjpeg2000::Library& api() {
+  static const nvjpeg2000::Library library;
+  return library;
+}
+
+template <class Create, class Destroy>
+std::shared_ptr<void> make_handle(const Create& create, const Destroy& destroy) {
+  void* handle = nullptr;
+  create(&handle);
+  return {handle, destroy};
+}
+
+class Output {
+ public:
+  explicit Output(const Header& header) : sample_bytes_(header.channels[0].depth > 8 ? 2 : 1) {
+    for (const Channel& channel : header.channels) {
+      const Size size =
+          sizes_.emplace_back(Size{header.size.width / channel.step_x, header.size.height / channel.step_y});
+      pitches_.push_back(round_up(std::size_t(size.width) * sample_bytes_, 512));
+      memory_.push_back(allocate(pitches_.back() * size.height, false));
+    }
+  }
+
+  // Calls use(Image*) for the part that starts at this pixel.
+  template <class Use>
+  void view(u32 x, u32 y, Use use) {
+    std::vector<void*> planes;
+    for (std::size_t c = 0; c < memory_.size(); ++c)
+      planes.push_back(static_cast<u8*>(memory_[c].get()) + y * pitches_[c] + x * sample_bytes_);
+    nvjpeg2000::Image image{planes.data(), pitches_.data(),
+                            sample_bytes_ == 1 ? nvjpeg2000::Image::kUint8 : nvjpeg2000::Image::kUint16,
+                            u32(planes.size())};
+    use(&image);
+  }
+
+  Planes download() const {
+    Planes planes;
+    for (std::size_t c = 0; c < memory_.size(); ++c) {
+      Data bytes(pitches_[c] * sizes_[c].height);
+      check(cudaMemcpy(bytes.data(), memory_[c].get(), bytes.size(), cudaMemcpyDeviceToHost));
+      planes.push_back(
+          testing::read_samples(bytes.data(), sizes_[c], pitches_[c], sample_bytes_, sample_bytes_));
+    }
+    return planes;
+  }
+
+ private:
+  u32 sample_bytes_;
+  std::vector<Size> sizes_;
+  std::vector<std::size_t> pitches_;
+  std::vector<std::shared_ptr<void>> memory_;
+};
+
+// One thread's handle and decode states.
+class Worker {
+ public:
+  Worker(const Header& header, u32 states, Output* shared_output)
+      : header_(header), shared_output_(shared_output) {
+    for (u32 i = 0; i < states; ++i) {
+      Slot& slot = slots_.emplace_back();
+      slot.state =
+          make_handle([&](void** state) { api().create_state(handle_.get(), state); }, api().destroy_state);
+      slot.stream = make_handle(
+          [](void** stream) {
+            check(cudaStreamCreateWithFlags(reinterpret_cast<cudaStream_t*>(stream), cudaStreamNonBlocking));
+          },
+          [](void* stream) { cudaStreamDestroy(static_cast<cudaStream_t>(stream)); });
+      if (!shared_output) slot.output.emplace(header);
+    }
+  }
+
+  void submit_frame(Bytes frame) {
+    Slot& slot = free_slot();
+    api().parse(handle_.get(), frame.data(), frame.size(), 0, 0, slot.parsed.get());
+    slot.output->view(0, 0, [&](nvjpeg2000::Image* image) {
+      api().decode(handle_.get(), slot.state.get(), slot.parsed.get(), slot.options.get(), image,
+                   slot.cuda_stream());
+    });
+  }
+
+  // Every `step`th tile, from `first` on.
+  void submit_tiles(Bytes frame, u32 first, u32 step) {
+    void* parsed = slots_[0].parsed.get();
+    api().parse(handle_.get(), frame.data(), frame.size(), 0, 0, parsed);
+    for (u32 tile = first; tile < header_.tiles.width * header_.tiles.height; tile += step) {
+      Slot& slot = free_slot();
+      shared_output_->view(tile % header_.tiles.width * header_.tile_size.width,
+                           tile / header_.tiles.width * header_.tile_size.height,
+                           [&](nvjpeg2000::Image* image) {
+                             api().decode_tile(handle_.get(), slot.state.get(), parsed, slot.options.get(),
+                                               tile, 0, image, slot.cuda_stream());
+                           });
+    }
+  }
+
+  void wait() {
+    for (const Slot& slot : slots_) check(cudaStreamSynchronize(slot.cuda_stream()));
+  }
+
+  const Output& first_output() const { return slots_[0].output.value(); }
+
+ private:
+  struct Slot {
+    std::shared_ptr<void> state;
+    std::shared_ptr<void> stream;
+    std::shared_ptr<void> parsed = make_handle(api().create_parsed, api().destroy_parsed);
+    std::shared_ptr<void> options = make_handle(api().create_options, api().destroy_options);
+    std::optional<Output> output;
+
+    cudaStream_t cuda_stream() const { return static_cast<cudaStream_t>(stream.get()); }
+  };
+
+  Slot& free_slot() {
+    Slot& slot = slots_[next_++ % slots_.size()];
+    check(cudaStreamSynchronize(slot.cuda_stream()));
+    return slot;
+  }
+
+  const Header& header_;
+  Output* shared_output_;
+  std::shared_ptr<void> handle_ = make_handle(api().create, api().destroy);
+  std::deque<Slot> slots_;
+  std::size_t next_ = 0;
+};
+
+// A number of threads, each with a number of states.
+class Team {
+ public:
+  Team(const Header& header, const std::vector<Bytes>& frames, u32 threads, u32 states, Output* shared_output)
+      : frames_(frames), states_(states) {
+    for (u32 i = 0; i < threads; ++i) workers_.emplace_back(header, states, shared_output);
+  }
+
+  // Frames a second, with each thread decoding frames of its own.
+  double rate(double seconds) {
+    std::atomic<u64> done = 0;
+    const double start = seconds_now();
+    on_each_thread([&](Worker& worker, u32 /*index*/) {
+      for (u32 n = 0; n < states_ || seconds_now() - start < seconds; ++n)
+        worker.submit_frame(frames_[done++ % frames_.size()]);
+    });
+    return double(done) / (seconds_now() - start);
+  }
+
+  void decode_by_tiles() {
+    on_each_thread(
+        [&](Worker& worker, u32 index) { worker.submit_tiles(frames_[0], index, u32(workers_.size())); });
+  }
+
+ private:
+  template <class Work>
+  void on_each_thread(Work work) {
+    std::vector<std::jthread> threads;
+    for (u32 i = 0; i < workers_.size(); ++i) {
+      threads.emplace_back([&, i] {
+        work(workers_[i], i);
+        workers_[i].wait();
+      });
+    }
+  }
+
+  const std::vector<Bytes>& frames_;
+  u32 states_;
+  std::deque<Worker> workers_;
+};
+
+// Each is tried briefly, and any that may be the best, for a second. It goes deeper while that still gains.
+double best_rate(const Workload& workload, const std::vector<Bytes>& frames) {
+  double best = 0;
+  const auto gains = [&](u32 threads, u32 states) {
+    Team team(workload.header, frames, threads, states, nullptr);
+    team.rate(0);
+    const double before = best;
+    if (best == 0 || team.rate(0.25) > 0.97 * best) best = std::max(best, team.rate(1));
+    return best > 1.03 * before;
+  };
+  if (frames[0].size() > 32 << 20) {  // each state takes gigabytes
+    gains(8, 1);
+    gains(8, 2);
+    return best;
+  }
+  gains(8, 2);
+  gains(16, 2);
+  for (u32 states = 4; states <= 16 && gains(8, states);) states *= 2;
+  return best;
+}
+
+}  // namespace
+
+void measure_peer(const Workload& workload) {
+  int version[3] = {};
+  for (int i = 0; i < 3; ++i) api().property(i, &version[i]);
+  report("peer",
+         std::to_string(version[0]) + "." + std::to_string(version[1]) + "." + std::to_string(version[2]),
+         "loaded", 1);
+  std::vector<std::shared_ptr<void>> pinned;
+  std::vector<Bytes> frames;
+  for (const Data& frame : workload.frames) {
+    pinned.push_back(allocate(frame.size(), true));
+    frames.emplace_back(static_cast<u8*>(std::memcpy(pinned.back().get(), frame.data(), frame.size())),
+                        frame.size());
+  }
+
+  Worker alone(workload.header, 1, nullptr);
+  std::size_t next = 0;
+  const auto one_frame = [&] {
+    alone.submit_frame(frames[next++ % frames.size()]);
+    alone.wait();
+  };
+  const double start = seconds_now();
+  one_frame();
+  double latency = 1e3 * (seconds_now() - start);
+  workload.check(alone.first_output().download());
+  const bool crawls =
+      latency > 2000;  // then whole frames are no match for shared tiles, and would take minutes
+  if (!crawls) latency = median_latency(one_frame);
+  double rate = crawls ? 1e3 / latency : best_rate(workload, frames);
+
+  for (const u32 states : {4, 8}) {
+    if (workload.header.tiles == Size{1, 1}) break;
+    Output output(workload.header);
+    Team team(workload.header, frames, 8, states, &output);
+    latency = std::min(latency, median_latency([&] { team.decode_by_tiles(); }));
+    workload.check(output.download());
+    rate = std::max(rate, 1e3 / latency);
+  }
+  report(workload.name, "nvjpeg2000 cuda", "latency_ms", latency);
+  report(workload.name, "nvjpeg2000 cuda", "fps", rate);
+}
+
+}  // namespace jp2cuda::bench

@@ -1,0 +1,181 @@
+#include "tests/support/pipeline.h"
+
+#include <atomic>
+#include <utility>
+
+namespace jp2cuda::testing {
+namespace {
+
+constexpr GstClockTime kPatience = 120 * GST_SECOND;
+
+std::atomic<bool> sharing_context = false;
+std::atomic<GstContext*> shared_context = nullptr;
+
+GstBusSyncReply keep_cuda_context(GstBus* /*bus*/, GstMessage* message, gpointer /*unused*/) {
+  if (!sharing_context || GST_MESSAGE_TYPE(message) != GST_MESSAGE_HAVE_CONTEXT) return GST_BUS_PASS;
+  GstContext* context = nullptr;
+  GstContext* none = nullptr;
+  gst_message_parse_have_context(message, &context);
+  if (!gst_context_has_context_type(context, "gst.cuda.context") ||
+      !shared_context.compare_exchange_strong(none, context))
+    gst_context_unref(context);
+  return GST_BUS_PASS;
+}
+
+std::string text_of(GstMessage* message) {
+  GError* error = nullptr;
+  gchar* detail = nullptr;
+  (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(
+      message, &error, &detail);
+  std::string text = std::string(error->message) + " (" + (detail ? detail : "") + ")";
+  g_error_free(error);
+  g_free(detail);
+  return text;
+}
+
+// The packed 10-bit format is the one whose components GStreamer does not describe.
+Samples read_channel(const GstVideoFrame& frame, int c) {
+  const Size size{u32(GST_VIDEO_FRAME_COMP_WIDTH(&frame, c)), u32(GST_VIDEO_FRAME_COMP_HEIGHT(&frame, c))};
+  const u32 depth = GST_VIDEO_FRAME_COMP_DEPTH(&frame, c);
+  const bool packed = GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_RGB10A2_LE;
+  const u8* data = packed ? static_cast<const u8*>(frame.data[0]) : GST_VIDEO_FRAME_COMP_DATA(&frame, c);
+  Samples samples = read_samples(data, size, GST_VIDEO_FRAME_COMP_STRIDE(&frame, c),
+                                 GST_VIDEO_FRAME_COMP_PSTRIDE(&frame, c),
+                                 packed      ? 4
+                                 : depth > 8 ? 2
+                                             : 1);
+  for (i32& value : samples.values)
+    value = packed ? (value >> (10 * c)) & ((1 << depth) - 1) : value >> frame.info.finfo->shift[c];
+  return samples;
+}
+
+}  // namespace
+
+VideoFrame read_frame(GstPad* pad, GstBuffer* buffer) {
+  VideoFrame frame;
+  GstCaps* caps = gst_pad_get_current_caps(pad);
+  gchar* text = gst_caps_to_string(caps);
+  frame.caps = text;
+  g_free(text);
+  gst_video_info_from_caps(&frame.info, caps);
+  gst_caps_unref(caps);
+  frame.pts = GST_BUFFER_PTS(buffer);
+  frame.duration = GST_BUFFER_DURATION(buffer);
+  frame.flags = GST_BUFFER_FLAGS(buffer);
+  frame.cuda = gst_memory_is_type(gst_buffer_peek_memory(buffer, 0), "gst.cuda.memory");
+
+  GstVideoFrame mapped;
+  if (!gst_video_frame_map(&mapped, &frame.info, buffer, GST_MAP_READ)) return frame;
+  frame.default_strides =
+      gst_buffer_get_size(buffer) == frame.info.size && gst_video_info_is_equal(&mapped.info, &frame.info);
+  for (guint c = 0; c < GST_VIDEO_FRAME_N_COMPONENTS(&mapped); ++c)
+    frame.channels.push_back(read_channel(mapped, int(c)));
+  gst_video_frame_unmap(&mapped);
+  return frame;
+}
+
+void share_cuda_context() { sharing_context = true; }
+
+Pipeline::Pipeline(const std::string& description) {
+  gst_init(nullptr, nullptr);
+  GError* error = nullptr;
+  pipeline_ = gst_parse_launch_full(description.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  if (error) throw std::runtime_error(description + ": " + error->message);
+  gst_object_ref_sink(pipeline_);
+  gst_bus_set_sync_handler(GST_ELEMENT_BUS(pipeline_), keep_cuda_context, nullptr, nullptr);
+  if (GstContext* context = shared_context) gst_element_set_context(pipeline_, context);
+}
+
+Pipeline::~Pipeline() {
+  set_state(GST_STATE_NULL);
+  gst_object_unref(pipeline_);
+}
+
+GstElement* Pipeline::element(const std::string& name) const {
+  GstElement* found = gst_bin_get_by_name(GST_BIN(pipeline_), name.c_str());
+  if (!found && name == "dec") {
+    GstIterator* decoders = gst_bin_iterate_all_by_element_factory_name(GST_BIN(pipeline_), "jp2cudadec");
+    GValue item = G_VALUE_INIT;
+    if (gst_iterator_next(decoders, &item) == GST_ITERATOR_OK) found = GST_ELEMENT(g_value_dup_object(&item));
+    g_value_unset(&item);
+    gst_iterator_free(decoders);
+  }
+  if (!found) throw std::runtime_error("the pipeline has no element " + name);
+  gst_object_unref(found);
+  return found;
+}
+
+GstPad* Pipeline::pad(const std::string& element_name, const std::string& pad_name) const {
+  GstPad* found = gst_element_get_static_pad(element(element_name), pad_name.c_str());
+  gst_object_unref(found);
+  return found;
+}
+
+void Pipeline::set(const std::string& element_name, const std::string& property,
+                   const std::string& value) const {
+  gst_util_set_object_arg(G_OBJECT(element(element_name)), property.c_str(), value.c_str());
+}
+
+Pipeline::Structure Pipeline::stats() const {
+  GstStructure* stats = nullptr;
+  g_object_get(element("dec"), "stats", &stats, nullptr);
+  return {stats, gst_structure_free};
+}
+
+u64 Pipeline::stat(const std::string& name) const {
+  guint64 value = 0;
+  if (!gst_structure_get_uint64(stats().get(), name.c_str(), &value))
+    throw std::runtime_error("stats has no " + name);
+  return value;
+}
+
+std::string Pipeline::backend() const { return gst_structure_get_string(stats().get(), "backend"); }
+
+bool Pipeline::set_state(GstState state, bool wait) {
+  if (gst_element_set_state(pipeline_, state) == GST_STATE_CHANGE_FAILURE) return false;
+  return !wait || gst_element_get_state(pipeline_, nullptr, nullptr, kPatience) == GST_STATE_CHANGE_SUCCESS;
+}
+
+bool Pipeline::seek(GstClockTime start, double rate, GstClockTime stop) const {
+  return gst_element_seek(pipeline_, rate, GST_FORMAT_TIME,
+                          GstSeekFlags(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE), GST_SEEK_TYPE_SET,
+                          gint64(start), GST_SEEK_TYPE_SET, gint64(stop));
+}
+
+Ending Pipeline::wait_for_end() {
+  Ending ending;
+  for (GstMessageType type = GST_MESSAGE_WARNING; type == GST_MESSAGE_WARNING;) {
+    GstMessage* message =
+        gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline_), kPatience,
+                                   GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
+    if (!message) return {"the pipeline hangs", ending.warnings};
+    type = GST_MESSAGE_TYPE(message);
+    if (type == GST_MESSAGE_ERROR) ending.error = text_of(message);
+    if (type == GST_MESSAGE_WARNING) ending.warnings.push_back(text_of(message));
+    gst_message_unref(message);
+  }
+  return ending;
+}
+
+Ending Pipeline::play() {
+  set_state(GST_STATE_PLAYING);
+  return wait_for_end();
+}
+
+void Pipeline::record(const std::string& element_name) {
+  const auto keep = [](GstPad* pad, GstPadProbeInfo* info, gpointer user) {
+    auto& self = *static_cast<Pipeline*>(user);
+    VideoFrame frame = read_frame(pad, GST_PAD_PROBE_INFO_BUFFER(info));
+    const std::lock_guard lock(self.mutex_);
+    self.frames_.push_back(std::move(frame));
+    return GST_PAD_PROBE_OK;
+  };
+  gst_pad_add_probe(pad(element_name, "sink"), GST_PAD_PROBE_TYPE_BUFFER, keep, this, nullptr);
+}
+
+std::vector<VideoFrame> Pipeline::take_frames() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(frames_, {});
+}
+
+}  // namespace jp2cuda::testing

@@ -1,0 +1,73 @@
+// Runs GStreamer pipelines, and reads their frames through GStreamer's own description of each format.
+#pragma once
+
+#include <gst/gst.h>
+#include <gst/video/video.h>
+
+#include <mutex>
+
+#include "tests/support/planes.h"
+
+namespace jp2cuda::testing {
+
+struct VideoFrame {
+  GstVideoInfo info{};
+  std::string caps;
+  Planes channels;  // R, G, B or Y, Cb, Cr; then alpha
+  GstClockTime pts = GST_CLOCK_TIME_NONE;
+  GstClockTime duration = GST_CLOCK_TIME_NONE;
+  guint flags = 0;
+  bool cuda = false;
+  bool default_strides = false;
+
+  std::string format() const { return GST_VIDEO_INFO_NAME(&info); }
+  Size size() const { return {u32(info.width), u32(info.height)}; }
+};
+
+VideoFrame read_frame(GstPad* pad, GstBuffer* buffer);
+
+struct Ending {
+  std::string error;  // empty at EOS
+  std::vector<std::string> warnings;
+};
+
+// From here on, every Pipeline is given the first CUDA context that any of them makes.
+void share_cuda_context();
+
+class Pipeline {
+ public:
+  explicit Pipeline(const std::string& description);
+  ~Pipeline();
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  // The pipeline keeps these alive. "dec" also finds a jp2cudadec that was plugged under another name.
+  GstElement* get() const { return pipeline_; }
+  GstElement* element(const std::string& name) const;
+  GstPad* pad(const std::string& element_name, const std::string& pad_name) const;
+
+  void set(const std::string& element_name, const std::string& property, const std::string& value) const;
+  u64 stat(const std::string& name) const;
+  std::string backend() const;
+
+  // Returns false if the change fails. Only with `wait` does it wait for a preroll.
+  bool set_state(GstState state, bool wait = false);
+  bool seek(GstClockTime start, double rate = 1, GstClockTime stop = GST_CLOCK_TIME_NONE) const;
+
+  Ending wait_for_end();
+  Ending play();
+
+  // Keeps a copy of every frame that reaches this element from now on.
+  void record(const std::string& element_name = "sink");
+  std::vector<VideoFrame> take_frames();
+
+ private:
+  using Structure = std::unique_ptr<GstStructure, void (*)(GstStructure*)>;
+  Structure stats() const;
+
+  GstElement* pipeline_;
+  std::mutex mutex_;
+  std::vector<VideoFrame> frames_;
+};
+
+}  // namespace jp2cuda::testing
