@@ -16,6 +16,8 @@ struct Unref {
   void operator()(GstCaps* caps) const { gst_caps_unref(caps); }
   void operator()(GstEvent* event) const { gst_event_unref(event); }
   void operator()(GstBufferPool* pool) const { gst_object_unref(pool); }
+  void operator()(GstPad* pad) const { gst_object_unref(pad); }
+  void operator()(GstElement* element) const { gst_object_unref(element); }
   void operator()(GstVideoCodecFrame* frame) const { gst_video_codec_frame_unref(frame); }
   void operator()(GstVideoCodecState* state) const { gst_video_codec_state_unref(state); }
   void operator()(gchar* text) const { g_free(text); }

@@ -117,19 +117,27 @@ Owned<GstEvent> Input::on_event(Owned<GstEvent> event) {
   }
   if (type == GST_EVENT_SEGMENT) return on_segment(std::move(event));
 
+  if (type == GST_EVENT_CAPS) on_caps(event.get());
+
   const std::lock_guard lock(mutex_);
-  if (type == GST_EVENT_CAPS) {
-    GstCaps* caps = nullptr;
-    gst_event_parse_caps(event.get(), &caps);
-    const int old_rate = hints_->rate_n;
-    if (old_rate > 0) base_time_ += hints_->frame_time(std::exchange(frames_since_base_, 0));
-    hints_ = std::make_shared<InputHints>(caps);
-    has_rate_ = hints_->rate_n > 0;
-  }
   if (replaying_) return event;
   if (type == GST_EVENT_EOS) ended_ = true;
   if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) forget_stream();
   return event;
+}
+
+void Input::on_caps(GstEvent* event) {
+  GstCaps* caps = nullptr;
+  gst_event_parse_caps(event, &caps);
+  if (hints_->rate_n > 0) base_time_ += hints_->frame_time(std::exchange(frames_since_base_, 0));
+  InputHints hints(caps);
+  if (const Owned<GstCaps> unparsed = caps_before_parser(pad())) {
+    const InputHints parsed = std::exchange(hints, InputHints(unparsed.get()));
+    if (hints.rate_n == 0) std::tie(hints.rate_n, hints.rate_d) = std::pair(parsed.rate_n, parsed.rate_d);
+  }
+  hints_ = std::make_shared<const InputHints>(std::move(hints));
+  const std::lock_guard lock(mutex_);
+  has_rate_ = hints_->rate_n > 0;
 }
 
 // A segment of bytes becomes one of time: the one that a seek asked for, or else all of it.

@@ -40,6 +40,7 @@ class Input {
   GstFlowReturn decode(std::vector<StampedPicture> pictures);
   GstFlowReturn decode(std::shared_ptr<const Picture> picture, Owned<GstBuffer> carrier);
   bool stamp(GstBuffer* carrier);
+  void on_caps(GstEvent* event);
   Owned<GstEvent> on_segment(Owned<GstEvent> event);
   void forget_stream();
   void begin_replay(const Target& target);

@@ -47,6 +47,21 @@ InputHints::InputHints(const GstCaps* caps) {
   light_level = text_of(fields, "content-light-level");
 }
 
+Owned<GstCaps> caps_before_parser(GstPad* sink) {
+  constexpr int kMostElementsBetween = 4;  // queues and caps filters
+  Owned<GstPad> input(GST_PAD(gst_object_ref(sink)));
+  for (int i = 0; input && i <= kMostElementsBetween; ++i) {
+    const Owned<GstPad> peer(gst_pad_get_peer(input.get()));
+    const Owned<GstElement> element(peer ? gst_pad_get_parent_element(peer.get()) : nullptr);
+    if (!element) break;
+    input.reset(gst_element_get_static_pad(element.get(), "sink"));
+    const GstElementFactory* factory = gst_element_get_factory(element.get());
+    if (input && factory && std::string_view(GST_OBJECT_NAME(factory)) == "jpeg2000parse")
+      return Owned<GstCaps>(gst_pad_get_current_caps(input.get()));
+  }
+  return nullptr;
+}
+
 std::optional<YcbcrCoding> coding_of(const GstVideoColorimetry& colorimetry) {
   const bool full_range = colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
   switch (colorimetry.matrix) {

@@ -37,6 +37,10 @@ struct InputHints {
   std::string light_level;
 };
 
+// jpeg2000parse drops the fields that tell of interlacing, and guesses at colour. If it is what feeds this
+// pad, these are the caps that it was given itself; otherwise null.
+Owned<GstCaps> caps_before_parser(GstPad* sink);
+
 // The coding that a colorimetry names, if it has a matrix that can be converted.
 std::optional<YcbcrCoding> coding_of(const GstVideoColorimetry& colorimetry);
 

@@ -66,6 +66,7 @@ std::vector<Unit> Splitter::push(Owned<GstBuffer> buffer, bool timed) {
   if (kind == FileKind::jp2 || (kind != FileKind::unknown && !awaits_codestream)) cut(true, units);
   seen_chunks_ |= sniff(pending_) != FileKind::unknown;
 
+  if (pending_.empty()) stamps_.clear();
   if (stamp) stamps_.push_back({offset_ + pending_.size(), std::move(stamp)});
   append(mapped, bytes);
   const std::size_t earlier = units.size();

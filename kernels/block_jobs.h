@@ -71,8 +71,7 @@ struct Squad {
   u8 planes;
   u8 lanes;
 
-  // The walk over a stripe reads two patches ahead, hence the last term.
-  JP2_SHARED_CODE u32 state_patches() const { return (stripes + 2U) * (across + 1U) + 1; }
+  JP2_SHARED_CODE u32 state_patches() const { return (stripes + 2U) * (across + 1U); }
   JP2_SHARED_CODE u32 scratch_units() const {
     return state_patches() * lanes + ceil_div(u32(across) * stripes * planes * lanes, 4);
   }
@@ -113,10 +112,10 @@ struct BlockMemory {
   JP2_SHARED_CODE void report_damage(const BlockArea& area) const { *damage = area.offset + 1; }
 };
 
-struct ClearLaunch {
+// The areas that no block writes. Spare warps at the end of a block decoder's grid zero them, one each.
+struct Clears {
   const BlockArea* areas;
   u32 count;
-  u32* coefficients;
 };
 
 struct ClassicLaunch {
@@ -125,6 +124,7 @@ struct ClassicLaunch {
   u32 squad_count;
   bool styled;  // some block has one of style::kClassicOptions
   BlockMemory memory;
+  Clears clears;
 };
 
 struct HtLaunch {
@@ -133,6 +133,7 @@ struct HtLaunch {
   const HtJob* jobs;
   u32 count;
   BlockMemory memory;
+  Clears clears;  // with Step::samples
 };
 
 }  // namespace jp2cuda::kernels

@@ -6,11 +6,12 @@
 
 namespace jp2cuda::kernels {
 
-// A thread block takes an area, and each of its warps some of the rows.
-static __global__ void clear_areas(const ClearLaunch launch) {
-  const BlockArea area = launch.areas[blockIdx.x];
-  for (u32 y = threadIdx.x / tuning::kWarp; y < area.height; y += blockDim.x / tuning::kWarp) {
-    u32* row = launch.coefficients + area.offset + u64(y) * area.pitch;
+// The whole warp calls this.
+JP2_DEVICE void clear_area(const Clears& clears, u32 index, u32* coefficients) {
+  if (index >= clears.count) return;
+  const BlockArea area = clears.areas[index];
+  for (u32 y = 0; y < area.height; ++y) {
+    u32* row = coefficients + (area.offset + y * area.pitch);
     for (u32 x = lane_index(); x < area.width; x += tuning::kWarp) row[x] = 0;
   }
 }

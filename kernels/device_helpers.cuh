@@ -10,7 +10,37 @@ constexpr u32 kAllLanes = 0xFFFFFFFF;
 JP2_DEVICE u32 global_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 JP2_DEVICE u32 lane_index() { return threadIdx.x % tuning::kWarp; }
 
-JP2_DEVICE int highest_bit(u32 mask) { return 31 - __clz(i32(mask)); }
+// Neither takes 0. Each is one instruction, which nvcc does not reliably find in __clz.
+#ifdef __CUDA_ARCH__
+JP2_DEVICE int highest_bit(u32 mask) {
+  int bit;
+  asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(mask));
+  return bit;
+}
+
+JP2_DEVICE int leading_zeros(u32 value) {
+  int count;
+  asm("bfind.shiftamt.u32 %0, %1;" : "=r"(count) : "r"(value));
+  return count;
+}
+#else
+JP2_DEVICE int leading_zeros(u32 value) { return __clz(i32(value)); }
+JP2_DEVICE int highest_bit(u32 mask) { return 31 - leading_zeros(mask); }
+#endif
+
+// The same address in shared memory, but one that the compiler must keep in a register. Left alone, it works
+// such addresses out afresh inside the innermost loops, from slow special registers. The whole warp calls
+// this.
+template <class T>
+JP2_DEVICE T* kept_in_register(T* shared) {
+#ifdef __CUDA_ARCH__
+  const u32 address = __shfl_sync(kAllLanes, u32(__cvta_generic_to_shared(shared)), lane_index());
+  return static_cast<T*>(__cvta_shared_to_generic(address));
+#else
+  return shared;
+#endif
+}
+
 JP2_DEVICE u32 low_bits(u32 value, u32 count) { return value & ~(~0U << count); }
 JP2_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
 
@@ -24,8 +54,17 @@ JP2_DEVICE u32 bytes_equal_ff(u32 word) { return bytes_ending_7f(word) & word; }
 JP2_DEVICE u32 warp_running_sum(u32 value) {
   JP2_UNROLL
   for (u32 distance = 1; distance < tuning::kWarp; distance *= 2) {
+#ifdef __CUDA_ARCH__
+    // The shuffle itself tells whether there is such a lane, which CUDA C++ has no way to ask.
+    asm volatile(
+        "{ .reg .u32 below; .reg .pred p; shfl.sync.up.b32 below|p, %0, %1, 0, -1; @p add.u32 %0, %0, below; "
+        "}"
+        : "+r"(value)
+        : "r"(distance));
+#else
     const u32 below = __shfl_up_sync(kAllLanes, value, distance);
     if (lane_index() >= distance) value += below;
+#endif
   }
   return value;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/classic/decode_blocks.cuh"
-#include "kernels/clear.cuh"
 #include "kernels/ht/decode_quads.cuh"
 #include "kernels/ht/decode_refinement.cuh"
 #include "kernels/ht/decode_samples.cuh"
@@ -25,14 +24,10 @@ constexpr Shape independent(u64 total, u32 threads) {
 constexpr Shape cooperative(u64 total, u32 threads) { return {u32(ceil_div(total, threads)), threads, true}; }
 
 template <class Start>
-void choose_kernel(const ClearLaunch& launch, Start& start) {
-  start(clear_areas, Shape{launch.count, tuning::kPlainThreads, false}, launch);
-}
-
-template <class Start>
 void choose_kernel(const ClassicLaunch& launch, Start& start) {
   start(launch.styled ? decode_classic_blocks<true> : decode_classic_blocks<false>,
-        cooperative(u64(launch.squad_count) * tuning::kWarp, tuning::kClassicThreads), launch);
+        cooperative(u64(launch.squad_count + launch.clears.count) * tuning::kWarp, tuning::kClassicThreads),
+        launch);
 }
 
 template <class Start>
@@ -43,8 +38,10 @@ void choose_kernel(const HtLaunch& launch, Start& start) {
     case HtLaunch::Step::refinement:
       return start(decode_ht_refinement, independent(launch.count, tuning::kHtQuadThreads), launch);
     case HtLaunch::Step::samples:
-      return start(decode_ht_samples,
-                   cooperative(u64(launch.count) * tuning::kWarp, tuning::kHtSampleThreads), launch);
+      return start(
+          decode_ht_samples,
+          cooperative(u64(launch.count + launch.clears.count) * tuning::kWarp, tuning::kHtSampleThreads),
+          launch);
   }
 }
 

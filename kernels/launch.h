@@ -12,8 +12,7 @@ struct CUstream_st;
 namespace jp2cuda::kernels {
 
 // One kernel launch, with all its arguments.
-using Launch =
-    std::variant<ClearLaunch, ClassicLaunch, HtLaunch, LevelLaunch, FinishLaunch, MapLaunch, PackLaunch>;
+using Launch = std::variant<ClassicLaunch, HtLaunch, LevelLaunch, FinishLaunch, MapLaunch, PackLaunch>;
 
 // Queues it on a CUDA stream, and neither allocates nor waits. Returns a cudaError_t.
 int launch_on_cuda(const Launch& launch, CUstream_st* stream);

@@ -20,24 +20,27 @@ constexpr u32 kPlainThreads = 256;
 constexpr u32 kClassicWarpsPerMultiprocessor = 8;
 
 // A wavelet thread walks down a strip. Tall strips repeat less work at their ends; short ones make
-// enough threads out of a small level.
+// enough threads out of a small level, or a lone frame.
 constexpr u32 kShortestStrip = 4;
-constexpr u32 kTallestStrip = 32;
+constexpr u32 kTallestStrip = 64;
 constexpr u32 kWaveletThreadsPerMultiprocessor = 384;
+constexpr u32 kWaveletLaunchesAtOnce = 4;
 
-// The most coefficients that one thread block clears.
-constexpr u32 kClearJobWords = 1 << 15;
+// The most coefficients that one warp clears.
+constexpr u32 kClearJobWords = 1 << 14;
 
 // A frame's bytes are staged and uploaded in pieces, so that threads share the copying and the bus
-// starts early.
-constexpr u64 kSmallestUpload = 512 << 10;
+// starts early. The more frames are in flight, the less each needs that, and the fewer calls it makes.
+constexpr u64 kSmallestUpload = 384 << 10;
 constexpr u64 kLargestUpload = 4 << 20;
-constexpr u64 kUploadsPerFrame = 16;
+constexpr u64 kUploadsInFlight = 16;
+constexpr u32 kNt = 1;
+constexpr u32 kPf = 2048;
+constexpr u32 kHuge = 1;
 
 // Frames in flight that the card can use: enough samples to fill it, within these bounds.
-constexpr u64 kClassicSamplesPerMultiprocessor = 6 << 20;
-constexpr u64 kHtSamplesPerMultiprocessor = 3 << 20;
-constexpr u32 kFewestUsefulFrames = 4;
+constexpr u64 kSamplesPerMultiprocessor = 6 << 20;
+constexpr u32 kFewestUsefulFrames = 8;
 constexpr u32 kMostUsefulFrames = 96;
 
 // A stream is asked whether it is idle at intervals of this fraction of the time waited so far.

@@ -22,6 +22,7 @@ support = declare_dependency(
   link_with: static_library('support',
     'support/backends.cpp',
     'support/data_files.cpp',
+    'support/edit.cpp',
     'support/planes.cpp',
     'support/recipes.cpp',
     'support/with_openjpeg.cpp',
@@ -30,10 +31,38 @@ support = declare_dependency(
     dependencies: support_dependencies),
   dependencies: support_dependencies)
 
-unit_tests = executable('unit-tests',
+quick_to_compile = ['optimization=1']
+
+# These are also run under the sanitizers, so they are a program of their own.
+executable('runtime-tests',
+  'unit/buffer_pool_test.cpp',
+  'unit/device_failure_test.cpp',
+  'unit/mutation_test.cpp',
+  'unit/runtime_test.cpp',
+  dependencies: [core_dependency, support],
+  override_options: quick_to_compile)
+
+executable('decode-tests',
   'conformance/corpus_test.cpp',
+  'unit/bad_input_test.cpp',
+  'unit/boxes_test.cpp',
+  'unit/framer_test.cpp',
+  'unit/ht_blocks_test.cpp',
   'unit/random_streams_test.cpp',
-  dependencies: [core_dependency, support])
+  'unit/tile_parts_test.cpp',
+  'unit/tool_test.cpp',
+  dependencies: [library_dependency, support],
+  override_options: quick_to_compile)
+
+executable('write-seeds', 'fuzz/write_seeds.cpp', dependencies: support, include_directories: includes, override_options: quick_to_compile)
+foreach target : ['framer', 'parser', 'decode']
+  source = 'fuzz' / target + '_fuzzer.cpp'
+  if get_option('fuzzers')
+    executable(target + '-fuzzer', source, dependencies: core_dependency, link_args: '-fsanitize=fuzzer')
+  else
+    static_library(target + '-fuzzer', source, dependencies: core_dependency, override_options: quick_to_compile)
+  endif
+endforeach
 
 if not get_option('gstreamer')
   subdir_done()
@@ -42,6 +71,21 @@ endif
 pipelines = declare_dependency(
   link_with: static_library('pipelines', 'support/pipeline.cpp', include_directories: includes, dependencies: [gst_video, gtest]),
   dependencies: [library_dependency, support, gst_video])
+
+element_test_sources = files(
+  'element/bad_streams_test.cpp',
+  'element/color_model.cpp',
+  'element/element_test.cpp',
+  'element/fields_and_stripes_test.cpp',
+  'element/formats_test.cpp',
+  'element/main.cpp',
+  'element/playback_test.cpp',
+  'element/upstreams_test.cpp',
+)
+if have_cuda
+  element_test_sources += files('gpu/pipelines_test.cpp', 'gpu/scale_test.cpp')
+endif
+executable('element-tests', element_test_sources, dependencies: [pipelines, have_cuda ? cudart : []], override_options: quick_to_compile)
 
 if have_cuda
   executable('jp2cuda-bench', 'bench/card.cpp', 'bench/element.cpp', 'bench/main.cpp', 'bench/peer.cpp',

@@ -9,11 +9,16 @@ u32 floor_log2(u32 value) { return std::bit_width(value) - 1; }
 
 // T.800 Table B.4.
 u32 read_pass_count(HeaderBits& in) {
-  if (!in.bit()) return 1;
-  if (!in.bit()) return 2;
-  if (const u32 more = in.bits(2); more < 3) return 3 + more;
-  if (const u32 more = in.bits(5); more < 31) return 6 + more;
-  return 37 + in.bits(7);
+  const auto code = u32(in.peek() >> 48);
+  const auto take = [&in](u32 bits, u32 passes) {
+    in.skip(bits);
+    return passes;
+  };
+  if (code < 0x8000) return take(1, 1);
+  if (code < 0xC000) return take(2, 2);
+  if (code < 0xF000) return take(4, 3 + (code >> 12) % 4);
+  if (code < 0xFF80) return take(9, 6 + (code >> 7) % 32);
+  return take(16, 37 + code % 128);
 }
 
 // Reads the lengths of a block's passes from its current count up to `end`.
@@ -71,7 +76,7 @@ class LengthReader {
   void read_piece(u32 stop) { add_piece(stop, in_.bits(width_for(stop))); }
 
   void add_piece(u32 stop, u32 length) {
-    pieces_.push_back({nullptr, length, index_, kNoPiece, block_.passes, u8(stop - block_.passes)});
+    pieces_.emplace_back() = {nullptr, length, index_, kNoPiece, block_.passes, u8(stop - block_.passes)};
     block_.passes = u8(stop);
   }
 
@@ -88,9 +93,10 @@ void read_block_lengths(HeaderBits& in, u8 style, CodeBlock& block, u32 block_in
                         std::vector<Piece>& pieces) {
   const u32 end = block.passes + read_pass_count(in);
   if (end > 255) fail(Code::invalid, "a packet header gives a code-block ", end, " passes");
-  while (in.bit()) {
-    if (++block.length_bits > 32) fail(Code::invalid, "a packet header has a length of over 32 bits");
-  }
+  const u32 more_bits = std::countl_one(in.peek());
+  if (block.length_bits + more_bits > 32) fail(Code::invalid, "a packet header has a length of over 32 bits");
+  in.skip(more_bits + 1);
+  block.length_bits += more_bits;
   if (!(style & kernels::style::kHt)) block.coder = CodeBlock::Coder::classic;
   LengthReader reader(in, block, block_index, end, pieces);
   switch (block.coder) {

@@ -35,8 +35,8 @@ bool TilePart::append_packed_headers(std::vector<u8>& headers) const {
 
 Codestream::Codestream(Bytes bytes, Bytes file) : bytes_(bytes), file_(file) {
   read_main_header();
-  index_tile_parts();
-  group_by_tile();
+  index_tile_parts(false);
+  if (has_gaps()) index_tile_parts(true);
 }
 
 void Codestream::read_main_header() {
@@ -74,7 +74,8 @@ void Codestream::read_main_header() {
 
 // Counts and lengths are often wrong in real files, so none is trusted further than it can be checked. What
 // is really missing shows later, as a tile that runs out of packets.
-void Codestream::index_tile_parts() {
+void Codestream::index_tile_parts(bool search_all) {
+  parts_.clear();
   Bytes packed = packed_headers_;
   std::size_t at = main_header_bytes_;
   while (at + marker::kSotBytes <= bytes_.size() && !has_marker(bytes_, at, marker::kEoc) &&
@@ -84,15 +85,31 @@ void Codestream::index_tile_parts() {
       continue;
     }
     TilePart part;
-    at = read_tile_part(at, part);
+    at = read_tile_part(at, part, search_all);
     part.ppm_share = take_packed_headers(packed);
     if (part.tile < size_.tile_count()) parts_.push_back(part);
   }
   has_end_marker_ = has_marker(bytes_, at, marker::kEoc);
+  group_by_tile();
+}
+
+// A false length may still lead to a marker, past tile-parts that then seem to be missing.
+bool Codestream::has_gaps() const {
+  for (u32 tile = 0; tile < size_.tile_count(); ++tile) {
+    if (lacks_tile_parts(tile)) return true;
+  }
+  return false;
+}
+
+bool Codestream::lacks_tile_parts(u32 tile) const {
+  const auto parts = tile_parts(tile);
+  return parts.empty() || std::any_of(parts.begin(), parts.end(), [&](const TilePart& part) {
+           return part.count > parts.size() || part.index > parts.size();
+         });
 }
 
 // Returns where it ends.
-std::size_t Codestream::read_tile_part(std::size_t start, TilePart& part) const {
+std::size_t Codestream::read_tile_part(std::size_t start, TilePart& part, bool search_all) const {
   ByteReader sot(bytes_.subspan(start + 4), "SOT");
   part.tile = sot.word16();
   const std::size_t length = sot.word32();
@@ -119,6 +136,9 @@ std::size_t Codestream::read_tile_part(std::size_t start, TilePart& part) const 
   if (!confirmed) {
     end = find_delimiter(bytes_, body);
     part.length_wrong = length != 0;
+  } else if (search_all) {
+    const std::size_t found = find_delimiter(bytes_.first(end), body);
+    if (starts_tile_part(bytes_, found)) end = found;
   }
   part.body = bytes_.subspan(body, end - body);
   return end;

@@ -122,6 +122,8 @@ class Framer::Walk {
     if (segment->code == marker::kEoc) return end_picture(segment->end);
     if (segment->code == marker::kSot) {
       if (at_ + marker::kSotBytes > bytes_.size()) return false;
+      if (const auto next = overrun_codestream())
+        return end_picture(picture_start(bytes_, scanned_, *next), true);
       claimed_end_ = at_ + big_endian(bytes_, at_ + 6, 4);
       scanned_ = at_;
       at_ += marker::kSotBytes;
@@ -135,12 +137,25 @@ class Framer::Walk {
     return true;
   }
 
+  // If a header was cut short, its last length may have led to a marker in the next picture's header. That
+  // shows as a codestream that has started since `scanned_` and, unlike one quoted in a comment, has not
+  // ended.
+  std::optional<std::size_t> overrun_codestream() const {
+    const Bytes walked = bytes_.first(at_);
+    std::optional<std::size_t> start;
+    for (std::size_t at = find_delimiter(walked, scanned_); at < at_; at = find_delimiter(walked, at + 1)) {
+      if (has_marker(walked, at, marker::kSoc) && !start) start = at;
+      if (has_marker(walked, at, marker::kEoc)) start.reset();
+    }
+    return start;
+  }
+
   // A length that leads to a marker saves reading the data. Until it can be checked the data is searched, so
   // that a false length does not hold back the pictures behind it.
   bool find_tile_part_end() {
     if (claimed_end_ >= at_ &&
         (starts_tile_part(bytes_, claimed_end_) || has_marker(bytes_, claimed_end_, marker::kEoc))) {
-      at_ = claimed_end_;
+      at_ = scanned_ = claimed_end_;
       state_ = State::header;
       return true;
     }
@@ -156,13 +171,14 @@ class Framer::Walk {
       scanned_ = found + 2;
       return true;
     }
-    at_ = found;
+    at_ = scanned_ = found;
     state_ = State::header;
     return true;
   }
 
   // The structure broke somewhere after `scanned_`. The picture runs up to the next one, or its own end.
   bool end_damaged_picture() {
+    if (!at_end_ && settled() < at_) return false;
     for (std::size_t at = scanned_; at < std::min(at_, settled()); ++at) {
       if (kind_at(bytes_, at) != FileKind::unknown) return end_picture(at, true);
     }

@@ -1,59 +1,77 @@
 // The bits of a packet header, and the tag trees that are coded in them (T.800 B.10.1 and B.10.2).
 #pragma once
 
+#include <algorithm>
 #include <bit>
 
 #include "core/codestream/byte_reader.h"
 
 namespace jp2cuda {
 
-// High bits first; a byte after 0xFF has only seven.
+// High bits first; a byte after 0xFF has only seven. It reads ahead, and gives zeros past the end, which is
+// an error only if one of them is used.
 class HeaderBits {
  public:
-  explicit HeaderBits(Bytes bytes) : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
+  explicit HeaderBits(Bytes bytes) : bytes_(bytes) {}
 
-  bool bit() {
-    if (count_ == 0) take_byte();
-    return (byte_ >> --count_) & 1;
+  // The next 32 bits, in the high half of the result.
+  u64 peek() {
+    if (count_ < 32) fill();
+    return bits_;
   }
 
-  u32 bits(u32 wanted) {
-    if (wanted > 32) fail(Code::invalid, "a packet header has a length of ", wanted, " bits");
-    u32 value = 0;
-    while (wanted > 0) {
-      if (count_ == 0) take_byte();
-      const u32 taken = std::min(wanted, count_);
-      count_ -= taken;
-      wanted -= taken;
-      value = (value << taken) | ((byte_ >> count_) & ((1U << taken) - 1));
-    }
+  void skip(u32 count) {
+    if (count > count_) fail(Code::truncated, "a packet header runs past the end of its data");
+    bits_ <<= count;
+    count_ -= count;
+  }
+
+  u32 bits(u32 count) {
+    if (count > 32) fail(Code::invalid, "a packet header has a length of ", count, " bits");
+    const auto value = u32(peek() >> 32 >> (32 - count));
+    skip(count);
     return value;
   }
 
+  bool bit() { return bits(1); }
+
   // Returns the bytes after the header. It cannot end in 0xFF, so one more belongs to it then.
   Bytes finish() {
-    if (byte_ == 0xFF && next_ != end_) ++next_;
-    return {next_, end_};
+    while (next_ > 0 && count_ >= width_of(next_ - 1)) count_ -= width_of(--next_);
+    return bytes_.subspan(std::min(next_ + (width_of(next_) == 7), bytes_.size()));
   }
 
  private:
-  void take_byte() {
-    if (next_ == end_) fail(Code::truncated, "a packet header runs past the end of its data");
-    count_ = byte_ == 0xFF ? 7 : 8;
-    byte_ = *next_++;
+  u32 width_of(std::size_t index) const { return index > 0 && bytes_[index - 1] == 0xFF ? 7 : 8; }
+
+  void fill() {
+    if (next_ + 4 <= bytes_.size() && width_of(next_) == 8) {
+      const auto word = u32(big_endian(bytes_, next_, 4));
+      if ((((word & 0x7F7F7F7F) + 0x01010101) & word & 0x80808000) == 0) {  // none of the first three is 0xFF
+        count_ += 32;
+        bits_ |= u64(word) << (64 - count_);
+        next_ += 4;
+        return;
+      }
+    }
+    for (; count_ < 32 && next_ < bytes_.size(); ++next_) {
+      const u32 width = width_of(next_);
+      count_ += width;
+      bits_ |= u64(bytes_[next_] & ((1U << width) - 1)) << (64 - count_);
+    }
   }
 
-  const u8* next_;
-  const u8* end_;
-  u32 byte_ = 0;
+  Bytes bytes_;
+  std::size_t next_ = 0;
+  u64 bits_ = 0;
   u32 count_ = 0;
 };
 
 // The shape of a precinct's tag trees in one subband. The nodes live elsewhere, and start as zeros.
 class TagTree {
  public:
-  // A leaf's value if it is below the threshold. Otherwise `level` tells how far up that was settled: no
-  // leaf in the same aligned square, 2^level on a side, is below it either.
+  // For a leaf that is not known yet: its value if it is below the threshold. Otherwise `level` tells how far
+  // up that was settled: no leaf in the same aligned square, 2^level on a side, is below it either.
   struct Answer {
     bool below;
     u32 value;
@@ -70,16 +88,31 @@ class TagTree {
 
   u32 node_count() const { return nodes_; }
 
+  // Most of a leaf's ancestors are known already, so it climbs only to the first that is, and decodes down
+  // from there.
   Answer decode(HeaderBits& in, u32* nodes, u32 x, u32 y, u32 threshold) const {
-    u32 value = 0;
-    for (u32 level = top_ + 1; level-- > 0;) {
-      u32& node = nodes[offsets_[level] + (y >> level) * pitch(level) + (x >> level)];
-      if (!(node & kKnown)) {
-        node = std::max(node, value);
-        while (node < threshold) node += in.bit() ? kKnown : 1;
-        if (!(node & kKnown)) return {false, 0, level};
+    const auto node_at = [&](u32 level) -> u32& {
+      return nodes[offsets_[level] + (y >> level) * pitch(level) + (x >> level)];
+    };
+    u32 level = 1;
+    while (level <= top_ && !(node_at(level) & kKnown)) ++level;
+    u32 value = level <= top_ ? node_at(level) & ~kKnown : 0;
+    while (level-- > 0) {
+      u32& node = node_at(level);
+      value = std::max(node, value);
+      // Each zero raises the value, and a one says that it has been reached.
+      for (bool reached = false; !reached;) {
+        if (value >= threshold) {
+          node = value;
+          return {false, 0, level};
+        }
+        const u32 most = std::min(threshold - value, 31U);
+        const u32 zeros = std::min<u32>(std::countl_zero(in.peek() | 1), most);
+        reached = zeros < most;
+        in.skip(zeros + reached);
+        value += zeros;
       }
-      value = node & ~kKnown;
+      node = value | kKnown;
     }
     return {true, value, 0};
   }

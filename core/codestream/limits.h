@@ -3,6 +3,8 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
+#include <utility>
 
 #include "core/codestream/error.h"
 #include "kernels/types.h"
@@ -26,7 +28,10 @@ inline void check_limit(u64 value, u64 limit, const char* what) {
 }
 
 // Ties the work of reading one frame's packets to the bytes present and the samples asked for. A unit is one
-// precinct or code-block set up, or one packet that a progression names again. Threads share it.
+// precinct or code-block set up, or one packet that a progression names again.
+//
+// Copies draw on the same total, and each thread takes one. They settle up only now and then, since a counter
+// that every core touches for every precinct is slower than the parsing itself.
 class WorkAllowance {
  public:
   static constexpr u64 kUnitsOfResolution = 16;
@@ -34,16 +39,19 @@ class WorkAllowance {
   WorkAllowance(u64 bytes, u64 samples) : limit_(kFree + 16 * bytes + samples / 16) {}
 
   void charge(u64 units) {
-    if (spent_.fetch_add(units, std::memory_order_relaxed) + units > limit_) {
-      fail(Code::limit, "more resolutions, precincts, code-blocks and packets than the limit of ", limit_,
-           " for a file of this length");
-    }
+    unsettled_ += units;
+    if (unsettled_ < kSettleEvery || (*spent_ += std::exchange(unsettled_, 0)) <= limit_) return;
+    fail(Code::limit, "more resolutions, precincts, code-blocks and packets than the limit of ", limit_,
+         " for a file of this length");
   }
 
  private:
   static constexpr u64 kFree = 1 << 22;
+  static constexpr u64 kSettleEvery = 1 << 12;
+
   u64 limit_;
-  std::atomic<u64> spent_ = 0;
+  u64 unsettled_ = 0;
+  std::shared_ptr<std::atomic<u64>> spent_ = std::make_shared<std::atomic<u64>>(0);
 };
 
 }  // namespace jp2cuda

@@ -51,21 +51,17 @@ void TileReader::read_packets(const Selection& selection, WorkAllowance& allowan
   }
   if (outstanding == 0) return;
   order_.walk(codestream_->size(), geometry_, parameters(), allowance, [&](const PacketId& packet) {
-    if (!advance_to_data()) {
-      if (may_end_early()) return false;
-      fail(Code::truncated, "the data ends before the last packet");
-    }
+    if (!advance_to_data()) fail(Code::truncated, "the data ends before the last packet");
     const bool wanted = packet.layer < layers && packet.resolution.levels_down >= selection.reduce;
     read_packet(packet, wanted, allowance);
     return !wanted || --outstanding > 0;
   });
 
   // Bytes lost in transit can leave packets that still parse, but then the tile-part is too short as well.
-  const auto parts = codestream_->tile_parts(tile_);
-  const bool unread = !body_.empty() && selection.reduce == 0 && layers == all_layers;
+  const bool unread = selection.reduce == 0 && layers == all_layers &&
+                      std::any_of(body_.begin(), body_.end(), [](u8 byte) { return byte != 0; });
   const bool last_is_open = !codestream_->has_end_marker() && later_parts_.empty();
-  if (unread && !last_is_open &&
-      std::any_of(parts.begin(), parts.end(), [](const TilePart& part) { return part.length_wrong; })) {
+  if (unread && !last_is_open && has_wrong_length()) {
     fail(Code::invalid, "neither its packets nor its stated length agree with the data");
   }
 }
@@ -78,15 +74,13 @@ bool TileReader::advance_to_data() {
   return !(packed_ ? packed_headers_ : body_).empty();
 }
 
-// An encoder may leave out a tile's last packets. It is damage only if something else speaks of a loss.
-bool TileReader::may_end_early() const {
+bool TileReader::has_wrong_length() const {
   const auto parts = codestream_->tile_parts(tile_);
-  return codestream_->has_end_marker() && std::none_of(parts.begin(), parts.end(), [&](const TilePart& part) {
-           return part.length_wrong || part.count > parts.size() || part.index > parts.size();
-         });
+  return std::any_of(parts.begin(), parts.end(), [](const TilePart& part) { return part.length_wrong; });
 }
 
 void TileReader::read_packet(const PacketId& packet, bool wanted, WorkAllowance& allowance) {
+  if (starts_tile_part(body_, 0)) fail(Code::invalid, "a tile-part's length takes in the next one");
   if (has_marker(body_, 0, marker::kSop)) body_ = body_.subspan(std::min(marker::kSopBytes, body_.size()));
   Bytes& headers = packed_ ? packed_headers_ : body_;
   HeaderBits bits(headers);

@@ -71,13 +71,13 @@ void append(std::vector<u8>& out, u64 value, int bytes) {
 
 void append(std::vector<u8>& out, Bytes bytes) { out.insert(out.end(), bytes.begin(), bytes.end()); }
 
-// Copies a header's segments, but for those that tell where packets or their headers are.
+// Copies the segments of a header that say how it is coded.
 void append_segments(std::vector<u8>& out, Bytes header, std::size_t at) {
-  constexpr u16 kLeftOut[] = {marker::kTlm, marker::kPlm, marker::kPlt, marker::kPpm, marker::kPpt};
+  constexpr u16 kKept[] = {marker::kSiz, marker::kCap, marker::kCod, marker::kCoc,
+                           marker::kQcd, marker::kQcc, marker::kRgn, marker::kPoc};
   for (auto segment = read_segment(header, at); segment; segment = read_segment(header, at)) {
-    const bool left_out = segment->body.empty() || std::find(std::begin(kLeftOut), std::end(kLeftOut),
-                                                             segment->code) != std::end(kLeftOut);
-    if (!left_out) append(out, header.subspan(at, segment->end - at));
+    if (std::find(std::begin(kKept), std::end(kKept), segment->code) != std::end(kKept))
+      append(out, header.subspan(at, segment->end - at));
     at = segment->end;
   }
 }

@@ -1,7 +1,6 @@
 #include "core/plan/frame_plan.h"
 
-#include <cstring>
-
+#include "core/plan/streaming_writer.h"
 #include "core/plan/tile_planner.h"
 #include "kernels/tuning.h"
 
@@ -12,7 +11,7 @@ void FramePlan::build(const Codestream& codestream, const Selection& selection, 
   output_ = &output;
   settings_ = settings;
   const std::vector<u32> tiles = tiles_touched(codestream.size(), output.windows(), selection.reduce);
-  WorkAllowance allowance(codestream.bytes().size(), output.sample_count());
+  const WorkAllowance total(codestream.bytes().size(), output.sample_count());
   part_count_ = u32(std::min<std::size_t>(tiles.size(), 2 * settings.threads));
   if (parts_.size() < part_count_) parts_.resize(part_count_);
 
@@ -21,6 +20,7 @@ void FramePlan::build(const Codestream& codestream, const Selection& selection, 
   };
   parallel_for(part_count_, [&](u32 index) {
     Part& part = parts_[index];
+    WorkAllowance allowance = total;
     part.jobs.clear();
     part.parse_time = part.total_time = {};
     for (std::size_t i = tiles.size() * index / part_count_; i < tiles.size() * (index + 1) / part_count_;
@@ -90,8 +90,8 @@ void FramePlan::lay_out() {
 // The batches tile the code-block bytes without gaps, so each is one upload however many tiles it spans.
 void FramePlan::cut_batches() {
   const u64 total = 4 * data_words_;
-  const u64 wanted =
-      std::clamp(total / tuning::kUploadsPerFrame, tuning::kSmallestUpload, tuning::kLargestUpload);
+  const u64 wanted = std::clamp(total * settings_.frames_in_flight / tuning::kUploadsInFlight,
+                                tuning::kSmallestUpload, tuning::kLargestUpload);
   batches_.assign(1, {});
   for (u32 p = 0; p < part_count_; ++p) {
     const std::vector<StagedCopy>& copies = parts_[p].jobs.copies;
@@ -114,16 +114,18 @@ void FramePlan::cut_batches() {
 }
 
 FramePlan::Range FramePlan::stage_batch(u32 batch_index, u8* staging) const {
+  constexpr u8 kTerminator[] = {0xFF, 0xFF};
   const Batch& batch = batches_[batch_index];
+  StreamingWriter writer(staging + batch.range.offset);
   for (u32 p = batch.begin.part; p <= batch.end.part && p < part_count_; ++p) {
     const std::vector<StagedCopy>& copies = parts_[p].jobs.copies;
     const std::size_t end = p == batch.end.part ? batch.end.copy : copies.size();
     for (std::size_t i = p == batch.begin.part ? batch.begin.copy : 0; i < end; ++i) {
       const StagedCopy& copy = copies[i];
-      u8* to = staging + 4 * parts_[p].first_data_word + copy.to;
-      if (copy.link) std::memcpy(to - 4, &copy.link, 4);
-      std::memcpy(to, copy.from, copy.length);
-      if (copy.terminate) std::memset(to + copy.length, 0xFF, 2);
+      writer.pad_to(staging + 4 * parts_[p].first_data_word + copy.to - (copy.link ? 4 : 0));
+      if (copy.link) writer.write(&copy.link, 4);
+      writer.write(copy.from, copy.length);
+      if (copy.terminate) writer.write(kTerminator, 2);
     }
   }
   return batch.range;

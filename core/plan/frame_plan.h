@@ -70,8 +70,8 @@ class FramePlan {
   Range tables() const { return {offsets_.clears, staged_bytes_ - offsets_.clears}; }
 
  private:
-  // A run of tiles, and where its share of each array starts.
-  struct Part {
+  // A run of tiles, and where its share of each array starts. Each has cache lines of its own.
+  struct alignas(128) Part {
     TileReader reader;
     JobLists jobs;
     u64 first_coefficient = 0;

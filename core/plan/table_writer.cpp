@@ -35,7 +35,7 @@ class FramePlan::TableWriter {
         memory_{at_offset<u32>(device, 0), at_offset<u32>(device, at_.coefficients),
                 device + at_.block_scratch, damage} {}
 
-  void write_clears(std::vector<kernels::Launch>& launches) const {
+  kernels::Clears write_clears() const {
     auto* out = at_offset<kernels::BlockArea>(staging_, at_.clears);
     u32 count = 0;
     for (const Part& part : plan_.parts()) {
@@ -44,12 +44,10 @@ class FramePlan::TableWriter {
         out[count++] = area;
       }
     }
-    if (count)
-      launches.emplace_back(kernels::ClearLaunch{at_offset<kernels::BlockArea>(device_, at_.clears), count,
-                                                 memory_.coefficients});
+    return {at_offset<kernels::BlockArea>(device_, at_.clears), count};
   }
 
-  void write_ht(std::vector<kernels::Launch>& launches) const {
+  void write_ht(kernels::Clears clears, std::vector<kernels::Launch>& launches) const {
     if (plan_.ht_count_ == 0) return;
     auto* out = at_offset<kernels::HtJob>(staging_, at_.ht);
     for (const Part& part : plan_.parts()) {
@@ -63,19 +61,19 @@ class FramePlan::TableWriter {
     using Step = kernels::HtLaunch::Step;
     for (const Step step : {Step::quads, Step::refinement, Step::samples}) {
       if (step == Step::refinement && !in_any_part(&JobLists::ht_refinement)) continue;
-      launches.emplace_back(
-          kernels::HtLaunch{step, at_offset<kernels::HtJob>(device_, at_.ht), u32(plan_.ht_count_), memory_});
+      launches.emplace_back(kernels::HtLaunch{step, at_offset<kernels::HtJob>(device_, at_.ht),
+                                              u32(plan_.ht_count_), memory_, clears});
     }
   }
 
-  void write_classic(std::vector<kernels::Launch>& launches) const {
+  void write_classic(kernels::Clears clears, std::vector<kernels::Launch>& launches) const {
     const auto squads = plan_.squads_.squads();
-    if (squads.empty()) return;
+    if (squads.empty() && clears.count == 0) return;
     auto* out = at_offset<kernels::ClassicJob>(staging_, at_.classic);
     for (const u32 index : plan_.squads_.order()) *out++ = plan_.classic_[index];
     launches.emplace_back(kernels::ClassicLaunch{at_offset<kernels::ClassicJob>(device_, at_.classic),
                                                  stage(squads, at_.squads), u32(squads.size()),
-                                                 in_any_part(&JobLists::styled), memory_});
+                                                 in_any_part(&JobLists::styled), memory_, clears});
   }
 
   void write_levels(std::vector<kernels::Launch>& launches) const {
@@ -141,7 +139,8 @@ class FramePlan::TableWriter {
       for (const Job& job : (part.jobs.*lists)[list]) rows += u64(job.grid.across()) * job.grid.down(1);
     }
     if (rows == 0) return {};
-    const u64 threads = u64(plan_.settings_.multiprocessors) * tuning::kWaveletThreadsPerMultiprocessor;
+    const u64 threads = u64(plan_.settings_.multiprocessors) * tuning::kWaveletThreadsPerMultiprocessor /
+                        std::min(plan_.settings_.frames_in_flight, tuning::kWaveletLaunchesAtOnce);
     Strips strips;
     strips.height =
         u32(std::bit_floor(std::clamp<u64>(rows / threads, tuning::kShortestStrip, tuning::kTallestStrip)));
@@ -169,9 +168,9 @@ Launches FramePlan::write_tables(u8* staging, u8* device, const std::vector<Plan
   const TableWriter writer(*this, staging, device, damage);
   const OutputJobs output = output_->jobs(planes, device + offsets_.channel_scratch);
   Launches launches;
-  writer.write_clears(launches.blocks);
-  writer.write_ht(launches.blocks);
-  writer.write_classic(launches.blocks);
+  const kernels::Clears clears = writer.write_clears();
+  writer.write_ht(clears, launches.blocks);
+  writer.write_classic(ht_count_ > 0 ? kernels::Clears{} : clears, launches.blocks);
   writer.write_levels(launches.wavelet);
   writer.write_finishes(output, launches.wavelet);
   writer.write_pack(output, launches.pack);

@@ -17,14 +17,15 @@ u32 class_index(u64 size) {
 
 }  // namespace
 
-Buffer::Buffer(std::shared_ptr<Device> device, MemoryKind kind, u64 bytes) : size_(bytes) {
+Buffer::Buffer(std::shared_ptr<Device> device, MemoryKind kind, u64 bytes) {
   u8* memory = device->allocate(kind, bytes);
-  memory_ = {memory, Free{std::move(device), kind}};
+  memory_ = {memory, Free{std::move(device), kind, bytes}};
 }
 
 u64 BufferPool::size_class(u64 bytes) {
   bytes = std::max(bytes, kSmallestBuffer);
-  return round_up(bytes, std::bit_floor(bytes) / kClassesPerOctave);
+  const u64 step = std::bit_floor(bytes) / kClassesPerOctave;
+  return round_up(bytes, bytes > kHugePage ? std::max(step, kHugePage) : step);
 }
 
 // The search starts with the buffer that came back last, which is the likeliest to be in a cache.

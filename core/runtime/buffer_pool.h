@@ -16,17 +16,17 @@ class Buffer {
 
   explicit operator bool() const { return memory_ != nullptr; }
   u8* data() const { return memory_.get(); }
-  u64 size() const { return memory_ ? size_ : 0; }
+  u64 size() const { return memory_ ? memory_.get_deleter().bytes : 0; }
 
  private:
   struct Free {
     std::shared_ptr<Device> device;
     MemoryKind kind;
-    void operator()(u8* memory) const { device->free(kind, memory); }
+    u64 bytes;
+    void operator()(u8* memory) const { device->free(kind, memory, bytes); }
   };
 
   std::unique_ptr<u8, Free> memory_;
-  u64 size_ = 0;
 };
 
 struct PoolLimits {
@@ -41,7 +41,7 @@ class BufferPool {
 
   BufferPool(Fit fit, PoolLimits limits) : fit_(fit), limits_(limits) {}
 
-  // What is really allocated for a request: one of eight sizes in each octave.
+  // What is really allocated for a request: one of up to eight sizes in each octave.
   static u64 size_class(u64 bytes);
 
   // A cached buffer of between `bytes` and `most` bytes, or an empty one.

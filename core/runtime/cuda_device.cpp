@@ -1,9 +1,12 @@
 // Device and Stream on CUDA.
+#include <sys/mman.h>
+
 #include <array>
 
 #include "core/codestream/error.h"
 #include "core/runtime/cuda_context.h"
 #include "core/runtime/device.h"
+#include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {
@@ -95,32 +98,73 @@ class CudaDevice final : public Device {
       fail(Code::no_device, "the ", card.name,
            " is too old: the kernels need compute capability 7.5 (Turing) or later");
     }
+    can_register_ = card.hostRegisterSupported && card.canUseHostPointerForRegisteredMem;
     properties_ = {card.name, u32(card.multiProcessorCount), free};
   }
 
   const DeviceProperties& properties() const override { return properties_; }
 
   u8* allocate(MemoryKind kind, u64 bytes) override {
+    if (kind == MemoryKind::pinned) return allocate_pinned(bytes);
     void* memory = nullptr;
-    if (kind == MemoryKind::device) {
-      context_->call("to allocate device memory", [&] { return cudaMalloc(&memory, bytes); });
-    } else {
-      context_->call("to allocate pinned memory",
-                     [&] { return cudaHostAlloc(&memory, bytes, cudaHostAllocMapped); });
-    }
+    context_->call("to allocate device memory", [&] { return cudaMalloc(&memory, bytes); });
     return static_cast<u8*>(memory);
   }
 
-  void free(MemoryKind kind, u8* memory) noexcept override {
-    context_->call_quietly(
-        [&] { return kind == MemoryKind::device ? cudaFree(memory) : cudaFreeHost(memory); });
+  void free(MemoryKind kind, u8* memory, u64 bytes) noexcept override {
+    const bool mapped = kind == MemoryKind::pinned && takes_huge_pages(bytes);
+    context_->call_quietly([&] {
+      return mapped                       ? cudaHostUnregister(memory)
+             : kind == MemoryKind::pinned ? cudaFreeHost(memory)
+                                          : cudaFree(memory);
+    });
+    if (mapped) munmap(memory, round_up(bytes, kHugePage));
   }
 
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<CudaStream>(context_); }
 
  private:
+  bool takes_huge_pages(u64 bytes) const { return can_register_ && bytes >= kHugePage && tuning::kHuge; }
+
+  // Pinning huge pages of our own is many times quicker than asking CUDA for memory, and so is writing to
+  // them.
+  u8* allocate_pinned(u64 bytes) {
+    void* memory = nullptr;
+    if (!takes_huge_pages(bytes)) {
+      context_->call("to allocate pinned memory",
+                     [&] { return cudaHostAlloc(&memory, bytes, cudaHostAllocMapped); });
+      return static_cast<u8*>(memory);
+    }
+    const u64 length = round_up(bytes, kHugePage);
+    u8* pages = map_huge_pages(length);
+    try {
+      context_->call("to pin memory",
+                     [&] { return cudaHostRegister(pages, length, cudaHostRegisterMapped); });
+    } catch (const Error&) {
+      munmap(pages, length);
+      throw;
+    }
+    return pages;
+  }
+
+  // The pages are touched here, and not while CUDA holds its lock to pin them.
+  static u8* map_huge_pages(u64 length) {
+    void* mapped =
+        mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) throw std::bad_alloc();
+    const u64 lead = -reinterpret_cast<std::uintptr_t>(mapped) % kHugePage;
+    u8* pages = static_cast<u8*>(mapped) + lead;
+    if (lead > 0) munmap(mapped, lead);
+    munmap(pages + length, kHugePage - lead);
+    madvise(pages, length, MADV_HUGEPAGE);
+    madvise(pages, length, MADV_DONTFORK);  // copy-on-write would move them from under the GPU
+    for (u64 at = 0; at < length; at += 4096) pages[at] = 0;
+    return pages;
+  }
+
   std::shared_ptr<const CudaContext> context_;
   DeviceProperties properties_;
+  bool can_register_ = false;
 };
 
 }  // namespace

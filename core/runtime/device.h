@@ -12,6 +12,9 @@ namespace jp2cuda {
 
 enum class MemoryKind { device, pinned };
 
+// Larger allocations of either kind come in multiples of this.
+constexpr u64 kHugePage = 2 << 20;
+
 // A queue of work that no other stream waits for. Several threads may queue on it at once.
 class Stream {
  public:
@@ -48,7 +51,7 @@ class Device {
 
   // Kernels can also write to pinned memory. Running out is Code::out_of_memory.
   virtual u8* allocate(MemoryKind kind, u64 bytes) = 0;
-  virtual void free(MemoryKind kind, u8* memory) noexcept = 0;
+  virtual void free(MemoryKind kind, u8* memory, u64 bytes) noexcept = 0;
 
   virtual std::unique_ptr<Stream> create_stream() = 0;
 };

@@ -33,7 +33,7 @@ void Download::queue(Stream& stream) const {
 
 void Download::copy_out(const ParallelFor& parallel_for) const {
   const auto shares =
-      u32(std::min(ceil_div(pinned_bytes(), tuning::kLargestUpload), tuning::kUploadsPerFrame));
+      u32(std::min(ceil_div(pinned_bytes(), tuning::kLargestUpload), u64(tuning::kMostHostThreads)));
   parallel_for(shares, [&](u32 share) {
     for (std::size_t i = 0; i < planes_.size(); ++i) {
       const Plane from = plane_in(pinned_, i);

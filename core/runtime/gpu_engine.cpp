@@ -23,10 +23,8 @@ void GpuEngine::decode(FrameTask& task, Done done) noexcept {
 }
 
 u32 GpuEngine::useful_frames(const Image::Source& source, const Area& whole) const {
-  const u64 each = source.header.coder == Header::Coder::ht ? tuning::kHtSamplesPerMultiprocessor
-                                                            : tuning::kClassicSamplesPerMultiprocessor;
-  const u64 frames =
-      each * device_->properties().multiprocessors / std::max<u64>(source.sample_count(whole), 1);
+  const u64 frames = tuning::kSamplesPerMultiprocessor * device_->properties().multiprocessors /
+                     std::max<u64>(source.sample_count(whole), 1);
   return u32(std::clamp<u64>(frames, tuning::kFewestUsefulFrames, tuning::kMostUsefulFrames));
 }
 

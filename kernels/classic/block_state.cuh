@@ -56,22 +56,21 @@ class BlockState {
     return planes_ + (plane * plane_pitch_ + stripe * bits_pitch_ + column * lanes_);
   }
 
-  // Calls visit(PatchView&) in scan order. A patch needs its right neighbour for its border, and the one
-  // after that is already on its way from memory.
+  // Calls visit(PatchView&) in scan order. A patch needs its right neighbour for its border.
   template <class Visit>
   JP2_DEVICE void for_each_patch(u32 plane, Visit visit) const {
+    PatchView view{};
+    JP2_NO_UNROLL
     for (u32 stripe = 0; stripe * patch::kSize < height_; ++stripe) {
       const u32 rows = patch::first_rows(height_ - stripe * patch::kSize);
-      PatchView view{};
+      view.significant.low = view.negative.low = 0;
       view.home = patches_ + stripe * stripe_pitch_;
       view.plane_bits = plane_bits(plane, stripe, 0);
-      PatchState right = merge(fetch(view.home));
-      Fetched ahead = fetch(view.home + lanes_);
+      PatchState right = load(view.home);
       JP2_NO_UNROLL
       for (i32 columns = i32(width_); columns > 0; columns -= patch::kSize) {
         const PatchState here = right;
-        right = merge(ahead);
-        ahead = fetch(view.home + 2 * lanes_);
+        right = load(view.home + lanes_);
         view.significant = patch::Mask::between(view.significant.low, here.significant, right.significant);
         view.negative = patch::Mask::between(view.negative.low, here.negative, right.negative);
         view.visited = here.visited;
@@ -85,21 +84,13 @@ class BlockState {
   }
 
  private:
-  struct Fetched {
-    PatchState own;
-    uint2 above;  // significant and negative
-    uint2 below;
-  };
-
-  JP2_DEVICE Fetched fetch(const PatchState* at) const {
-    return {*at, *reinterpret_cast<const uint2*>(at - stripe_pitch_),
-            *reinterpret_cast<const uint2*>(at + stripe_pitch_)};
-  }
-
-  JP2_DEVICE PatchState merge(const Fetched& f) const {
-    return {patch::with_rows(f.own.significant, f.above.x, f.below.x & below_mask_),
-            patch::with_rows(f.own.negative, f.above.y, f.below.y & below_mask_), f.own.visited,
-            f.own.refined};
+  // A patch with the border rows from its neighbours above and below.
+  JP2_DEVICE PatchState load(const PatchState* at) const {
+    const PatchState own = *at;
+    const uint2 above = *reinterpret_cast<const uint2*>(at - i32(stripe_pitch_));
+    const uint2 below = *reinterpret_cast<const uint2*>(at + stripe_pitch_);
+    return {patch::with_rows(own.significant, above.x, below.x & below_mask_),
+            patch::with_rows(own.negative, above.y, below.y & below_mask_), own.visited, own.refined};
   }
 
   u32 lanes_;

@@ -6,6 +6,7 @@
 
 #include "kernels/classic/passes.cuh"
 #include "kernels/classic/write_coefficients.cuh"
+#include "kernels/clear.cuh"
 
 namespace jp2cuda::kernels {
 
@@ -44,19 +45,22 @@ JP2_DEVICE bool decode_passes(const ClassicJob& job, u32 squad_planes, const u32
 template <bool kStyled>
 static __global__ void __launch_bounds__(tuning::kClassicThreads)
     decode_classic_blocks(const ClassicLaunch launch) {
-  __shared__ ClassicTables tables;
-  __shared__ u32 contexts[kContexts * MqDecoder::kContextPitch];
-  load_shared(tables, kClassicTables);
+  __shared__ ClassicTables shared_tables;
+  __shared__ u32 all_contexts[kContexts * MqDecoder::kContextPitch];
+  load_shared(shared_tables, kClassicTables);
+  const ClassicTables& tables = *kept_in_register(&shared_tables);
+  u32* const contexts = kept_in_register(all_contexts + threadIdx.x);
 
   const u32 warp = global_thread() / tuning::kWarp;
-  if (warp >= launch.squad_count) return;
+  if (warp >= launch.squad_count)
+    return clear_area(launch.clears, warp - launch.squad_count, launch.memory.coefficients);
   const Squad squad = launch.squads[warp];
   if (lane_index() >= squad.lanes) return;
   const ClassicJob job = launch.jobs[squad.first_job + lane_index()];
 
   const BlockState block(launch.memory.scratch, squad, job.area,
                          kStyled && (job.style & style::kVerticallyCausal));
-  MqDecoder mq(tables.states, contexts + threadIdx.x);
+  MqDecoder mq(tables.states, contexts);
   PassDecoder passes(mq, block, tables, job.orientation);
   if (!decode_passes<kStyled>(job, squad.planes, launch.memory.data + job.data, mq, passes)) {
     launch.memory.report_damage(job.area);

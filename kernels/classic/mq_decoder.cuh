@@ -6,7 +6,7 @@
 namespace jp2cuda::kernels {
 
 // One lane's decoder. The code register is 64 bits wide: its top 16 are the standard's C-high, and up to 48
-// more wait below them. Bytes come in a word at a time, so fill() is called once for two decisions.
+// more wait below them. Bytes come in a word at a time, and seldom: see top_up().
 class MqDecoder {
  public:
   static constexpr u32 kContextPitch = tuning::kClassicThreads;
@@ -31,16 +31,19 @@ class MqDecoder {
     take_word();
   }
 
-  // Makes sure of the bits for two decisions: the first can shift by 15.
-  JP2_DEVICE void fill() {
-    while (spare_ < 15) take_word();
+  // Takes a word if there is room for one. Lanes that waited until they ran dry would each do so at another
+  // decision, and make the whole warp take that branch every time. They all call this before each patch
+  // instead.
+  JP2_DEVICE void top_up() {
+    if (spare_ <= 16) take_word();
   }
 
   JP2_DEVICE u32& context(u32 label) { return contexts_[label * kContextPitch]; }
 
-  // Decodes one decision and adapts `state`, an entry of ClassicTables::states. There is no branch, since
-  // the lanes of a warp would take every side of it.
+  // Decodes one decision and adapts `state`, an entry of ClassicTables::states. It has no branch that is
+  // often taken, since the lanes of a warp would take every side of it.
   JP2_DEVICE bool decode(u32& state) {
+    if (spare_ < 0) take_word();
     const u32 entry = state;
     const u32 qe = entry & 0xFFFF0000;
     const u32 upper = interval_ - qe;
@@ -49,14 +52,16 @@ class MqDecoder {
     const bool lps = in_lower != (upper < qe);
     const u32 interval = in_lower ? qe : upper;
     if (i32(interval) >= 0) state = states_[__byte_perm(entry, 0, lps ? 0x4441 : 0x4440)];
-    const int shift = __clz(i32(interval));
+    const int shift = leading_zeros(interval);
     interval_ = interval << shift;
-    code_ = ((u64(in_lower ? high : high - qe) << 32) | u32(code_)) << (shift & 31);
+    code_ =
+        (u64(__funnelshift_l(u32(code_), in_lower ? high : high - qe, shift)) << 32) | (u32(code_) << shift);
     spare_ -= shift;
     return bool(entry & 1) != lps;
   }
 
   JP2_DEVICE bool raw_bit() {
+    if (spare_ < 0) take_word();
     const bool bit = code_ >> 63;
     code_ <<= 1;
     --spare_;

@@ -27,12 +27,12 @@ class PassDecoder {
       u32 todo = open & view.significant.neighbours();
       if (!(todo | view.visited)) return;
       view.visited = 0;
+      mq_.top_up();
       while (todo) {
         const int bit = highest_bit(todo);
         const u32 around = view.significant.window(bit);
         view.visited |= 1U << bit;
         todo ^= 1U << bit;
-        mq_.fill();
         if (kRaw ? mq_.raw_bit() : mq_.decode(mq_.context(significance_[significance_index(around)]))) {
           make_significant<kRaw>(view, bit, around);
           todo |= open & patch::later_neighbours(bit);
@@ -54,13 +54,13 @@ class PassDecoder {
       const u32 coded = significant & ~view.visited;
       const u32 lone = ~view.refined & ~view.significant.neighbours();
       u32 ones = significant & view.visited;
+      mq_.top_up();
       for (u32 todo = coded; todo;) {
         const u32 sample = 1U << highest_bit(todo);
         todo ^= sample;
         const bool is_later = view.refined & sample;
         const bool is_lone = lone & sample;
         u32 state = is_later ? later_state : is_lone ? lone_state : first_state;
-        mq_.fill();
         if (kRaw ? mq_.raw_bit() : mq_.decode(state)) ones |= sample;
         later_state = is_later ? state : later_state;
         lone_state = is_lone ? state : lone_state;
@@ -82,11 +82,11 @@ class PassDecoder {
       // A column of four samples with no significant neighbour is coded as a run. Its top bit marks it.
       const u32 quiet = todo & ~view.significant.neighbours();
       u32 runs = quiet & (quiet << 1) & (quiet << 2) & (quiet << 3);
+      mq_.top_up();
       while (todo) {
         int bit = highest_bit(todo);
         const bool run = (runs >> bit) & 1;
         const u32 around = view.significant.window(bit);
-        mq_.fill();
         const bool one =
             mq_.decode(mq_.context(run ? kRunContext : significance_[significance_index(around)]));
         if (run) bit -= one ? i32(decode_uniform(2)) : 3;
@@ -106,15 +106,10 @@ class PassDecoder {
     });
   }
 
-  // Leaves the bits for one more decision.
   JP2_DEVICE u32 decode_uniform(int count) {
     u32 value = 0;
-    u32 state = mq_.context(kUniformContext);
-    JP2_UNROLL
-    for (int i = 0; i < count; ++i) {
-      if (i % 4 == 0) mq_.fill();  // a uniform decision shifts by two bits at most
-      value = 2 * value + mq_.decode(state);
-    }
+    JP2_NO_UNROLL
+    for (int i = 0; i < count; ++i) value = 2 * value + mq_.decode(mq_.context(kUniformContext));
     return value;
   }
 

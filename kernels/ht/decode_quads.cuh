@@ -152,9 +152,11 @@ class QuadDecoder {
 };
 
 static __global__ void __launch_bounds__(tuning::kHtQuadThreads) decode_ht_quads(const HtLaunch launch) {
-  __shared__ VlcTables tables;
-  __shared__ u16 above[QuadDecoder::kMostGroups * QuadDecoder::kAbovePitch];
-  load_shared(tables, kVlcTables);
+  __shared__ VlcTables shared_tables;
+  __shared__ u16 all_above[QuadDecoder::kMostGroups * QuadDecoder::kAbovePitch];
+  load_shared(shared_tables, kVlcTables);
+  const VlcTables& tables = *kept_in_register(&shared_tables);
+  u16* const above = kept_in_register(all_above + threadIdx.x);
   if (global_thread() >= launch.count) return;
 
   const HtJob job = launch.jobs[global_thread()];
@@ -167,7 +169,7 @@ static __global__ void __launch_bounds__(tuning::kHtQuadThreads) decode_ht_quads
     return;
   }
 
-  QuadDecoder decoder(tables, above + threadIdx.x, segment, prefix, job.cleanup_bytes);
+  QuadDecoder decoder(tables, above, segment, prefix, job.cleanup_bytes);
   const i32 quads = ceil_div<i32>(job.area.width, 2);
   const u32 groups = job.quad_pitch() / QuadDecoder::kGroupQuads;
   decoder.decode_row<true>(quads, out);

@@ -4,179 +4,178 @@
 // quad, and a running sum across the warp tells it where its bits start.
 #pragma once
 
+#include "kernels/clear.cuh"
 #include "kernels/dequantize.cuh"
+#include "kernels/ht/magsgn_ring.cuh"
 #include "kernels/ht/quad.cuh"
 
 namespace jp2cuda::kernels {
 
-// The MagSgn stream with its stuffing removed, in a ring in shared memory where any lane can read any bit.
-// The whole warp calls everything but peek().
-class MagSgnRing {
+// For each quad of a row, the exponents of its two bottom samples, a byte each, between empty margins. One
+// row is read while the next is written.
+struct ExponentRows {
+  static constexpr u32 kLength = 512 + 2;
+  u16 entries[2 * kLength];
+};
+
+// A flag of a nibble in each byte, so that one instruction serves all four samples.
+JP2_DEVICE u32 spread_to_bytes(u32 nibble) { return (nibble * 0x00204081) & 0x01010101; }
+JP2_DEVICE u32 byte_of(u32 word, u32 index) { return __byte_perm(word, 0, 0x4440 + index); }
+
+// Blocks come in three kinds, so that the usual ones carry no tests for what they do not have.
+enum class HtKind { reversible, irreversible, general };
+
+// Its codes are so short that all four of a quad fit in 64 bits, and it has no refinement passes and no ROI.
+JP2_DEVICE bool is_usual(const HtJob& job) {
+  return job.exponent_limit <= 16 && job.passes == 1 && job.roi_shift == 0;
+}
+
+template <HtKind kKind>
+class SampleDecoder {
  public:
-  // Room for the most that 32 quads can take, 124 words, and for what a refill adds and clears.
-  static constexpr u32 kWords = 256;
+  JP2_DEVICE SampleDecoder(const HtJob& job, const BlockMemory& memory, u32* ring, ExponentRows& exponents)
+      : job_(job),
+        memory_(memory),
+        length_(greater(prefix_length(bytes_of(job, memory), job.cleanup_bytes), 0)),
+        ring_(ring, memory.data + job.data, length_),
+        exponents_(exponents),
+        scaled_step_(job.half_step * float(1U << job.cleanup_plane)) {}
 
-  JP2_DEVICE MagSgnRing(u32* ring, const u32* words, i32 length)
-      : ring_(ring), words_(words), length_(length) {
-    if (lane_index() == 0) ring_[0] = 0;
-    ahead_ = fetch(next_);
-  }
-
-  JP2_DEVICE void fill_to(u32 position) {
-    while (end_ < position) refill();
-  }
-
-  JP2_DEVICE u32 peek(u32 position) const {
-    return __funnelshift_r(ring_[position / 32 % kWords], ring_[(position / 32 + 1) % kWords], position);
+  // Returns whether this lane saw nothing invalid.
+  JP2_DEVICE bool run() {
+    const u32 across = ceil_div<u32>(job_.area.width, 2);
+    for (u32 i = lane_index(); i < across + 2; i += tuning::kWarp)
+      exponents_.entries[i] = exponents_.entries[ExponentRows::kLength + i] = 0;
+    const bool present = lane_index() < across;
+    const u32 pitch = job_.quad_pitch();
+    const u16* quads = quads_of(job_, memory_);
+    u32 index = lane_index();
+    u32 first_of_row = present ? quads[index] : 0;  // loaded a row early
+    u32 offset = job_.area.offset + 2 * lane_index();
+    u32 above = 1 + lane_index();
+    u32 below = above + ExponentRows::kLength;
+    JP2_NO_UNROLL
+    for (i32 rows = job_.area.height; rows > 0; rows -= 2) {
+      const Quad quad{first_of_row};
+      if (rows > 2 && present) first_of_row = quads[index + pitch];
+      decode_quad(quad, {index, offset, above, below, job_.area.width - 2 * i32(lane_index()), rows});
+      JP2_NO_UNROLL
+      for (u32 skip = tuning::kWarp; skip < across; skip += tuning::kWarp) {
+        const i32 columns = job_.area.width - 2 * i32(skip + lane_index());
+        decode_quad({columns > 0 ? quads[index + skip] : 0U},
+                    {index + skip, offset + 2 * skip, above + skip, below + skip, columns, rows});
+      }
+      index += pitch;
+      offset += 2 * job_.area.pitch;
+      const u32 written = below;
+      below = above;
+      above = written;
+    }
+    return intact_ && consumed_ <= 8 * u32(length_ + 1);
   }
 
  private:
-  // Past its end, the stream is all ones.
-  JP2_DEVICE u32 fetch(i32 index) const {
-    const i32 left = length_ - 4 * index;
-    if (left <= 0) return ~0U;
-    return left >= 4 ? words_[index] : words_[index] | (~0U << (8 * left));
-  }
+  struct Place {
+    u32 index;   // among the block's quads
+    u32 offset;  // among the coefficients
+    u32 above;   // among the exponents
+    u32 below;
+    i32 columns;  // of the block, from the quad on; not above 0 for a lane that has no quad
+    i32 rows;
+  };
 
-  // Each lane unstuffs one word, and ORs it in behind the words of the lanes below.
-  JP2_DEVICE void refill() {
-    u32 bits = ahead_;
-    const u32 rotated = __shfl_sync(kAllLanes, bits, (lane_index() + tuning::kWarp - 1) % tuning::kWarp);
-    const u32 before = lane_index() == 0 ? carried_ : rotated;
-    carried_ = rotated;
-    next_ += tuning::kWarp;
-    ahead_ = fetch(next_);
-
-    u32 count = 32;
-    for (u32 stuffed = bytes_equal_ff(__funnelshift_r(before, bits, 24)); stuffed; --count) {
-      const int bit = highest_bit(stuffed);
-      stuffed ^= 1U << bit;
-      bits = low_bits(bits, bit) | ((bits >> bit >> 1) << bit);
+  // The whole warp calls this, for 32 quads of a row.
+  JP2_DEVICE void decode_quad(Quad quad, const Place& place) {
+    __syncwarp();  // the row above is written, and the ring's last bits are read
+    u16* const exponents = exponents_.entries;
+    u32 bound = place.columns > 0 ? exponent_bound(quad, exponents + place.above) : 0;
+    if (bound > job_.exponent_limit) {
+      intact_ = false;
+      quad.bits = bound = 0;
     }
-    ring_[(end_ / 32 + 1 + lane_index()) % kWords] = 0;
-    const u32 sum = warp_running_sum(count);
-    const u32 position = end_ + sum - count;
-    end_ += last_lane_value(sum);
-    __syncwarp();
-    atomicOr(&ring_[position / 32 % kWords], bits << (position % 32));
-    atomicOr(&ring_[(position / 32 + 1) % kWords], __funnelshift_l(bits, 0, position));
-    __syncwarp();
+    const u32 counts = spread_to_bytes(quad.rho()) * bound - spread_to_bytes(quad.e_k());
+    const u32 ends = counts * 0x01010101;
+    const u32 sum = warp_running_sum(ends >> 24);
+    const u32 position = consumed_ + sum - (ends >> 24);
+    consumed_ += last_lane_value(sum);
+    ring_.fill_to(consumed_);
+    if (place.columns <= 0) return;
+
+    u32 values[4];
+    read_codes(position, counts, ends, quad.e_1(), values);
+    exponents[place.below] = u16(exponent_of(values[1]) | (exponent_of(values[3]) << 8));
+    const u32 refinement =
+        kKind == HtKind::general && job_.passes > 1 ? refinements_of(job_, memory_)[place.index] : 0;
+    JP2_UNROLL
+    for (u32 i = 0; i < 4; ++i) values[i] = reconstruct(values[i], quad.rho() & (1U << i), refinement >> i);
+    store_pair(place.offset, values[0], values[2], place.columns);
+    if (place.rows > 1) store_pair(place.offset + job_.area.pitch, values[1], values[3], place.columns);
   }
 
-  u32* ring_;
-  const u32* words_;
+  // The bound U on the exponents of a quad. `above` points at the quad over it.
+  JP2_DEVICE static u32 exponent_bound(Quad quad, const u16* above) {
+    const auto* bytes = reinterpret_cast<const u8*>(above);
+    const u32 largest = greater(greater<u32>(bytes[-1], bytes[0]), greater<u32>(bytes[1], bytes[2]));
+    const bool several = quad.rho() & (quad.rho() - 1);
+    return quad.u() + greater(several ? largest : 0, 1U);
+  }
+
+  // One less than the exponent, but never below 0: an exponent of 0 or 1 has no effect on the row below.
+  JP2_DEVICE static u32 exponent_of(u32 code) { return highest_bit(code | 1); }
+
+  // A sample's code is 2 * (magnitude - 1) + sign. `counts` has the number of its bits that the stream holds,
+  // and `ends` their running sums.
+  JP2_DEVICE void read_codes(u32 position, u32 counts, u32 ends, u32 top_bits, u32 (&codes)[4]) const {
+    const uint2 first = ring_.peek(position);
+    const uint2 second = kKind == HtKind::general
+                             ? ring_.peek(position + byte_of(ends, 1))
+                             : uint2{u32(((u64(first.y) << 32) | first.x) >> byte_of(ends, 1)), 0};
+    JP2_UNROLL
+    for (u32 i = 0; i < 4; ++i) {
+      const uint2 pair = i < 2 ? first : second;
+      const u32 bits = i % 2 ? __funnelshift_r(pair.x, pair.y, byte_of(counts, i - 1)) : pair.x;
+      const u32 above = ~0U << byte_of(counts, i);
+      codes[i] = bits & ~above;
+      if (top_bits & (1U << i)) codes[i] -= above;
+    }
+  }
+
+  JP2_DEVICE u32 reconstruct(u32 code, bool significant, u32 refinement) const {
+    if constexpr (kKind == HtKind::general) {
+      const Dequantizer dequantize{job_.half_step, job_.roi_shift};
+      const u32 magnitude = significant ? (code >> 1) + 1 : 0;
+      if (job_.passes == 1 || (significant && job_.passes == 2))
+        return dequantize(magnitude, job_.cleanup_plane, code & 1);
+      return dequantize(2 * magnitude + (refinement & 1), job_.cleanup_plane - 1,
+                        (significant ? code : refinement >> 4) & 1);
+    }
+    // What Dequantizer comes to here.
+    const u32 doubled = significant ? (code | 1) + 2 : 0;
+    if (kKind == HtKind::irreversible) return __float_as_uint(float(doubled) * scaled_step_) | (code << 31);
+    const u32 magnitude = (doubled << job_.cleanup_plane) >> 1;
+    return code & 1 ? 0 - magnitude : magnitude;
+  }
+
+  // Pitches are even, and the array starts on an even word.
+  JP2_DEVICE void store_pair(u32 offset, u32 left, u32 right, i32 columns) const {
+    u32* to = memory_.coefficients + offset;
+    if (columns > 1 && job_.area.offset % 2 == 0) {
+      *reinterpret_cast<uint2*>(to) = {left, right};
+      return;
+    }
+    to[0] = left;
+    if (columns > 1) to[1] = right;
+  }
+
+  const HtJob& job_;
+  const BlockMemory& memory_;
   i32 length_;
-  i32 next_ = i32(lane_index());
-  u32 ahead_;
-  u32 carried_ = 0;  // in lane 0, the last word of the previous refill
-  u32 end_ = 0;      // bits put in so far
+  MagSgnRing ring_;
+  ExponentRows& exponents_;
+  float scaled_step_;
+  u32 consumed_ = 0;
+  bool intact_ = true;
 };
-
-// For each quad of a row, the exponents of its two bottom samples, a byte each, between empty margins.
-// One row is read while the next is written.
-struct ExponentRows {
-  static constexpr u32 kLength = 512 + 2;
-  u16 rows[2][kLength];
-};
-
-// The bound U on the exponents of a quad. `above` points at the quad over it.
-JP2_DEVICE u32 exponent_bound(Quad quad, const u16* above) {
-  const u32 largest =
-      greater(greater<u32>(above[-1] >> 8, above[0] & 0xFF), greater<u32>(above[0] >> 8, above[1] & 0xFF));
-  const bool several = quad.rho() & (quad.rho() - 1);
-  return quad.u() + (several ? greater(largest, 2U) - 1 : 1);
-}
-
-// Reads each sample's code, 2 * (magnitude - 1) + sign.
-JP2_DEVICE void read_codes(const MagSgnRing& ring, u32 position, Quad quad, u32 bound, u32 (&codes)[4]) {
-  JP2_UNROLL
-  for (u32 i = 0; i < 4; ++i) {
-    const u32 count = (quad.rho() >> i) & 1 ? bound - ((quad.e_k() >> i) & 1) : 0;
-    codes[i] = low_bits(ring.peek(position), count) | (((quad.e_1() >> i) & 1) << count);
-    position += count;
-  }
-}
-
-JP2_DEVICE u32 exponent_of(u32 code, bool significant) { return significant ? 32 - __clz(i32(code | 1)) : 0; }
-
-template <bool kRefined>
-JP2_DEVICE u32 reconstruct(const HtJob& job, const Dequantizer& dequantize, u32 code, bool significant,
-                           u32 refinement) {
-  const u32 magnitude = significant ? (code >> 1) + 1 : 0;
-  if (!kRefined || (significant && job.passes == 2))
-    return dequantize(magnitude, job.cleanup_plane, code & 1);
-  return dequantize(2 * magnitude + (refinement & 1), job.cleanup_plane - 1,
-                    (significant ? code : refinement >> 4) & 1);
-}
-
-JP2_DEVICE void store_pair(u32* to, u32 left, u32 right, bool both) {
-  if (both && aligned_for<uint2>(to)) {
-    *reinterpret_cast<uint2*>(to) = {left, right};
-    return;
-  }
-  to[0] = left;
-  if (both) to[1] = right;
-}
-
-// Returns whether this lane saw nothing invalid. Without kGeneral there are no refinement passes and no ROI.
-template <bool kGeneral>
-JP2_DEVICE bool decode_block_samples(const HtJob& job, const BlockMemory& memory, u32* ring_words,
-                                     ExponentRows& exponents) {
-  const i32 length = greater(prefix_length(bytes_of(job, memory), job.cleanup_bytes), 0);
-  MagSgnRing ring(ring_words, memory.data + job.data, length);
-  const Dequantizer dequantize{job.half_step, kGeneral ? job.roi_shift : 0U};
-  const u32 across = ceil_div<u32>(job.area.width, 2);
-  const u32 pitch = job.quad_pitch();
-  const u16* quads = quads_of(job, memory);
-  for (u32 i = lane_index(); i < across + 2; i += tuning::kWarp)
-    exponents.rows[0][i] = exponents.rows[1][i] = 0;
-
-  bool intact = true;
-  u32 consumed = 0;
-  u32 first_of_row = lane_index() < across ? quads[lane_index()] : 0;  // loaded a row early
-  for (u32 row = 0; row < job.quad_rows(); ++row) {
-    __syncwarp();
-    Quad quad{first_of_row};
-    if (row + 1 < job.quad_rows() && lane_index() < across)
-      first_of_row = quads[(row + 1) * pitch + lane_index()];
-    JP2_NO_UNROLL
-    for (u32 first = 0; first < across; first += tuning::kWarp) {
-      const u32 x = first + lane_index();
-      const bool present = x < across;
-      if (first > 0) quad.bits = present ? quads[row * pitch + x] : 0;
-      u32 bound = present ? exponent_bound(quad, &exponents.rows[row % 2][x + 1]) : 0;
-      if (bound > job.exponent_limit) {
-        intact = false;
-        quad.bits = bound = 0;
-      }
-      const u32 count = __popc(quad.rho()) * bound - __popc(quad.e_k());
-      const u32 sum = warp_running_sum(count);
-      const u32 position = consumed + sum - count;
-      consumed += last_lane_value(sum);
-      ring.fill_to(consumed);
-
-      u32 values[4];
-      read_codes(ring, position, quad, bound, values);
-      if (first + tuning::kWarp < across) __syncwarp();  // the next refill must not overtake these reads
-      if (!present) continue;
-      exponents.rows[1 - row % 2][x + 1] =
-          u16(exponent_of(values[1], quad.rho() & 2) | (exponent_of(values[3], quad.rho() & 8) << 8));
-      const bool refined = kGeneral && job.passes > 1;
-      const u32 refinement = refined ? refinements_of(job, memory)[row * pitch + x] : 0;
-      JP2_UNROLL
-      for (u32 i = 0; i < 4; ++i) {
-        const bool significant = (quad.rho() >> i) & 1;
-        values[i] = refined ? reconstruct<true>(job, dequantize, values[i], significant, refinement >> i)
-                            : reconstruct<false>(job, dequantize, values[i], significant, 0);
-      }
-      u32* out = memory.coefficients + (job.area.offset + 2 * row * job.area.pitch + 2 * x);
-      const bool both = 2 * x + 1 < job.area.width;
-      store_pair(out, values[0], values[2], both);
-      if (2 * row + 1 < job.area.height) store_pair(out + job.area.pitch, values[1], values[3], both);
-    }
-  }
-  return intact && consumed <= 8 * u32(length + 1);
-}
 
 static __global__ void __launch_bounds__(tuning::kHtSampleThreads) decode_ht_samples(const HtLaunch launch) {
   constexpr u32 kWarps = tuning::kHtSampleThreads / tuning::kWarp;
@@ -184,12 +183,16 @@ static __global__ void __launch_bounds__(tuning::kHtSampleThreads) decode_ht_sam
   __shared__ ExponentRows exponents[kWarps];
   const u32 warp = threadIdx.x / tuning::kWarp;
   const u32 index = blockIdx.x * kWarps + warp;
-  if (index >= launch.count) return;
+  if (index >= launch.count)
+    return clear_area(launch.clears, index - launch.count, launch.memory.coefficients);
 
+  u32* const ring = kept_in_register(rings[warp]);
+  ExponentRows& rows = *kept_in_register(&exponents[warp]);
   const HtJob job = launch.jobs[index];
-  const bool intact = job.passes > 1 || job.roi_shift
-                          ? decode_block_samples<true>(job, launch.memory, rings[warp], exponents[warp])
-                          : decode_block_samples<false>(job, launch.memory, rings[warp], exponents[warp]);
+  const bool intact = !is_usual(job) ? SampleDecoder<HtKind::general>(job, launch.memory, ring, rows).run()
+                      : job.half_step == 0
+                          ? SampleDecoder<HtKind::reversible>(job, launch.memory, ring, rows).run()
+                          : SampleDecoder<HtKind::irreversible>(job, launch.memory, ring, rows).run();
   if (!intact) launch.memory.report_damage(job.area);
 }
 

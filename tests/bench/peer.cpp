@@ -4,6 +4,7 @@
 #include <cstring>
 #include <deque>
 #include <thread>
+#include <utility>
 
 #include "tests/bench/measure.h"
 #include "tests/bench/nvjpeg2000.h"
@@ -177,24 +178,21 @@ class Team {
   std::deque<Worker> workers_;
 };
 
-// Each is tried briefly, and any that may be the best, for a second. It goes deeper while that still gains.
+// Each number of threads goes deeper while that still gains. A team is tried briefly, and for a whole second
+// if it may be the best.
 double best_rate(const Workload& workload, const std::vector<Bytes>& frames) {
+  const bool huge = frames[0].size() > 32 << 20;  // then each state takes gigabytes
   double best = 0;
-  const auto gains = [&](u32 threads, u32 states) {
-    Team team(workload.header, frames, threads, states, nullptr);
-    team.rate(0);
-    const double before = best;
-    if (best == 0 || team.rate(0.25) > 0.97 * best) best = std::max(best, team.rate(1));
-    return best > 1.03 * before;
-  };
-  if (frames[0].size() > 32 << 20) {  // each state takes gigabytes
-    gains(8, 1);
-    gains(8, 2);
-    return best;
+  for (const u32 threads : {8, 16}) {
+    double shallower = 0;
+    for (u32 states = huge ? 1 : 2; threads * states <= (huge ? 16 : 256); states *= 2) {
+      Team team(workload.header, frames, threads, states, nullptr);
+      team.rate(0);
+      const double trial = team.rate(0.3);
+      if (trial > 0.97 * best) best = std::max(best, team.rate(1));
+      if (trial < 1.03 * std::exchange(shallower, trial)) break;
+    }
   }
-  gains(8, 2);
-  gains(16, 2);
-  for (u32 states = 4; states <= 16 && gains(8, states);) states *= 2;
   return best;
 }
 

@@ -125,7 +125,7 @@ class EmulatedDevice final : public Device {
     return memory;
   }
 
-  void free(MemoryKind /*kind*/, u8* memory) noexcept override {
+  void free(MemoryKind /*kind*/, u8* memory, u64 /*bytes*/) noexcept override {
     executor_->wait_for_all();
     operator delete(memory, kAlignment);
   }

@@ -12,7 +12,8 @@ std::atomic<bool> sharing_context = false;
 std::atomic<GstContext*> shared_context = nullptr;
 
 GstBusSyncReply keep_cuda_context(GstBus* /*bus*/, GstMessage* message, gpointer /*unused*/) {
-  if (!sharing_context || GST_MESSAGE_TYPE(message) != GST_MESSAGE_HAVE_CONTEXT) return GST_BUS_PASS;
+  if (!sharing_context || g_getenv("GST_TRACERS") || GST_MESSAGE_TYPE(message) != GST_MESSAGE_HAVE_CONTEXT)
+    return GST_BUS_PASS;
   GstContext* context = nullptr;
   GstContext* none = nullptr;
   gst_message_parse_have_context(message, &context);
@@ -33,12 +34,14 @@ std::string text_of(GstMessage* message) {
   return text;
 }
 
-// The packed 10-bit format is the one whose components GStreamer does not describe.
+// GStreamer does not describe the components of RGB10A2, and gives P010's Cr an offset of one byte.
 Samples read_channel(const GstVideoFrame& frame, int c) {
   const Size size{u32(GST_VIDEO_FRAME_COMP_WIDTH(&frame, c)), u32(GST_VIDEO_FRAME_COMP_HEIGHT(&frame, c))};
   const u32 depth = GST_VIDEO_FRAME_COMP_DEPTH(&frame, c);
   const bool packed = GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_RGB10A2_LE;
   const u8* data = packed ? static_cast<const u8*>(frame.data[0]) : GST_VIDEO_FRAME_COMP_DATA(&frame, c);
+  if (GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_P010_10LE && c == 2)
+    data = GST_VIDEO_FRAME_COMP_DATA(&frame, 1) + 2;
   Samples samples = read_samples(data, size, GST_VIDEO_FRAME_COMP_STRIDE(&frame, c),
                                  GST_VIDEO_FRAME_COMP_PSTRIDE(&frame, c),
                                  packed      ? 4
@@ -162,7 +165,7 @@ Ending Pipeline::play() {
   return wait_for_end();
 }
 
-void Pipeline::record(const std::string& element_name) {
+void Pipeline::record(GstElement* sink) {
   const auto keep = [](GstPad* pad, GstPadProbeInfo* info, gpointer user) {
     auto& self = *static_cast<Pipeline*>(user);
     VideoFrame frame = read_frame(pad, GST_PAD_PROBE_INFO_BUFFER(info));
@@ -170,7 +173,7 @@ void Pipeline::record(const std::string& element_name) {
     self.frames_.push_back(std::move(frame));
     return GST_PAD_PROBE_OK;
   };
-  gst_pad_add_probe(pad(element_name, "sink"), GST_PAD_PROBE_TYPE_BUFFER, keep, this, nullptr);
+  gst_pad_add_probe(GST_PAD(sink->sinkpads->data), GST_PAD_PROBE_TYPE_BUFFER, keep, this, nullptr);
 }
 
 std::vector<VideoFrame> Pipeline::take_frames() {

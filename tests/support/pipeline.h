@@ -31,7 +31,8 @@ struct Ending {
   std::vector<std::string> warnings;
 };
 
-// From here on, every Pipeline is given the first CUDA context that any of them makes.
+// From here on, every Pipeline is given the first CUDA context that any of them makes; but not under the leak
+// tracer, which would count it.
 void share_cuda_context();
 
 class Pipeline {
@@ -58,7 +59,7 @@ class Pipeline {
   Ending play();
 
   // Keeps a copy of every frame that reaches this element from now on.
-  void record(const std::string& element_name = "sink");
+  void record(GstElement* sink);
   std::vector<VideoFrame> take_frames();
 
  private:

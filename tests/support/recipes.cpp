@@ -67,7 +67,6 @@ void pick_classic_options(Recipe& recipe, std::mt19937& random) {
 
 // Its encoder wants subsampling by powers of two, and runs out of guard bits on very shallow samples.
 void suit_to_openjph(Recipe& recipe) {
-  if (recipe.tile.width == 0) recipe.tile = {1000, 1000};
   for (Channel& channel : recipe.channels) {
     channel.depth = std::max(channel.depth, 4U);
     channel.step_x = std::bit_floor(channel.step_x);

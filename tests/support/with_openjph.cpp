@@ -29,7 +29,10 @@ void describe(const Recipe& recipe, ojph::codestream& stream) {
   siz.set_image_extent(
       ojph::point(recipe.origin.width + recipe.size.width, recipe.origin.height + recipe.size.height));
   siz.set_image_offset(ojph::point(recipe.origin.width, recipe.origin.height));
-  siz.set_tile_size(ojph::size(recipe.tile.width, recipe.tile.height));
+  const Size tile = recipe.tile.width ? recipe.tile
+                                      : Size{recipe.origin.width + recipe.size.width,
+                                             recipe.origin.height + recipe.size.height};
+  siz.set_tile_size(ojph::size(tile.width, tile.height));
   siz.set_tile_offset(ojph::point(recipe.tile_origin.width, recipe.tile_origin.height));
   siz.set_num_components(u32(recipe.channels.size()));
   for (u32 c = 0; c < recipe.channels.size(); ++c) {

@@ -1,0 +1,134 @@
+#include "tests/element/element_test.h"
+
+#include <thread>
+
+namespace jp2cuda::testing {
+namespace {
+
+void choose_backend(GstElement* element, Backend backend) {
+  GstElementFactory* factory = gst_element_get_factory(element);
+  if (factory && std::string(GST_OBJECT_NAME(factory)) == "jp2cudadec")
+    gst_util_set_object_arg(G_OBJECT(element), "backend", name(backend));
+}
+
+// The rank that the plugin takes by itself where there is a GPU.
+void prefer_our_decoder() {
+  gst_init(nullptr, nullptr);
+  GstElementFactory* factory = gst_element_factory_find("jp2cudadec");
+  if (!factory) throw std::runtime_error("the plugin is not on GST_PLUGIN_PATH; use ./dev run");
+  gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(factory), GST_RANK_PRIMARY + 1);
+  gst_object_unref(factory);
+}
+
+}  // namespace
+
+std::size_t Played::warnings_with(const std::string& text) const {
+  return std::count_if(warnings.begin(), warnings.end(),
+                       [&](const std::string& warning) { return warning.find(text) != std::string::npos; });
+}
+
+::testing::AssertionResult shows(const Played& played, const std::vector<Planes>& pictures, i64 tolerance) {
+  if (!played.error.empty()) return ::testing::AssertionFailure() << played.error;
+  if (played.frames.size() != pictures.size()) {
+    return ::testing::AssertionFailure() << played.frames.size() << " frames, not " << pictures.size() << "; "
+                                         << ::testing::PrintToString(played.warnings);
+  }
+  for (std::size_t i = 0; i < pictures.size(); ++i) {
+    auto result = matches(played.frames[i].channels, pictures[i], tolerance);
+    if (!result) return result << " (frame " << i << ", " << played.frames[i].caps << ")";
+  }
+  return ::testing::AssertionSuccess();
+}
+
+void push(Pipeline& pipeline, const Data& bytes, GstClockTime pts, guint flags) {
+  GstBuffer* buffer = gst_buffer_new_memdup(bytes.data(), bytes.size());
+  GST_BUFFER_PTS(buffer) = pts;
+  GST_BUFFER_FLAG_SET(buffer, flags);
+  GstFlowReturn flow = GST_FLOW_OK;
+  g_signal_emit_by_name(pipeline.element("src"), "push-buffer", buffer, &flow);
+  gst_buffer_unref(buffer);
+}
+
+void set_caps(Pipeline& pipeline, const std::string& caps) { pipeline.set("src", "caps", caps); }
+
+Played finish(Pipeline& pipeline) {
+  pipeline.set_state(GST_STATE_PLAYING);
+  if (GstElement* source = gst_bin_get_by_name(GST_BIN(pipeline.get()), "src")) {
+    GstFlowReturn flow = GST_FLOW_OK;
+    g_signal_emit_by_name(source, "end-of-stream", &flow);
+    gst_object_unref(source);
+  }
+  const Ending ending = pipeline.wait_for_end();
+  return {ending.error, ending.warnings, pipeline.take_frames()};
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  for (int i = 0; i < 60000; ++i) {
+    if (condition()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
+}
+
+std::string media(const std::string& name) {
+  const char* folder = std::getenv("JP2CUDA_MEDIA");
+  if (!folder)
+    throw std::runtime_error("JP2CUDA_MEDIA does not name the folder that make-media wrote; use ./dev test");
+  return std::string(folder) + "/" + name;
+}
+
+std::vector<Planes> media_pictures() {
+  const Data raw = read_file(media("source.yuv"));
+  std::vector<Planes> pictures;
+  for (std::size_t at = 0; at < raw.size();) {
+    Planes& planes = pictures.emplace_back();
+    for (const Size size : {Size{160, 120}, Size{80, 60}, Size{80, 60}}) {
+      planes.push_back(read_samples(&raw[at], size, size.width, 1, 1));
+      at += planes.back().values.size();
+    }
+  }
+  return pictures;
+}
+
+std::unique_ptr<Pipeline> ElementTest::make(const std::string& description) {
+  prefer_our_decoder();
+  share_cuda_context();
+  auto pipeline = std::make_unique<Pipeline>(description);
+  if (GST_IS_BIN(pipeline->get())) {
+    GstIterator* elements = gst_bin_iterate_recurse(GST_BIN(pipeline->get()));
+    gst_iterator_foreach(
+        elements,
+        [](const GValue* item, gpointer) {
+          choose_backend(GST_ELEMENT(g_value_get_object(item)), GetParam());
+        },
+        nullptr);
+    gst_iterator_free(elements);
+  }
+  g_signal_connect(
+      pipeline->get(), "deep-element-added",
+      G_CALLBACK(+[](GstBin*, GstBin*, GstElement* added, gpointer) { choose_backend(added, GetParam()); }),
+      nullptr);
+  if (description.find("name=sink") != std::string::npos) pipeline->record(pipeline->element("sink"));
+  return pipeline;
+}
+
+std::unique_ptr<Pipeline> ElementTest::make_fed(const std::string& caps, const std::string& rest) {
+  auto pipeline = make("appsrc name=src format=time max-bytes=0 ! jp2cudadec name=dec " + rest + kSink);
+  if (!caps.empty()) set_caps(*pipeline, caps);
+  pipeline->set_state(GST_STATE_PLAYING);
+  return pipeline;
+}
+
+Played ElementTest::play_buffers(const std::vector<Data>& buffers, const std::string& rest,
+                                 const std::string& caps) {
+  const auto pipeline = make_fed(caps, rest);
+  for (std::size_t i = 0; i < buffers.size(); ++i) push(*pipeline, buffers[i], i * kFrameTime);
+  return finish(*pipeline);
+}
+
+std::string ElementTest::save(const Data& bytes, const std::string& name) const {
+  write_file(folder / name, bytes);
+  return folder / name;
+}
+
+}  // namespace jp2cuda::testing

@@ -1,0 +1,294 @@
+// Seeks, state changes, time, and changes in mid-stream.
+#include <atomic>
+#include <thread>
+
+#include "tests/element/element_test.h"
+
+namespace jp2cuda::testing {
+namespace {
+
+class Playback : public ElementTest {
+ protected:
+  static std::string from_mj2() {
+    return "filesrc location=" + media("gst.mj2") + " ! qtdemux name=demux ! jp2cudadec name=dec";
+  }
+  static std::string from_bytes() {
+    return "filesrc location=" + media("joined.j2c") + " ! image/x-jpc,framerate=25/1 ! jp2cudadec name=dec";
+  }
+
+  static Played play_after_seek(const std::string& description, GstClockTime start, double rate,
+                                GstClockTime stop) {
+    const auto pipeline = make(description + kSink);
+    EXPECT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
+    pipeline->take_frames();
+    EXPECT_TRUE(pipeline->seek(start, rate, stop));
+    return finish(*pipeline);
+  }
+
+  // Decodes one more frame, and waits for it.
+  static void step(Pipeline& pipeline, const Data& stream) {
+    const u64 before = pipeline.stat("frames-decoded");
+    push(pipeline, stream, before * kFrameTime);
+    ASSERT_TRUE(eventually([&] { return pipeline.stat("frames-decoded") > before; }));
+  }
+
+  const std::vector<Planes> pictures = media_pictures();
+};
+
+TEST_P(Playback, ManyFramesFlyAndComeOutInOrderWithTheirTimes) {
+  for (const std::string memory : {"video/x-raw", kCudaCaps}) {
+    if (memory == kCudaCaps && GetParam() != Backend::cuda) continue;
+    const auto pipeline =
+        make("appsrc name=src format=time max-bytes=0 ! jp2cudadec name=dec ! " + memory + kSink);
+    std::vector<Planes> expected;
+    for (u32 i = 0; i < 60; ++i) {
+      push(*pipeline, encode(numbered(i)), 7 + i * i * kFrameTime);
+      expected.push_back(picture_of(numbered(i)));
+    }
+    const Played played = finish(*pipeline);
+    ASSERT_TRUE(shows(played, expected));
+    for (u32 i = 0; i < 60; ++i)
+      EXPECT_TRUE(played.frames[i].pts == 7 + i * i * kFrameTime &&
+                  played.frames[i].cuda == (memory == kCudaCaps))
+          << i;
+    EXPECT_GE(pipeline->stat("peak-in-flight"), 2U);
+  }
+}
+
+TEST_P(Playback, AFlushingSeekLandsOnItsFrame) {
+  for (const std::string& source : {from_mj2(), from_bytes()}) {
+    const Played played = play_after_seek(source, 3 * kFrameTime, 1, 6 * kFrameTime);
+    ASSERT_TRUE(shows(played, {pictures[3], pictures[4], pictures[5]})) << source;
+    EXPECT_EQ(played.frames[0].pts, 3 * kFrameTime);
+  }
+}
+
+TEST_P(Playback, InReverse) {
+  EXPECT_TRUE(
+      shows(play_after_seek(from_mj2(), 0, -1, 8 * kFrameTime), {pictures.rbegin(), pictures.rend()}));
+}
+
+TEST_P(Playback, RestartsAfterReady) {
+  const auto pipeline = make(from_bytes() + kSink);
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_TRUE(shows(finish(*pipeline), pictures));
+    ASSERT_TRUE(pipeline->set_state(GST_STATE_READY));
+    EXPECT_EQ(pipeline->stat("frames-decoded"), 8U);
+  }
+}
+
+TEST_P(Playback, EosFromDownstreamIsNoError) {
+  EXPECT_TRUE(shows(play(from_mj2() + " ! identity eos-after=3" + kSink), {pictures[0], pictures[1]}));
+}
+
+TEST_P(Playback, SizeDepthAndCoderMayChangeWithOrWithoutNewCaps) {
+  const std::vector<Recipe> recipes = {numbered(0),
+                                       {.size = {90, 20}},
+                                       {.channels = {{16}}, .ht = true},
+                                       {.channels = {{10}, {10, false, 2, 1}, {10, false, 2, 1}}}};
+  const auto pipeline = make_fed("image/x-jpc");
+  std::vector<Planes> expected;
+  for (u32 i = 0; i < 24; ++i) {
+    if (i >= 12 && i % 3 == 0) set_caps(*pipeline, "image/x-jpc,width=" + std::to_string(i));
+    push(*pipeline, encode(recipes[i / 3 % 4]), i * kFrameTime);
+    expected.push_back(picture_of(recipes[i / 3 % 4]));
+  }
+  EXPECT_TRUE(shows(finish(*pipeline), expected));
+}
+
+TEST_P(Playback, DownstreamMayChangeItsFormatAndMemory) {
+  const auto pipeline = make_fed("image/x-jpc", "! capsfilter name=filter caps-change-mode=delayed");
+  const std::string other = GetParam() == Backend::cuda ? kCudaCaps : "video/x-raw";
+  std::vector<Planes> expected;
+  for (const std::string& caps : {std::string("video/x-raw,format=BGR"), other + ",format=RGBP",
+                                  std::string("video/x-raw,format=RGB")}) {
+    pipeline->set("filter", "caps", caps);
+    for (u32 i = 0; i < 10; ++i) {
+      push(*pipeline, encode(numbered(i)), expected.size() * kFrameTime);
+      expected.push_back(picture_of(numbered(i)));
+    }
+    ASSERT_TRUE(eventually([&] { return pipeline->stat("frames-decoded") + 4 >= expected.size(); }));
+  }
+  const Played played = finish(*pipeline);
+  ASSERT_TRUE(shows(played, expected));
+  EXPECT_EQ(played.frames[14].format() + played.frames[29].format(), "RGBPRGB");
+  EXPECT_EQ(played.frames[14].cuda, GetParam() == Backend::cuda);
+}
+
+TEST_P(Playback, ReduceLayersAndRegionApplyFromTheNextFrame) {
+  const Data stream = encode({.ratios = {20, 0}});
+  const auto pipeline = make_fed("image/x-jpc", "max-threads=2 max-slice-threads=3");
+  step(*pipeline, stream);
+  pipeline->set("dec", "lowres", "1/2-size");
+  step(*pipeline, stream);
+  pipeline->set("dec", "max-layers", "1");
+  pipeline->set("dec", "reduce", "0");
+  pipeline->set("dec", "region", "<10,20,30,900>");
+  step(*pipeline, stream);
+  EXPECT_TRUE(shows(finish(*pipeline),
+                    {picture_of({}), decode_with_reference(stream, {.reduce = 1}).value(),
+                     mosaic_region(decode_with_reference(stream, {.layers = 1}).value(), {10, 20, 30, 28})}));
+}
+
+TEST_P(Playback, GapsAndDrainQueriesWaitForTheFramesBeforeThem) {
+  const auto pipeline = make(std::string("jp2cudadec name=dec") + kSink + " async=false");
+  GstPad* input = pipeline->pad("dec", "sink");
+  pipeline->set_state(GST_STATE_PLAYING);
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_pad_send_event(input, gst_event_new_stream_start("test"));
+  gst_pad_send_event(input, gst_event_new_segment(&segment));
+  const Data stream = encode({.size = {200, 200}});
+  for (const bool gap : {true, false}) {
+    for (int i = 0; i < 4; ++i)
+      ASSERT_EQ(gst_pad_chain(input, gst_buffer_new_memdup(stream.data(), stream.size())), GST_FLOW_OK);
+    GstQuery* drain = gst_query_new_drain();
+    gap ? gst_pad_send_event(input, gst_event_new_gap(GST_SECOND, kFrameTime)) : gst_pad_query(input, drain);
+    gst_query_unref(drain);
+    EXPECT_EQ(pipeline->take_frames().size(), 4U);
+  }
+}
+
+TEST_P(Playback, LateFramesAreSkippedWithoutBeingDecoded) {
+  const auto pipeline = make_fed("image/x-jpc,framerate=25/1");
+  const Data stream = encode(numbered(0));
+  step(*pipeline, stream);
+  gst_pad_send_event(pipeline->pad("dec", "src"),
+                     gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 1, 0, 5 * kFrameTime));
+  for (u32 i = 1; i < 8; ++i) push(*pipeline, stream, i * kFrameTime);
+  EXPECT_EQ(finish(*pipeline).frames.size(), 4U);
+  EXPECT_EQ(pipeline->stat("frames-late"), 4U);
+}
+
+TEST_P(Playback, ALiveSourceIsToldOfTwoFramesOfLatency) {
+  const auto pipeline = make(std::string("appsrc name=src format=time is-live=true min-latency=0 "
+                                         "caps=image/x-jpc,framerate=60/1 ! jp2cudadec name=dec") +
+                             kSink);
+  pipeline->set_state(GST_STATE_PLAYING);
+  step(*pipeline, encode(numbered(0)));
+  GstQuery* query = gst_query_new_latency();
+  GstClockTime latency = 0;
+  ASSERT_TRUE(gst_pad_query(pipeline->pad("dec", "src"), query));
+  gst_query_parse_latency(query, nullptr, &latency, nullptr);
+  gst_query_unref(query);
+  EXPECT_EQ(latency, 2 * (GST_SECOND / 60));
+}
+
+TEST_P(Playback, ABoundedPoolDownstreamDoesNotStallIt) {
+  const auto pipeline = make(from_mj2() + " ! queue" + kSink);
+  const auto offer = [](GstPad*, GstPadProbeInfo* info, gpointer) {
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
+    GstBufferPool* pool = gst_video_buffer_pool_new();
+    gst_query_add_allocation_pool(query, pool, 160 * 180, 1, 1);
+    gst_object_unref(pool);
+    return GST_PAD_PROBE_HANDLED;
+  };
+  gst_pad_add_probe(pipeline->pad("sink", "sink"), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, offer, nullptr,
+                    nullptr);
+  EXPECT_TRUE(shows(finish(*pipeline), pictures));
+}
+
+TEST_P(Playback, SeveralDecodersShareAPipeline) {
+  std::string description = "filesrc location=" + media("joined.j2c") + " ! tee name=t";
+  for (int i = 0; i < 8; ++i)
+    description += " t. ! queue ! jp2cudadec ! fakesink name=end" + std::to_string(i);
+  const auto pipeline = make(description);
+  for (int i = 0; i < 8; ++i) pipeline->record(pipeline->element("end" + std::to_string(i)));
+  const Played played = finish(*pipeline);
+  for (const Planes& picture : pictures) {
+    EXPECT_EQ(std::count_if(played.frames.begin(), played.frames.end(),
+                            [&](const VideoFrame& f) { return bool(matches(f.channels, picture)); }),
+              8);
+  }
+}
+
+TEST_P(Playback, StageTimesAppearInStatsOnRequest) {
+  const auto pipeline = make_fed("image/x-jpc");
+  step(*pipeline, encode(numbered(0)));
+  EXPECT_THROW(pipeline->stat("blocks-ns"), std::runtime_error);
+  pipeline->set("dec", "stage-timing", "true");
+  step(*pipeline, encode(numbered(0)));
+  EXPECT_GT(pipeline->stat("blocks-ns"), 0U);
+  EXPECT_GT(pipeline->stat("parse-ns"), 0U);
+}
+
+// A viewer's way with one picture.
+TEST_P(Playback, PansDecodeTheKeptPictureAgainWithoutReadingOrNegotiating) {
+  const Recipe recipe{.size = {301, 203}, .tile = {64, 64}};
+  const Data stream = encode(recipe);
+  for (const std::string decoder : {"jp2cudadec name=dec", "decodebin"}) {
+    const auto pipeline =
+        make("filesrc name=file location=" + save(jp2_file(stream)) + " ! " + decoder + kSink);
+    ASSERT_EQ(finish(*pipeline).error, "");
+    ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
+    std::atomic<int> traffic[2] = {};
+    const auto count = [](GstPad*, GstPadProbeInfo* info, gpointer counter) {
+      if (!(info->type & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM) || GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+        ++*static_cast<std::atomic<int>*>(counter);
+      return GST_PAD_PROBE_OK;
+    };
+    gst_pad_add_probe(pipeline->pad("file", "src"), GST_PAD_PROBE_TYPE_BUFFER, count, &traffic[0], nullptr);
+    gst_pad_add_probe(pipeline->pad("sink", "sink"), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count, &traffic[1],
+                      nullptr);
+    const Planes half = decode_with_reference(stream, {.reduce = 1}).value();
+    pipeline->set("dec", "reduce", "1");
+    for (u32 i = 0; i < 20; ++i) {
+      pipeline->set("dec", "region", "<" + std::to_string(13 * i) + "," + std::to_string(7 * i) + ",41,33>");
+      ASSERT_TRUE(pipeline->seek(0) && pipeline->set_state(GST_STATE_PAUSED, true));
+      EXPECT_TRUE(shows({"", {}, pipeline->take_frames()},
+                        {mosaic_region(half, {(13 * i + 1) / 2, (7 * i + 1) / 2, 21, 17})}))
+          << i;
+    }
+    EXPECT_EQ(traffic[0], 0);
+    EXPECT_EQ(traffic[1], 1);
+    EXPECT_EQ(finish(*pipeline).error, "");
+  }
+}
+
+ON_ALL_BACKENDS(Playback);
+
+using Stress = Playback;
+
+// `./dev test` runs this under GStreamer's leak tracer too.
+TEST_P(Stress, FiveHundredSeeksAndStateChangesEndCleanly) {
+  std::mt19937 random(1);
+  const std::string still = "filesrc location=" + media("frame0.jp2") + " ! jp2cudadec name=dec";
+  for (const auto& [source, steps] : {std::pair(from_mj2(), 500), {from_bytes(), 250}, {still, 250}}) {
+    const bool cuda = GetParam() == Backend::cuda && steps == 500;
+    const auto pipeline = make(source + " ! " + (cuda ? kCudaCaps : "video/x-raw") + kSink);
+    // The demuxer makes a new pad after each restart, and a launch line links only the first.
+    const auto link = +[](GstElement*, GstPad* pad, GstPad* input) { gst_pad_link(pad, input); };
+    if (source == from_mj2())
+      g_signal_connect(pipeline->element("demux"), "pad-added", G_CALLBACK(link),
+                       pipeline->pad("dec", "sink"));
+    ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
+    for (int i = 0; i < steps; ++i) {
+      const u32 action = pick(random, 0, 9);
+      if (action == 0) {
+        ASSERT_TRUE(pipeline->set_state(pick(random, 0, 1) ? GST_STATE_READY : GST_STATE_NULL));
+        ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true)) << source << ", step " << i;
+      } else if (action < 4) {
+        ASSERT_TRUE(pipeline->set_state(action < 3 ? GST_STATE_PLAYING : GST_STATE_PAUSED));
+      } else {
+        ASSERT_TRUE(pipeline->seek(source == still ? 0 : pick(random, 0, 7) * kFrameTime))
+            << source << ", step " << i;
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(pick(random, 0, 3) * pick(random, 0, 1500)));
+    }
+    ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
+    while (GstMessage* message = gst_bus_pop(GST_ELEMENT_BUS(pipeline->get()))) {
+      EXPECT_FALSE(GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
+      gst_message_unref(message);
+    }
+    for (const VideoFrame& frame : pipeline->take_frames())
+      EXPECT_TRUE(matches(frame.channels, pictures.at(frame.pts / kFrameTime)));
+    ASSERT_TRUE(pipeline->seek(0));
+    EXPECT_TRUE(shows(finish(*pipeline), source == still ? std::vector<Planes>{pictures[0]} : pictures));
+  }
+}
+
+ON_ALL_BACKENDS(Stress);
+
+}  // namespace
+}  // namespace jp2cuda::testing

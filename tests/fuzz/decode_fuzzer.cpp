@@ -1,0 +1,27 @@
+// The whole decode, through the real kernels in the emulator.
+#include <cstdlib>
+
+#include "jp2cuda/jp2cuda.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace jp2cuda;
+  // With no cache, each frame's memory is an allocation of its own, whose bounds the sanitizer knows.
+  static Result<Decoder> decoder = Decoder::create({.backend = Backend::emulated, .max_threads = 1, .max_cached_memory = 0});
+  if (!decoder.ok()) std::abort();
+  const Result<Image> image = Image::open({data, size});
+  if (!image.ok() || image->header().channels.size() > 8) return 0;
+  const std::uint32_t last = data[size - 1];
+  const Selection selection{last % 4 / 3, 0, Rect{last / 64, last / 128, 160, 48}};
+  const Result<Extent> extent = image->extent(selection);
+  const Result<Appearance> appearance = image->appearance();
+  if (!extent.ok() || !appearance.ok()) return 0;
+
+  Destination destination{ChannelLayout{}, Memory::device, {}};
+  if (last % 2) destination.layout = PictureLayout{pixel_formats()[last / 2 % pixel_formats().size()].format, *appearance, {}};
+  const auto sizes = plane_sizes(*extent, destination.layout);
+  std::vector<std::vector<std::uint8_t>> planes;
+  for (const PlaneSize& plane : *sizes) destination.planes.push_back({planes.emplace_back(plane.row_bytes * plane.rows).data(), plane.row_bytes});
+  if (!decoder->submit({*image, selection, destination}).ok() || !decoder->receive()) std::abort();
+  return 0;
+}

@@ -1,0 +1,130 @@
+// The element with other CUDA elements, with a large file, and against the clock.
+#include <thread>
+
+#include "tests/element/element_test.h"
+#include "tests/gpu/memory_use.h"
+
+namespace jp2cuda::testing {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+class GpuPipelines : public ElementTest {
+ protected:
+  // 8192x8192 in 1,024 tiles, and over 63 MB.
+  const Recipe tile{.size = {256, 256}, .color_transform = true, .levels = 5};
+  std::string save_scene() {
+    const Data scene = jp2_file(mosaic(encode(tile), {32, 32}), colr(16));
+    EXPECT_GT(scene.size(), 63000000U);
+    return save(scene);
+  }
+};
+
+TEST_P(GpuPipelines, EveryFrameIsRightThroughCudaConvertScale) {
+  gst_init(nullptr, nullptr);
+  if (!gst_registry_check_feature_version(gst_registry_get(), "cudaconvertscale", 1, 24, 0))
+    GTEST_SKIP() << "it needs cudaconvertscale from 1.24 or later";
+  const auto pipeline = make(
+      std::string("appsrc name=src format=time max-bytes=0 ! jp2cudadec name=dec ! cudaconvertscale ! ") +
+      kCudaCaps + ",format=BGRx ! cudadownload ! video/x-raw" + kSink);
+  std::vector<Planes> expected;
+  for (u32 i = 0; i < 200; ++i) {
+    const Recipe recipe{.size = {320, 180}, .seed = i, .ht = true};
+    expected.push_back(picture_of(recipe));
+    push(*pipeline, encode(recipe, expected.back()), i * kFrameTime);
+  }
+  EXPECT_TRUE(shows(finish(*pipeline), expected));
+  GstCaps* caps = gst_pad_get_current_caps(pipeline->pad("dec", "src"));
+  EXPECT_TRUE(gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:CUDAMemory"));
+  gst_caps_unref(caps);
+}
+
+TEST_P(GpuPipelines, ALargeFileGoesThroughDecodebinInUnderASecond) {
+  const std::string path = save_scene();
+  ASSERT_EQ(play_buffers({encode(tile)}).error, "");  // CUDA has started
+  const auto start = Clock::now();
+  const auto pipeline = make("filesrc location=" + path + " ! decodebin ! fakesink");
+  EXPECT_EQ(finish(*pipeline).error, "");
+  const double taken = milliseconds_since(start);
+  std::printf("%.0f ms\n", taken);
+  EXPECT_LT(taken, 1000);
+  EXPECT_EQ(pipeline->stat("frames-decoded"), 1U);
+}
+
+TEST_P(GpuPipelines, AHundredPansEqualTheirCropsWithTheFileReadOnce) {
+  const std::string path = save_scene();
+  const auto pipeline = make("filesrc name=file location=" + path +
+                             " ! jp2cudadec name=dec region=<0,0,1000,700> ! " + kCudaCaps + kSink);
+  u64 bytes_read = 0;
+  const auto count = [](GstPad*, GstPadProbeInfo* info, gpointer total) {
+    *static_cast<u64*>(total) += gst_buffer_get_size(GST_PAD_PROBE_INFO_BUFFER(info));
+    return GST_PAD_PROBE_OK;
+  };
+  gst_pad_add_probe(pipeline->pad("file", "src"), GST_PAD_PROBE_TYPE_BUFFER, count, &bytes_read, nullptr);
+  ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
+  pipeline->take_frames();
+  const Planes picture = picture_of(tile);
+  for (u32 i = 1; i <= 100; ++i) {
+    pipeline->set("dec", "region",
+                  "<" + std::to_string(71 * i) + "," + std::to_string(73 * i) + ",1000,700>");
+    ASSERT_TRUE(pipeline->seek(0) && pipeline->set_state(GST_STATE_PAUSED, true));
+    ASSERT_TRUE(
+        shows({"", {}, pipeline->take_frames()}, {mosaic_region(picture, {71 * i, 73 * i, 1000, 700})}))
+        << i;
+  }
+  EXPECT_EQ(bytes_read, std::filesystem::file_size(path));
+}
+
+// The stream is coded as the benchmark's hd-422 is.
+TEST_P(GpuPipelines, ALiveFeedGainsAtMostTwoFramesOfLatency) {
+  const Data stream = encode({.size = {1920, 1080},
+                              .channels = {{10}, {10, false, 2, 1}, {10, false, 2, 1}},
+                              .reversible = false,
+                              .levels = 5,
+                              .block = {32, 32},
+                              .order = 4,
+                              .ratios = {18}});
+  const auto pipeline = make(std::string("appsrc name=src format=time is-live=true do-timestamp=true "
+                                         "caps=image/x-jpc,framerate=60/1 ! jp2cudadec name=dec ! ") +
+                             kCudaCaps + " ! fakesink sync=true");
+  std::vector<Clock::time_point> sent;
+  std::vector<Clock::time_point> decoded;
+  const auto note = [](GstPad*, GstPadProbeInfo*, gpointer times) {
+    static_cast<std::vector<Clock::time_point>*>(times)->push_back(Clock::now());
+    return GST_PAD_PROBE_OK;
+  };
+  gst_pad_add_probe(pipeline->pad("dec", "src"), GST_PAD_PROBE_TYPE_BUFFER, note, &decoded, nullptr);
+  pipeline->set_state(GST_STATE_PLAYING);
+  for (const auto start = Clock::now(); sent.size() < 120;
+       std::this_thread::sleep_until(start + sent.size() * std::chrono::microseconds(16667))) {
+    sent.push_back(Clock::now());
+    push(*pipeline, stream);
+  }
+  ASSERT_EQ(finish(*pipeline).error, "");
+  ASSERT_EQ(decoded.size(), sent.size());
+  double worst = 0;
+  for (std::size_t i = 10; i < sent.size(); ++i)
+    worst = std::max(worst, std::chrono::duration<double, std::milli>(decoded[i] - sent[i]).count());
+  std::printf("at worst %.1f ms\n", worst);
+  EXPECT_LE(worst, 2000.0 / 60);
+}
+
+TEST_P(GpuPipelines, TwoHundredLeaveMemoryFlat) {
+  const Data stream = encode(tile);
+  MemoryUse warm;
+  for (int i = 0; i < 220; ++i) {
+    if (i == 20) warm = MemoryUse::now();
+    ASSERT_TRUE(shows(play_buffers({stream, stream}, i % 2 ? "" : std::string("! ") + kCudaCaps),
+                      std::vector(2, picture_of(tile))));
+  }
+  EXPECT_TRUE(MemoryUse::now().is_flat_since(warm));
+}
+
+ON_BACKENDS(GpuPipelines, Backend::cuda);
+
+}  // namespace
+}  // namespace jp2cuda::testing
