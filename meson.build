@@ -23,6 +23,9 @@ endif
 if development
   subdir('tests')
 endif
+if development and get_option('gstreamer')
+  subdir('docs/examples')
+endif
 
 summary({
   'CUDA kernels': have_cuda ? 'yes, for ' + ', '.join(architectures) : 'no: nvcc was not found',

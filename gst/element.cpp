@@ -89,7 +89,7 @@ gboolean start(GstVideoDecoder* element) {
     GST_ELEMENT_ERROR(element, RESOURCE, NOT_FOUND, ("%s", decoder.status().message.c_str()), (nullptr));
     return FALSE;
   }
-  GST_INFO_OBJECT(element, "decoding with %s", decoder->description().c_str());
+  GST_INFO_OBJECT(element, "decoding with %s: %s", name(decoder->backend()), decoder->description().c_str());
   if (decoder->backend() == Backend::cpu && config.backend == Backend::automatic) {
     GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND,
                         ("Decoding on the CPU with %s", decoder->description().c_str()), (nullptr));

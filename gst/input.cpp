@@ -191,7 +191,11 @@ bool Input::seek(GstEvent* event, const std::function<bool()>& send_upstream) {
     lock.unlock();
     GstEvent* rewind = gst_event_new_seek(1, GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, 0,
                                           GST_SEEK_TYPE_NONE, -1);
-    if (!gst_pad_push_event(pad(), numbered(rewind, target.seqnum))) return false;
+    if (!gst_pad_push_event(pad(), numbered(rewind, target.seqnum))) {
+      lock.lock();
+      target_.reset();
+      return false;
+    }
   }
   last_seek_ = target.seqnum;
   return true;

@@ -34,9 +34,6 @@ constexpr u32 kClearJobWords = 1 << 14;
 constexpr u64 kSmallestUpload = 384 << 10;
 constexpr u64 kLargestUpload = 4 << 20;
 constexpr u64 kUploadsInFlight = 16;
-constexpr u32 kNt = 1;
-constexpr u32 kPf = 2048;
-constexpr u32 kHuge = 1;
 
 // Frames in flight that the card can use: enough samples to fill it, within these bounds.
 constexpr u64 kSamplesPerMultiprocessor = 6 << 20;

@@ -19,8 +19,7 @@ need_packages() {
   local package missing=() as_root=()
   command -v dpkg-query >/dev/null || return 0 # on other systems, Meson names what is missing
   for package in "$@"; do
-    [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null) == *installed* &&
-      $(dpkg-query -W -f='${db:Status-Status}' "$package") != not-installed ]] || missing+=("$package")
+    dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
   say "installing ${missing[*]}"

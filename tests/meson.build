@@ -79,6 +79,7 @@ element_test_sources = files(
   'element/fields_and_stripes_test.cpp',
   'element/formats_test.cpp',
   'element/main.cpp',
+  'element/manual_test.cpp',
   'element/playback_test.cpp',
   'element/upstreams_test.cpp',
 )

@@ -123,8 +123,9 @@ std::vector<ChannelDefinition> read_definitions(ByteReader in) {
 double read_pixel_aspect(ByteReader in) {
   if (in.left() < 10) return 0;
   const double terms[] = {double(in.word16()), double(in.word16()), double(in.word16()), double(in.word16())};
-  const int vertical_exponent = static_cast<std::int8_t>(in.byte());
-  const int horizontal_exponent = static_cast<std::int8_t>(in.byte());
+  const auto signed_byte = [&in] { return (in.byte() ^ 0x80) - 0x80; };
+  const int vertical_exponent = signed_byte();
+  const int horizontal_exponent = signed_byte();
   if (terms[1] * terms[2] == 0) return 0;
   const double aspect =
       terms[0] * terms[3] / (terms[1] * terms[2]) * std::pow(10.0, vertical_exponent - horizontal_exponent);

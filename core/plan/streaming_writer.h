@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/tuning.h"
 #include "kernels/types.h"
 
 #ifdef __SSE2__
@@ -57,9 +56,9 @@ class StreamingWriter {
   // The next pieces mostly follow `next` in memory, and are fetched while these lines go out.
   void flush([[maybe_unused]] const u8* next) {
 #ifdef __SSE2__
-    if (begin_ == 0 && tuning::kNt) {
+    if (begin_ == 0) {
       for (std::size_t line = 0; line < kBytes; line += kLine) {
-        if (tuning::kPf) _mm_prefetch(reinterpret_cast<const char*>(next) + tuning::kPf + line, _MM_HINT_T1);
+        _mm_prefetch(reinterpret_cast<const char*>(next) + kBytes + line, _MM_HINT_T1);
         for (std::size_t i = line; i < line + kLine; i += sizeof(__m128i)) {
           _mm_stream_si128(reinterpret_cast<__m128i*>(out_ + i),
                            _mm_load_si128(reinterpret_cast<const __m128i*>(buffer_ + i)));

@@ -6,7 +6,6 @@
 #include "core/codestream/error.h"
 #include "core/runtime/cuda_context.h"
 #include "core/runtime/device.h"
-#include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {
@@ -124,7 +123,7 @@ class CudaDevice final : public Device {
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<CudaStream>(context_); }
 
  private:
-  bool takes_huge_pages(u64 bytes) const { return can_register_ && bytes >= kHugePage && tuning::kHuge; }
+  bool takes_huge_pages(u64 bytes) const { return can_register_ && bytes >= kHugePage; }
 
   // Pinning huge pages of our own is many times quicker than asking CUDA for memory, and so is writing to
   // them.

@@ -61,12 +61,10 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::post(std::function<void()> task) {
-  {
-    const std::lock_guard lock(mutex_);
-    start_thread_if_needed();
-    tasks_.push_back(std::move(task));
-  }
-  wake_.notify_one();
+  const std::lock_guard lock(mutex_);
+  start_thread_if_needed();
+  tasks_.push_back(std::move(task));
+  wake_.notify_one();  // under the lock, since the pool may be destroyed as soon as the task has run
 }
 
 void WorkerPool::parallel_for(u32 count, const std::function<void(u32)>& body) {

@@ -168,8 +168,8 @@ void measure_from_pinned(const Workload& workload) {
 void report_sizes(const Workload& workload) {
   double samples = 0;
   for (const Channel& channel : workload.header.channels) {
-    samples += double(workload.header.size.width / channel.step_x) *
-               (workload.header.size.height / channel.step_y) * (channel.depth > 8 ? 2 : 1);
+    const double pixels = double(workload.header.size.width) * workload.header.size.height;
+    samples += pixels / (channel.step_x * channel.step_y) * (channel.depth > 8 ? 2 : 1);
   }
   report(workload.name, "jp2cudadec cuda", "input_mb", 1e-6 * double(workload.frames[0].size()));
   report(workload.name, "jp2cudadec cuda", "output_mb", 1e-6 * samples);

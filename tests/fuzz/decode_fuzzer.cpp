@@ -7,7 +7,8 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jp2cuda;
   // With no cache, each frame's memory is an allocation of its own, whose bounds the sanitizer knows.
-  static Result<Decoder> decoder = Decoder::create({.backend = Backend::emulated, .max_threads = 1, .max_cached_memory = 0});
+  static Result<Decoder> decoder =
+      Decoder::create({.backend = Backend::emulated, .max_threads = 1, .max_cached_memory = 0});
   if (!decoder.ok()) std::abort();
   const Result<Image> image = Image::open({data, size});
   if (!image.ok() || image->header().channels.size() > 8) return 0;
@@ -18,10 +19,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!extent.ok() || !appearance.ok()) return 0;
 
   Destination destination{ChannelLayout{}, Memory::device, {}};
-  if (last % 2) destination.layout = PictureLayout{pixel_formats()[last / 2 % pixel_formats().size()].format, *appearance, {}};
+  if (last % 2)
+    destination.layout =
+        PictureLayout{pixel_formats()[last / 2 % pixel_formats().size()].format, *appearance, {}};
   const auto sizes = plane_sizes(*extent, destination.layout);
   std::vector<std::vector<std::uint8_t>> planes;
-  for (const PlaneSize& plane : *sizes) destination.planes.push_back({planes.emplace_back(plane.row_bytes * plane.rows).data(), plane.row_bytes});
+  for (const PlaneSize& plane : *sizes)
+    destination.planes.push_back({planes.emplace_back(plane.row_bytes * plane.rows).data(), plane.row_bytes});
   if (!decoder->submit({*image, selection, destination}).ok() || !decoder->receive()) std::abort();
   return 0;
 }

@@ -12,7 +12,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     const Area area = image->source().selected_area(selection);
     if (image->source().sample_count(area) > 1 << 22) return 0;
-    const Layout layout = last % 2 && appearance.ok() ? Layout(PictureLayout{PixelFormat::i420, *appearance, {}}) : ChannelLayout{};
+    const Layout layout = last % 2 && appearance.ok()
+                              ? Layout(PictureLayout{PixelFormat::i420, *appearance, {}})
+                              : ChannelLayout{};
     const OutputPlan output(image->source(), layout, selection.reduce, area, area);
     FramePlan plan;
     plan.build(image->source().codestream, selection, output, {2, 4, 1}, [](u32 count, const auto& body) {

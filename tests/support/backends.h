@@ -6,9 +6,7 @@
 
 namespace jp2cuda {
 
-inline void PrintTo(Backend backend, std::ostream* out) {
-  *out << name(backend);
-}  // NOLINT(readability-identifier-naming)
+inline std::ostream& operator<<(std::ostream& out, Backend backend) { return out << name(backend); }
 
 }  // namespace jp2cuda
 
