@@ -1,7 +1,7 @@
 openjpeg = dependency('libopenjp2', version: '>= 2.5', include_type: 'system')
 core_dependencies = [openjpeg, threads, dependency('dl')]
 version_define = '-DJP2CUDA_VERSION="@0@"'.format(meson.project_version())
-core_args = [version_define]
+core_args = [version_define, '-DJP2CUDA_DEVELOPMENT=' + development.to_string()]
 core_sources = files(
   'codestream/appearance.cpp',
   'codestream/block_lengths.cpp',

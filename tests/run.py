@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -60,7 +61,8 @@ def execute(run: Run) -> Counter[str]:
             counts["failed" if "failures" in test else "passed"] += 1
     if done.returncode != 0:
         counts["failed"] = max(counts["failed"], 1)
-        print(f"{done.stdout.decode(errors='replace')}\n{run.program} ended with status {done.returncode}", flush=True)
+        output = re.sub(r".*: Skipped\n.*\n", "", done.stdout.decode(errors="replace"))
+        print(f"{output}\n{run.program} ended with status {done.returncode}", flush=True)
     return counts
 
 

@@ -42,13 +42,15 @@ class Codestream {
     return std::span(parts_).subspan(first_parts_[tile], first_parts_[tile + 1] - first_parts_[tile]);
   }
 
+  // By their own counts and indices.
+  bool lacks_tile_parts(u32 tile) const;
+
   std::size_t offset_of(const u8* byte) const { return byte - file_.data(); }
 
  private:
   void read_main_header();
   void index_tile_parts(bool search_all);
   bool has_gaps() const;
-  bool lacks_tile_parts(u32 tile) const;
   std::size_t read_tile_part(std::size_t start, TilePart& part, bool search_all) const;
   void group_by_tile();
 

@@ -51,7 +51,10 @@ void TileReader::read_packets(const Selection& selection, WorkAllowance& allowan
   }
   if (outstanding == 0) return;
   order_.walk(codestream_->size(), geometry_, parameters(), allowance, [&](const PacketId& packet) {
-    if (!advance_to_data()) fail(Code::truncated, "the data ends before the last packet");
+    if (!advance_to_data()) {
+      if (may_end_early()) return false;
+      fail(Code::truncated, "the data ends before the last packet");
+    }
     const bool wanted = packet.layer < layers && packet.resolution.levels_down >= selection.reduce;
     read_packet(packet, wanted, allowance);
     return !wanted || --outstanding > 0;
@@ -72,6 +75,15 @@ bool TileReader::advance_to_data() {
     if (later_parts_.front().body.data()) body_ = later_parts_.front().body;
   }
   return !(packed_ ? packed_headers_ : body_).empty();
+}
+
+// Encoders sometimes leave out a tile's last packets, so that is damage only if something else speaks of a
+// loss. SOP markers do: an RTP receiver drops the packets between them that did not arrive, and mends the
+// lengths.
+bool TileReader::may_end_early() const {
+  const Bytes first = codestream_->tile_parts(tile_).front().body;
+  return codestream_->has_end_marker() && !has_wrong_length() && !codestream_->lacks_tile_parts(tile_) &&
+         !first.empty() && !has_marker(first, 0, marker::kSop);
 }
 
 bool TileReader::has_wrong_length() const {

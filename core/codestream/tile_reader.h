@@ -27,6 +27,7 @@ class TileReader {
   void read_packets(const Selection& selection, WorkAllowance& allowance);
   void read_packet(const PacketId& packet, bool wanted, WorkAllowance& allowance);
   bool advance_to_data();
+  bool may_end_early() const;
   bool has_wrong_length() const;
 
   const Codestream* codestream_ = nullptr;
