@@ -56,6 +56,15 @@ bool CudaMemory::can_use(GstBufferPool* pool) const {
   return GST_IS_CUDA_BUFFER_POOL(pool) && GST_CUDA_BUFFER_POOL(pool)->context == context_;
 }
 
+void CudaMemory::mend_layout(GstBuffer* buffer) {
+  GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  if (!meta || meta->n_planes != 3 || meta->stride[2] != meta->stride[0]) return;
+  const gsize into_row = meta->offset[2] % meta->stride[2];
+  if (into_row == 0) return;
+  meta->offset[2] += meta->stride[2] - into_row;
+  GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0))->info.offset[2] = meta->offset[2];
+}
+
 void* CudaMemory::stream_of(GstBuffer* buffer) {
   static auto* const get_stream = newer_function<void*(GstMemory*)>("gst_cuda_memory_get_stream");
   static auto* const get_handle = newer_function<void*(void*)>("gst_cuda_stream_get_handle");

@@ -27,6 +27,10 @@ class CudaMemory {
   Owned<GstBufferPool> new_pool() const;
   bool can_use(GstBufferPool* pool) const;
 
+  // For a frame of odd height, GStreamer 1.22 starts the last plane of I420 in the middle of a row, which its
+  // own copies and downloads then miss. There is room to move it to the next row.
+  static void mend_layout(GstBuffer* buffer);
+
   // The stream on which a consumer may still be reading the buffer; null if there is none.
   static void* stream_of(GstBuffer* buffer);
 

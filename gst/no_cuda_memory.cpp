@@ -13,6 +13,7 @@ bool CudaMemory::answer(GstElement* /*element*/, GstQuery* /*query*/) const { re
 void CudaMemory::share_with(Config& /*config*/) const {}
 Owned<GstBufferPool> CudaMemory::new_pool() const { return nullptr; }
 bool CudaMemory::can_use(GstBufferPool* /*pool*/) const { return false; }
+void CudaMemory::mend_layout(GstBuffer* /*buffer*/) {}
 void* CudaMemory::stream_of(GstBuffer* /*buffer*/) { return nullptr; }
 
 }  // namespace jp2cuda::gst

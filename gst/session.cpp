@@ -156,6 +156,7 @@ void Session::submit(const FrameLayout& layout, PendingFrame& pending) {
                         GST_VIDEO_BUFFER_FLAG_INTERLACED |
                             (layout.content().hints->bottom_field_first ? 0 : GST_VIDEO_BUFFER_FLAG_TFF));
   }
+  if (output_->cuda) CudaMemory::mend_layout(buffer);
   GstVideoFrame mapped;
   const int flags =
       GST_MAP_WRITE | int(GST_VIDEO_FRAME_MAP_FLAG_NO_REF) | (output_->cuda ? CudaMemory::kMapFlag : 0);
