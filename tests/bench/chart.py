@@ -55,7 +55,8 @@ def main() -> None:
     ]
     shapes += panel("Latency: times lower than nvJPEG2000's", [pair[0] for pair in figures.values()], LEFT)
     shapes += panel("Throughput: times nvJPEG2000's", [pair[1] for pair in figures.values()], LEFT + PANEL + GAP)
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="13">'
+    font = 'font-family="sans-serif" font-size="13"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {font}>'
     Path(sys.argv[2]).write_text("\n".join([head, *shapes, "</svg>\n"]))
 
 
