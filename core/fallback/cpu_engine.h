@@ -22,7 +22,7 @@ class CpuEngine final : public Engine {
       : budget_(config.max_memory ? config.max_memory : automatic_host_budget()), workers_(workers) {}
 
   void decode(FrameTask& task, Done done) noexcept override;
-  u32 useful_frames(const Request& /*request*/, const Area& /*whole*/) const override {
+  u32 useful_frames(const Image::Source& /*source*/, const Area& /*whole*/) const override {
     return workers_.most_threads() + 1;
   }
   u64 memory_budget() const override { return budget_; }

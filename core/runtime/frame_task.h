@@ -40,7 +40,7 @@ class Engine {
   virtual void decode(FrameTask& task, Done done) noexcept = 0;
 
   // How many frames like this one it can keep busy.
-  virtual u32 useful_frames(const Request& request, const Area& whole) const = 0;
+  virtual u32 useful_frames(const Image::Source& source, const Area& whole) const = 0;
 
   virtual u64 memory_budget() const = 0;
   virtual std::shared_ptr<u8> allocate_host(std::size_t bytes) = 0;

@@ -22,12 +22,10 @@ void GpuEngine::decode(FrameTask& task, Done done) noexcept {
   done();
 }
 
-// Frames tend to finish together. While they download, as many again are needed to keep the card at work.
-u32 GpuEngine::useful_frames(const Request& request, const Area& whole) const {
+u32 GpuEngine::useful_frames(const Image::Source& source, const Area& whole) const {
   const u64 frames = tuning::kSamplesPerMultiprocessor * device_->properties().multiprocessors /
-                     std::max<u64>(request.image.source().sample_count(whole), 1);
-  const u32 fewest = tuning::kFewestUsefulFrames * (request.destination.memory == Memory::device ? 1 : 2);
-  return u32(std::clamp<u64>(frames, fewest, tuning::kMostUsefulFrames));
+                     std::max<u64>(source.sample_count(whole), 1);
+  return u32(std::clamp<u64>(frames, tuning::kFewestUsefulFrames, tuning::kMostUsefulFrames));
 }
 
 std::shared_ptr<u8> GpuEngine::allocate_host(std::size_t bytes) {

@@ -14,7 +14,7 @@ class GpuEngine final : public Engine {
   GpuEngine(std::shared_ptr<Device> device, const Config& config, WorkerPool& workers);
 
   void decode(FrameTask& task, Done done) noexcept override;
-  u32 useful_frames(const Request& request, const Area& whole) const override;
+  u32 useful_frames(const Image::Source& source, const Area& whole) const override;
   u64 memory_budget() const override { return budget_; }
   std::shared_ptr<u8> allocate_host(std::size_t bytes) override;
   void add_stats(Stats& stats) const override { workspaces_.add_stats(stats); }

@@ -85,9 +85,7 @@ def print_summary(results: Results, names: list[str]) -> None:
             line += ratio(peer["latency_ms"] / ours["latency_ms"], GOALS[name][0])
             line += ratio(ours["fps"] / peer["fps"], GOALS[name][1])
         if "fps" in system:
-            down = rates["download_gbs"] / ours["output_mb"]
-            both_ways = rates["both_ways_gbs"] / (ours["input_mb"] + ours["output_mb"])
-            possible = min(ours["fps"], 1000 * down, 1000 * both_ways)
+            possible = min(ours["fps"], 1000 * rates["download_gbs"] / ours["output_mb"])
             line += f"{system['fps']:8.1f} ({system['fps'] / possible:.0%} of what is possible)"
         print(line)
 
