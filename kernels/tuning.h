@@ -37,8 +37,12 @@ constexpr u64 kUploadsInFlight = 16;
 
 // Frames in flight that the card can use: enough samples to fill it, within these bounds.
 constexpr u64 kSamplesPerMultiprocessor = 6 << 20;
-constexpr u32 kFewestUsefulFrames = 8;
+constexpr u32 kFewestUsefulFrames = 12;
 constexpr u32 kMostUsefulFrames = 96;
+
+// With this many frames in flight, a frame's kernels are queued only once its upload has ended. Until then
+// they would hold up the frames that share their hardware queue; but asking adds to a lone frame's latency.
+constexpr u32 kFramesToPaceUploads = 4;
 
 // A stream is asked whether it is idle at intervals of this fraction of the time waited so far.
 constexpr u32 kPollsPerWait = 32;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/runtime/stage_scope.h"
+#include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {
@@ -20,15 +21,14 @@ GpuFrame::GpuFrame(GpuEngine& engine, FrameTask& task, Engine::Done done)
       done_(std::move(done)),
       slicer_(task.source(), task.whole, task.request.selection.reduce, engine.budget_) {}
 
-void GpuFrame::queue_blocks() {
+void GpuFrame::queue_upload() {
   if (task_.cancelled) fail(Code::cancelled, "cancelled");
   std::unique_ptr<FramePlan> plan = engine_.take_plan();
   while (!prepare_slice(*plan)) {
   }
   engine_.return_plan(std::move(plan));
-  queue(Stage::blocks, launches_.blocks);
-  if (launches_.blocks_take_long) return when_idle(StreamWatcher::Wait::blocks, &GpuFrame::queue_picture);
-  queue_picture();
+  if (task_.frames_in_flight < tuning::kFramesToPaceUploads) return queue_blocks();
+  when_idle(StreamWatcher::Wait::upload, &GpuFrame::queue_blocks);
 }
 
 // Plans and uploads the current slice. False if it did not fit, and has been made smaller.
@@ -103,6 +103,12 @@ void GpuFrame::upload(const FramePlan& plan, const std::vector<Plane>& planes) {
   });
 }
 
+void GpuFrame::queue_blocks() {
+  queue(Stage::blocks, launches_.blocks);
+  if (launches_.blocks_take_long) return when_idle(StreamWatcher::Wait::blocks, &GpuFrame::queue_picture);
+  queue_picture();
+}
+
 void GpuFrame::queue_picture() {
   if (void* other = task_.request.destination.after_stream) workspace_.stream->follow(other);
   queue(Stage::wavelet, launches_.wavelet);
@@ -151,7 +157,7 @@ void GpuFrame::copy_out() {
 
 void GpuFrame::end_slice() {
   engine_.workspaces_.release(std::exchange(workspace_, {}));
-  if (slicer_.advance()) return on_thread(engine_.workers_, &GpuFrame::queue_blocks);
+  if (slicer_.advance()) return on_thread(engine_.workers_, &GpuFrame::queue_upload);
   done_();
 }
 

@@ -1,6 +1,7 @@
 // One frame's way through the GPU. Nearly every frame is a single slice.
 //
-//     queue_blocks    on a worker: plan, take memory, stage and upload, launch the block decoders
+//     queue_upload    on a worker: plan, take memory, stage and upload
+//     queue_blocks    the block decoders: at once, or among many frames on the watcher's thread
 //     queue_picture   wavelet, pack and download: at once, or after classic blocks on the watcher's thread
 //     copy_out        on a copier, only for ordinary host memory
 //     end_slice       give the memory back; then the next slice, or done
@@ -16,15 +17,16 @@ class GpuFrame : public std::enable_shared_from_this<GpuFrame> {
  public:
   GpuFrame(GpuEngine& engine, FrameTask& task, Engine::Done done);
 
-  void start_slice() { attempt(&GpuFrame::queue_blocks); }
+  void start_slice() { attempt(&GpuFrame::queue_upload); }
 
  private:
   using Step = void (GpuFrame::*)();
 
-  void queue_blocks();
+  void queue_upload();
   bool prepare_slice(FramePlan& plan);
   void build_plan(FramePlan& plan, const OutputPlan& output);
   void upload(const FramePlan& plan, const std::vector<Plane>& planes);
+  void queue_blocks();
   void queue_picture();
   void queue(Stage stage, const std::vector<kernels::Launch>& launches);
   void after_picture();

@@ -18,7 +18,7 @@ namespace jp2cuda {
 class StreamWatcher {
  public:
   // Waits of one kind tend to last as long as the last one did, which saves asking too early.
-  enum class Wait { blocks, frame };
+  enum class Wait { upload, blocks, frame };
 
   // Told the failure if asking failed. It runs on the watcher's thread, and must be brief and not throw.
   using Callback = std::function<void(const Status&)>;
@@ -46,8 +46,8 @@ class StreamWatcher {
 
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::vector<Watch> watches_;  // a heap, with the one due first on top
-  Clock::duration usual_[2] = {};
+  std::vector<Watch> watches_;     // a heap, with the one due first on top
+  Clock::duration usual_[3] = {};  // for each kind of wait
   bool stopping_ = false;
   std::thread thread_;
 };

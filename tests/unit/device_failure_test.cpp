@@ -178,9 +178,13 @@ class DeviceFailures : public ::testing::Test {
     }
   }
 
-  const std::vector<Recipe> recipes = {
-      {.size = {20, 20}}, {.size = {24, 24}, .ht = true}, {.size = {64, 200}, .levels = 1, .tile = {64, 64}}};
-  const std::vector<Data> streams = {encode(recipes[0]), encode(recipes[1]), encode(recipes[2])};
+  // The third is sliced, and the fourth has enough before it to wait for its upload.
+  const std::vector<Recipe> recipes = {{.size = {20, 20}},
+                                       {.size = {24, 24}, .ht = true},
+                                       {.size = {64, 200}, .levels = 1, .tile = {64, 64}},
+                                       {.size = {16, 16}, .levels = 1}};
+  const std::vector<Data> streams = {encode(recipes[0]), encode(recipes[1]), encode(recipes[2]),
+                                     encode(recipes[3])};
 };
 
 TEST_F(DeviceFailures, OneFailureCostsOneFrameWhoseQueuedWorkIsWaitedFor) {
