@@ -66,6 +66,13 @@ def write_table(results: Results, path: Path) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
+def bus_limit(sizes: dict[str, float], rates: dict[str, float]) -> float:
+    """The most frames a second that the bus can carry up compressed, and down decoded."""
+    down = rates["download_gbs"] / sizes["output_mb"]
+    both_ways = rates["both_ways_gbs"] / (sizes["input_mb"] + sizes["output_mb"])
+    return 1000 * min(down, both_ways)
+
+
 def ratio(value: float, goal: float) -> str:
     return f"{value:6.2f} /{goal:<4g}{'' if value >= goal else 'short':5}"
 
@@ -85,7 +92,7 @@ def print_summary(results: Results, names: list[str]) -> None:
             line += ratio(peer["latency_ms"] / ours["latency_ms"], GOALS[name][0])
             line += ratio(ours["fps"] / peer["fps"], GOALS[name][1])
         if "fps" in system:
-            possible = min(ours["fps"], 1000 * rates["download_gbs"] / ours["output_mb"])
+            possible = min(ours["fps"], bus_limit(ours, rates))
             line += f"{system['fps']:8.1f} ({system['fps'] / possible:.0%} of what is possible)"
         print(line)
 

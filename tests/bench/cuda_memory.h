@@ -1,4 +1,4 @@
-// Plain CUDA memory, for the parts of the benchmark that do not go through the element.
+// Plain CUDA memory and streams, for the parts of the benchmark that do not go through the element.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -16,6 +16,12 @@ inline std::shared_ptr<void> allocate(std::size_t bytes, bool pinned) {
   void* memory = nullptr;
   check(pinned ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes));
   return {memory, pinned ? cudaFreeHost : cudaFree};
+}
+
+inline std::shared_ptr<CUstream_st> make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return {stream, cudaStreamDestroy};
 }
 
 }  // namespace jp2cuda::bench
