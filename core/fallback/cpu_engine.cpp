@@ -1,6 +1,7 @@
 #include "core/fallback/cpu_engine.h"
 
 #include "core/fallback/openjpeg.h"
+#include "core/fallback/tidy_codestream.h"
 #include "core/plan/slicer.h"
 #include "core/plan/tile_planner.h"
 #include "core/runtime/stage_scope.h"

@@ -3,12 +3,11 @@
 #pragma once
 
 #include "core/plan/output_plan.h"
-#include "core/runtime/frame_task.h"
+#include "core/runtime/engine.h"
+#include "core/runtime/host.h"
 #include "core/runtime/worker_pool.h"
 
 namespace jp2cuda {
-
-std::string openjpeg_description();
 
 class CpuEngine final : public Engine {
  public:

@@ -2,15 +2,14 @@
 #pragma once
 
 #include <functional>
-#include <vector>
+#include <string>
 
-#include "core/codestream/codestream.h"
+#include "core/codestream/area.h"
 
 namespace jp2cuda {
 
-// The codestream with only the given tiles, and with every length, count and index made right. OpenJPEG
-// trusts those, and so refuses or misreads files whose faults the index has already seen through.
-std::vector<u8> tidy_codestream(const Codestream& codestream, const std::vector<u32>& tiles);
+// Its name and version.
+std::string openjpeg_description();
 
 struct OpenJpegSamples {
   u32 component;

@@ -1,6 +1,7 @@
 #include "core/runtime/gpu_engine.h"
 
 #include "core/runtime/gpu_frame.h"
+#include "core/runtime/host.h"
 #include "kernels/tuning.h"
 
 namespace jp2cuda {

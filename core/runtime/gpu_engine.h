@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/plan/frame_plan.h"
-#include "core/runtime/frame_task.h"
+#include "core/runtime/engine.h"
 #include "core/runtime/stream_watcher.h"
 #include "core/runtime/worker_pool.h"
 #include "core/runtime/workspaces.h"

@@ -1,7 +1,7 @@
 // Marks the host's part in a stage, for profilers and for stage timing.
 #pragma once
 
-#include "core/runtime/frame_task.h"
+#include "core/runtime/engine.h"
 
 #ifdef JP2CUDA_HAVE_NVTX
 #include <nvtx3/nvToolsExt.h>

@@ -1,7 +1,6 @@
 #include "core/runtime/worker_pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <atomic>
 #include <memory>
@@ -111,12 +110,6 @@ void WorkerPool::work() {
     lock.lock();
     --busy_;
   }
-}
-
-u32 available_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
 }  // namespace jp2cuda

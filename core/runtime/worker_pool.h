@@ -40,7 +40,4 @@ class WorkerPool {
   bool stopping_ = false;
 };
 
-// The cores that this process may run on.
-u32 available_cores();
-
 }  // namespace jp2cuda

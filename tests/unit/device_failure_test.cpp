@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "core/runtime/scheduler.h"
+#include "core/decoder/scheduler.h"
 #include "tests/support/backends.h"
 #include "tests/support/edit.h"
 

@@ -1,4 +1,4 @@
-#include "core/runtime/frame_queue.h"
+#include "core/decoder/frame_queue.h"
 
 namespace jp2cuda {
 

@@ -1,15 +1,12 @@
-#include "core/runtime/scheduler.h"
-
-#include <unistd.h>
+#include "core/decoder/scheduler.h"
 
 #include "core/fallback/cpu_engine.h"
 #include "core/plan/slicer.h"
 #include "core/runtime/gpu_engine.h"
+#include "core/runtime/host.h"
 #include "kernels/tuning.h"
 
 namespace jp2cuda {
-
-u64 automatic_host_budget() { return u64(sysconf(_SC_PHYS_PAGES)) * u64(sysconf(_SC_PAGESIZE)) / 2; }
 
 Scheduler::Scheduler(const Config& config, const std::shared_ptr<Device>& device)
     : max_frames_(config.max_frames_in_flight),

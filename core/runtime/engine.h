@@ -1,4 +1,4 @@
-// A submitted frame, from the decoder's queue to its engine and back.
+// What decodes a submitted frame, and what it is given.
 #pragma once
 
 #include <atomic>
@@ -35,8 +35,7 @@ class Engine {
 
   virtual ~Engine() = default;
 
-  // Runs on a worker thread. Calls `done` exactly once, from any thread, when nothing touches the task any
-  // more.
+  // Runs on a worker thread. Calls `done` exactly once, from any thread, when it has let go of the task.
   virtual void decode(FrameTask& task, Done done) noexcept = 0;
 
   // How many frames like this one it can keep busy.
@@ -46,8 +45,5 @@ class Engine {
   virtual std::shared_ptr<u8> allocate_host(std::size_t bytes) = 0;
   virtual void add_stats(Stats& stats) const = 0;
 };
-
-// Half of the host's memory: the most that a decoder takes unless it is told otherwise.
-u64 automatic_host_budget();
 
 }  // namespace jp2cuda

@@ -5,7 +5,7 @@
 #include <deque>
 #include <mutex>
 
-#include "core/runtime/frame_task.h"
+#include "core/runtime/engine.h"
 
 namespace jp2cuda {
 

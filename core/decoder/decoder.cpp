@@ -1,8 +1,8 @@
 // The public Decoder: chooses a backend, and keeps exceptions on this side of the API.
 #include "jp2cuda/decoder.h"
 
-#include "core/fallback/cpu_engine.h"
-#include "core/runtime/scheduler.h"
+#include "core/decoder/scheduler.h"
+#include "core/fallback/openjpeg.h"
 
 namespace jp2cuda {
 namespace {

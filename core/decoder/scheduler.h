@@ -1,8 +1,8 @@
 // A Decoder's insides: takes requests, runs them on an engine, and gives the frames back in order.
 #pragma once
 
+#include "core/decoder/frame_queue.h"
 #include "core/runtime/device.h"
-#include "core/runtime/frame_queue.h"
 #include "core/runtime/worker_pool.h"
 
 namespace jp2cuda {

@@ -1,0 +1,70 @@
+#include "core/fallback/tidy_codestream.h"
+
+namespace jp2cuda {
+namespace {
+
+void append(std::vector<u8>& out, u64 value, int bytes) {
+  while (bytes-- > 0) out.push_back(u8(value >> (8 * bytes)));
+}
+
+void append(std::vector<u8>& out, Bytes bytes) { out.insert(out.end(), bytes.begin(), bytes.end()); }
+
+// Copies the segments of a header that say how it is coded.
+void append_segments(std::vector<u8>& out, Bytes header, std::size_t at) {
+  constexpr u16 kKept[] = {marker::kSiz, marker::kCap, marker::kCod, marker::kCoc,
+                           marker::kQcd, marker::kQcc, marker::kRgn, marker::kPoc};
+  for (auto segment = read_segment(header, at); segment; segment = read_segment(header, at)) {
+    if (std::find(std::begin(kKept), std::end(kKept), segment->code) != std::end(kKept))
+      append(out, header.subspan(at, segment->end - at));
+    at = segment->end;
+  }
+}
+
+void append_packed_headers(std::vector<u8>& out, Bytes headers) {
+  constexpr std::size_t kMostInSegment = 0xFFFF - 3;
+  for (u32 index = 0; !headers.empty(); ++index) {
+    const Bytes share = headers.first(std::min(headers.size(), kMostInSegment));
+    append(out, marker::kPpt, 2);
+    append(out, share.size() + 3, 2);
+    append(out, index, 1);
+    append(out, share);
+    headers = headers.subspan(share.size());
+  }
+}
+
+// All of a tile goes in one tile-part.
+void append_tile(std::vector<u8>& out, u32 tile, std::span<const TilePart> parts) {
+  std::vector<u8> header;
+  std::vector<u8> packed;
+  u64 body = 0;
+  for (const TilePart& part : parts) {
+    append_segments(header, part.header, 0);
+    part.append_packed_headers(packed);
+    body += part.body.size();
+  }
+  append_packed_headers(header, packed);
+  if (body == 0) return;
+  append(out, marker::kSot, 2);
+  append(out, marker::kSotBytes - 2, 2);
+  append(out, tile, 2);
+  append(out, marker::kSotBytes + header.size() + 2 + body, 4);
+  append(out, 0x0001, 2);  // the first of one
+  append(out, header);
+  append(out, marker::kSod, 2);
+  for (const TilePart& part : parts) append(out, part.body);
+}
+
+}  // namespace
+
+std::vector<u8> tidy_codestream(const Codestream& codestream, const std::vector<u32>& tiles) {
+  std::vector<u8> out;
+  append(out, marker::kSoc, 2);
+  append_segments(out, codestream.main_header(), 2);
+  const std::size_t main_header = out.size();
+  for (const u32 tile : tiles) append_tile(out, tile, codestream.tile_parts(tile));
+  if (out.size() == main_header) return {};
+  append(out, marker::kEoc, 2);
+  return out;
+}
+
+}  // namespace jp2cuda
