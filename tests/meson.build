@@ -37,6 +37,7 @@ quick_to_compile = ['optimization=1']
 executable('runtime-tests',
   'unit/buffer_pool_test.cpp',
   'unit/device_failure_test.cpp',
+  'unit/frame_queue_test.cpp',
   'unit/mutation_test.cpp',
   'unit/runtime_test.cpp',
   dependencies: [core_dependency, support],

@@ -2,15 +2,29 @@
 
 namespace jp2cuda {
 
-FrameQueue::Entry& FrameQueue::push(Request request, const Area& whole, u32 limit) {
-  std::unique_ptr<Entry> entry(new Entry{{std::move(request), whole}});
+void FrameQueue::push(Request request, const Area& whole, u64 bytes, u32 limit) {
+  std::unique_ptr<Entry> entry(new Entry{{std::move(request), whole}, bytes});
   entry->task.frame.tag = entry->task.request.tag;
   const std::lock_guard lock(mutex_);
   limit_ = limit;
   entry->task.frames_in_flight = u32(entries_.size() + 1);
   entries_.push_back(std::move(entry));
   stats_.peak_in_flight = std::max<u64>(stats_.peak_in_flight, entries_.size());
-  return *entries_.back();
+}
+
+FrameQueue::Entry* FrameQueue::admit(u64 budget) {
+  const std::lock_guard lock(mutex_);
+  if (admitted_ == entries_.size()) return nullptr;
+  Entry* next = entries_[admitted_].get();
+  if (running_bytes_ > 0 && running_bytes_ + next->bytes > budget) return nullptr;
+  running_bytes_ += next->bytes;
+  ++admitted_;
+  return next;
+}
+
+void FrameQueue::release(const Entry& entry) {
+  const std::lock_guard lock(mutex_);
+  running_bytes_ -= entry.bytes;
 }
 
 void FrameQueue::finish(Entry& entry) {
@@ -30,6 +44,7 @@ std::optional<Frame> FrameQueue::pop() {
   adapt_depth(had_to_wait);
   entry = std::move(entries_.front());
   entries_.pop_front();
+  --admitted_;
   --finished_;
   count(entry->task);
   return std::move(entry->task.frame);

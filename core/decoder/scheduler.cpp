@@ -32,14 +32,29 @@ void Scheduler::submit(Request request) {
   if (request.destination.memory == Memory::device && !has_device_) {
     fail(Code::bad_request, "the cpu backend cannot write to device memory");
   }
+  const u64 bytes = estimate_working_bytes(request.image.source(), whole, request.selection.reduce);
   const u32 limit = depth_limit(request, whole);
-  FrameQueue::Entry& entry = queue_.push(std::move(request), whole, limit);
-  try {
-    workers_.post([this, &entry] { engine_->decode(entry.task, [this, &entry] { queue_.finish(entry); }); });
-  } catch (const std::exception&) {
-    entry.task.frame.status = current_failure();
-    queue_.finish(entry);
+  queue_.push(std::move(request), whole, bytes, limit);
+  start_frames();
+}
+
+void Scheduler::start_frames() {
+  while (FrameQueue::Entry* entry = queue_.admit(engine_->memory_budget())) {
+    try {
+      workers_.post([this, entry] { engine_->decode(entry->task, [this, entry] { end_frame(*entry); }); });
+    } catch (const std::exception&) {
+      entry->task.frame.status = current_failure();
+      queue_.release(*entry);
+      queue_.finish(*entry);
+    }
   }
+}
+
+// Finishing comes last: once its last frame has finished, the scheduler may be destroyed.
+void Scheduler::end_frame(FrameQueue::Entry& entry) {
+  queue_.release(entry);
+  start_frames();
+  queue_.finish(entry);
 }
 
 u32 Scheduler::depth_limit(const Request& request) const {

@@ -21,6 +21,8 @@ class Scheduler {
   Engine& engine() { return *engine_; }
 
  private:
+  void start_frames();
+  void end_frame(FrameQueue::Entry& entry);
   u32 depth_limit(const Request& request, const Area& whole) const;
 
   const u32 max_frames_;

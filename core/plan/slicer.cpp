@@ -9,17 +9,28 @@ constexpr u32 kFewestRows = 2;
 // Keeps a slice's offsets and thread numbers within 32 bits.
 constexpr u64 kMostSliceBytes = u64(1) << 33;
 
+// A code-block is cut down to fit its precinct, and most of them are in the highest resolution.
+u32 block_samples_log2(const ComponentCoding& coding) {
+  const u32 precinct = coding.precincts[coding.levels];
+  const u32 halved = coding.levels > 0;
+  return std::min<u32>(coding.block_width_log2, (precinct & 15) - halved) +
+         std::min<u32>(coding.block_height_log2, (precinct >> 4) - halved);
+}
+
 }  // namespace
 
 u64 estimate_working_bytes(const Image::Source& source, const Area& area, u32 reduce) {
   // A sample's coefficient, its share of the lower resolutions, the block decoder's scratch memory, and the
   // sample itself on its way to the host.
   constexpr u64 kBytesPerSample = 4 + 2 + 4 + 2;
+  // A code-block's place in the parsed index and the job lists, and its job, staged and on the device.
+  constexpr u64 kBytesPerBlock = 150 + 2 * 32;
   const ImageSize& size = source.codestream.size();
   const u64 samples = source.sample_count(area);
   const double share = double(area.count()) / double(std::max<u64>(size.area.reduced(reduce).count(), 1));
   const u64 data = std::min(u64(share * double(source.codestream.bytes().size())), 4 * samples);
-  return samples * kBytesPerSample + 2 * data;
+  const u64 blocks = samples >> block_samples_log2(source.codestream.parameters().coding->component);
+  return samples * kBytesPerSample + blocks * kBytesPerBlock + 2 * data;
 }
 
 Slicer::Slicer(const Image::Source& source, const Area& whole, u32 reduce, u64 memory)

@@ -72,6 +72,13 @@ TEST_P(Runtime, MaxFramesInFlightAndMaxMemoryEachBoundTheDepth) {
   EXPECT_EQ(value_of(Decoder::create(config)).depth_limit(job.request()), 2U);
 }
 
+TEST_P(Runtime, TheTablesOfManySmallBlocksCountAgainstMaxMemory) {
+  config.max_memory = 8 << 20;
+  EXPECT_EQ(decoder().depth_limit(Job({.size = {256, 256}, .block = {4, 4}}).request()), 1U);
+  EXPECT_EQ(decoder().depth_limit(Job({.size = {256, 256}, .precincts = {{3, 3}, {3, 3}, {3, 3}}}).request()),
+            1U);
+}
+
 TEST_P(Runtime, AFrameTooLargeForItsMemoryIsDecodedInSlices) {
   config.max_memory = 1 << 20;
   const Recipe recipe{.size = {301, 700},

@@ -66,7 +66,8 @@ class JP2CUDA_API Decoder {
   Decoder& operator=(Decoder&& other) noexcept;
   ~Decoder();  // waits for the work that has started
 
-  // Starts a frame and returns at once. If the status is ok, receive() will give that frame's outcome.
+  // Returns at once; the frame starts as soon as Config::max_memory has room for it. If the status is ok,
+  // receive() will give its outcome.
   Status submit(Request request) noexcept;
 
   // Waits for the oldest frame. Empty if none is in flight.
