@@ -1,5 +1,6 @@
 #include "core/runtime/workspaces.h"
 
+#include <array>
 #include <utility>
 
 #include "core/codestream/error.h"
@@ -21,6 +22,7 @@ Workspace Workspaces::acquire(u64 device_bytes, u64 pinned_bytes) {
   }
   reap_deferred();
   for (;;) {
+    const u64 releases_seen = releases_;
     Workspace workspace = reserve(device_bytes, pinned_bytes);
     try {
       complete(workspace, device_bytes, pinned_bytes);
@@ -31,7 +33,7 @@ Workspace Workspaces::acquire(u64 device_bytes, u64 pinned_bytes) {
         release(std::move(workspace));
         throw;
       }
-      if (!make_room(std::move(workspace))) throw;
+      if (!make_room(std::move(workspace), releases_seen)) throw;
     }
   }
 }
@@ -71,31 +73,39 @@ void Workspaces::complete(Workspace& workspace, u64 device_bytes, u64 pinned_byt
 }
 
 // The card is short of memory. Frees the caches, or else waits for a frame that is running to end.
-// False if there is nothing more to hope for.
-bool Workspaces::make_room(Workspace failed) {
-  std::vector<Buffer> evicted[2];
+// False if nothing has come back since the attempt began, and nothing will.
+bool Workspaces::make_room(Workspace failed, u64 releases_seen) {
   std::unique_lock lock(mutex_);
-  evicted[0] = device_pool_.evict_all();
-  evicted[1] = pinned_pool_.evict_all();
+  std::array evicted{device_pool_.evict_all(), pinned_pool_.evict_all()};
   const bool freed = !evicted[0].empty() || !evicted[1].empty();
   device_pool_.discard(failed.device);
   pinned_pool_.discard(failed.pinned);
-  reserved_ -= failed.reserved;
-  released_.notify_all();
-  if (freed) return true;
-  const u64 seen = releases_;
-  released_.wait(lock, [&] { return releases_ != seen || reserved_ == 0; });
-  return releases_ != seen;
+  const u64 share = failed.reserved;
+  lock.unlock();
+  evicted = {};
+  failed = {};
+  end_reservation(share, freed);
+  lock.lock();
+  released_.wait(lock, [&] { return releases_ != releases_seen || reserved_ == 0; });
+  return releases_ != releases_seen;
 }
 
 void Workspaces::release(Workspace workspace) {
-  std::vector<Buffer> dropped[2];
-  const std::lock_guard lock(mutex_);
-  dropped[0] = device_pool_.give_back(std::move(workspace.device));
-  dropped[1] = pinned_pool_.give_back(std::move(workspace.pinned));
+  std::unique_lock lock(mutex_);
+  std::array dropped{device_pool_.give_back(std::move(workspace.device)),
+                     pinned_pool_.give_back(std::move(workspace.pinned))};
   if (workspace.stream) streams_.push_back(std::move(workspace.stream));
-  reserved_ -= workspace.reserved;
-  ++releases_;
+  lock.unlock();
+  dropped = {};
+  end_reservation(workspace.reserved, true);
+}
+
+// Only once the buffers are really freed. A frame that found the card full, and no share taken, would give
+// up.
+void Workspaces::end_reservation(u64 share, bool memory_came_back) {
+  const std::lock_guard lock(mutex_);
+  reserved_ -= share;
+  releases_ += memory_came_back;
   released_.notify_all();
 }
 

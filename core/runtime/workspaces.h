@@ -1,6 +1,7 @@
 // Hands each frame its stream and its memory, within the budget.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 
@@ -36,7 +37,8 @@ class Workspaces {
  private:
   Workspace reserve(u64 device_bytes, u64 pinned_bytes);
   void complete(Workspace& workspace, u64 device_bytes, u64 pinned_bytes);
-  bool make_room(Workspace failed);
+  bool make_room(Workspace failed, u64 releases_seen);
+  void end_reservation(u64 share, bool memory_came_back);
   void reap_deferred();
 
   std::shared_ptr<Device> device_;
@@ -48,7 +50,7 @@ class Workspaces {
   std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<Workspace> deferred_;
   u64 reserved_ = 0;
-  u64 releases_ = 0;
+  std::atomic<u64> releases_ = 0;
 };
 
 }  // namespace jp2cuda

@@ -1,6 +1,7 @@
 // Fails each call to the device in turn.
 #include <map>
 #include <set>
+#include <thread>
 
 #include "core/decoder/scheduler.h"
 #include "tests/support/backends.h"
@@ -21,6 +22,7 @@ class FaultyDevice final : public Device {
   }
 
   void limit_device_memory(u64 bytes) { capacity_ = bytes; }
+  std::chrono::milliseconds time_to_free{};
 
   u64 failures() const { return locked(failures_); }
   std::size_t live_buffers() const { return locked(buffers_).size(); }
@@ -38,6 +40,7 @@ class FaultyDevice final : public Device {
   }
 
   void free(MemoryKind kind, u8* memory, u64 bytes) noexcept override {
+    std::this_thread::sleep_for(time_to_free);
     real_->free(kind, memory, bytes);
     const std::lock_guard lock(mutex_);
     used_ -= kind == MemoryKind::device ? bytes : 0;
@@ -223,6 +226,16 @@ TEST_F(DeviceFailures, ACardThatIsShortOfMemoryTakesFewerAndSmallerSlices) {
   const std::vector<Status> failures = decode_all(starved);
   ASSERT_EQ(failures.size(), streams.size());
   EXPECT_TRUE(is_refused(failures[0], Code::out_of_memory, "the card is full"));
+}
+
+TEST_F(DeviceFailures, AFrameWaitsForMemoryThatAnotherIsStillFreeing) {
+  for (const std::optional<u64> cache : {std::optional<u64>(), std::optional<u64>(0)}) {
+    const auto device = std::make_shared<FaultyDevice>();
+    device->limit_device_memory(200000);
+    device->time_to_free = std::chrono::milliseconds(10);
+    Scheduler scheduler({.max_threads = 4, .max_cached_memory = cache}, device);
+    for (int i = 0; i < 5; ++i) EXPECT_TRUE(decode_all(scheduler).empty());
+  }
 }
 
 }  // namespace
