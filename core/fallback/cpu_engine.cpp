@@ -68,25 +68,31 @@ CpuEngine::Tiles inspect_tiles(FrameTask& task, const OutputPlan& output, const 
   WorkAllowance allowance(codestream.bytes().size(), 2 * kUnitsOfBlock * output.sample_count());
   TileReader reader;
   JobLists jobs;
-  std::vector<u32> present;
+  CpuEngine::Tiles tiles;
   bool has_ht = false;
   for (const u32 tile : tiles_touched(codestream.size(), output.windows(), selection.reduce)) {
     reader.read(codestream, tile, selection, allowance);
     jobs.clear();
     TilePlanner(codestream.size(), reader, tile, output.windows(), selection.reduce, jobs).plan();
     task.note_damage(jobs.damage);
-    if (!reader.present()) continue;
+    const auto parts = codestream.tile_parts(tile);
+    if (!reader.present() ||
+        std::all_of(parts.begin(), parts.end(), [](const TilePart& part) { return part.body.empty(); })) {
+      tiles.blank.push_back(tile);
+      continue;
+    }
     require_decodable(reader, jobs);
     for (const Resolution& resolution : reader.geometry().resolutions()) {
       allowance.charge(
           kUnitsOfBlock *
           resolution.area.cells(resolution.block_width_log2, resolution.block_height_log2).count());
     }
-    present.push_back(tile);
+    tiles.coded.push_back(tile);
     has_ht |= !jobs.ht.empty();
   }
-  if (present.empty()) return {};
-  return {present, area_to_decode(task.source(), present, slice, selection.reduce, has_ht)};
+  if (!tiles.coded.empty())
+    tiles.area = area_to_decode(task.source(), tiles.coded, slice, selection.reduce, has_ht);
+  return tiles;
 }
 
 }  // namespace
@@ -130,7 +136,7 @@ void CpuEngine::decode_slice(FrameTask& task, const Area& slice) {
   });
 }
 
-// Samples that are not decoded come out as the GPU leaves them: at the middle of their range.
+// Blank tiles come out as the GPU leaves them: at the middle of their range.
 void CpuEngine::decode_components(FrameTask& task, const OutputPlan& output, const OutputJobs& jobs,
                                   const Tiles& tiles) {
   const TimedStage timed(task, Stage::blocks);
@@ -138,26 +144,26 @@ void CpuEngine::decode_components(FrameTask& task, const OutputPlan& output, con
   const ImageSize& size = codestream.size();
   const Selection& selection = task.request.selection;
   const std::vector<Area>& windows = output.windows();
-  const auto write = [&](u32 c, const Area& area, const auto& value_at) {
+  const auto write = [&](u32 tile, u32 c, const Area& bounds, const auto& value_at) {
+    const Area area = size.component_area(size.tile_area(tile), c, selection.reduce).clipped(bounds);
     const kernels::SampleTarget target = jobs.targets[c].samples;
     for (u32 y = area.y0; y < area.y1; ++y) {
       for (u32 x = area.x0; x < area.x1; ++x)
         target.store(x - windows[c].x0, y - windows[c].y0, value_at(x, y));
     }
   };
-  for (u32 c = 0; c < windows.size(); ++c) write(c, windows[c], [](u32, u32) { return 0; });
+  for (const u32 tile : tiles.blank) {
+    for (u32 c = 0; c < windows.size(); ++c) write(tile, c, windows[c], [](u32, u32) { return 0; });
+  }
+  if (tiles.coded.empty()) return;
 
-  const std::vector<u8> tidy = tidy_codestream(codestream, tiles.indices);
-  if (tidy.empty()) return;
+  const std::vector<u8> tidy = tidy_codestream(codestream, tiles.coded);
   const u32 threads = ceil_div(workers_.most_threads(), task.frames_in_flight);
   decode_with_openjpeg(tidy, selection, tiles.area, threads, [&](const OpenJpegSamples& samples) {
     const u32 c = samples.component;
     const i32 level_shift = size.components[c].is_signed ? 0 : jobs.targets[c].half_range;
-    for (const u32 tile : tiles.indices) {
-      const Area area = size.component_area(size.tile_area(tile), c, selection.reduce)
-                            .clipped(windows[c])
-                            .clipped(samples.area);
-      write(c, area, [&](u32 x, u32 y) {
+    for (const u32 tile : tiles.coded) {
+      write(tile, c, windows[c].clipped(samples.area), [&](u32 x, u32 y) {
         return samples.values[u64(y - samples.area.y0) * samples.area.width() + (x - samples.area.x0)] -
                level_shift;
       });

@@ -11,10 +11,11 @@ namespace jp2cuda {
 
 class CpuEngine final : public Engine {
  public:
-  // Those that a slice needs and that have data, and the part of them to decode.
+  // Those that a slice needs.
   struct Tiles {
-    std::vector<u32> indices;
-    Area area;
+    std::vector<u32> blank;  // missing, or with no data
+    std::vector<u32> coded;
+    Area area;  // the part of the coded ones to decode
   };
 
   CpuEngine(const Config& config, WorkerPool& workers)

@@ -43,7 +43,6 @@ void append_tile(std::vector<u8>& out, u32 tile, std::span<const TilePart> parts
     body += part.body.size();
   }
   append_packed_headers(header, packed);
-  if (body == 0) return;
   append(out, marker::kSot, 2);
   append(out, marker::kSotBytes - 2, 2);
   append(out, tile, 2);
@@ -60,9 +59,7 @@ std::vector<u8> tidy_codestream(const Codestream& codestream, const std::vector<
   std::vector<u8> out;
   append(out, marker::kSoc, 2);
   append_segments(out, codestream.main_header(), 2);
-  const std::size_t main_header = out.size();
   for (const u32 tile : tiles) append_tile(out, tile, codestream.tile_parts(tile));
-  if (out.size() == main_header) return {};
   append(out, marker::kEoc, 2);
   return out;
 }

@@ -53,16 +53,21 @@ TEST_P(BadInput, ALaterCutDecodesWithAWarning) {
   }
 }
 
-TEST_P(BadInput, AMissingTileIsGrayAndShowsNothingOfTheFrameBefore) {
-  ASSERT_TRUE(is_exactly(decode(good), picture_of(recipe)));
-  stream.parts.erase(stream.parts.begin() + 1);
-  const Decoded decoded = decode(stream.join());
-  EXPECT_EQ(decoded.damage, "tile 1 is missing");
+TEST_P(BadInput, AMissingOrEmptyTileIsGrayAndShowsNothingOfTheFrameBefore) {
   Planes expected = picture_of(recipe);
   for (Samples& plane : expected) {
     for (u32 y = 0; y < 32; ++y) std::fill_n(&plane.values[64 * y + 32], 32, 128);
   }
-  EXPECT_TRUE(matches(decoded.planes, expected));
+  ASSERT_TRUE(is_exactly(decode(good), picture_of(recipe)));
+  stream.parts[1].body.clear();
+  const Decoded empty = decode(stream.join());
+  EXPECT_TRUE(empty.damage.starts_with("tile 1: the data ends")) << empty.damage;
+  EXPECT_TRUE(matches(empty.planes, expected));
+
+  stream.parts.erase(stream.parts.begin() + 1);
+  const Decoded missing = decode(stream.join());
+  EXPECT_EQ(missing.damage, "tile 1 is missing");
+  EXPECT_TRUE(matches(missing.planes, expected));
 }
 
 TEST_P(BadInput, BytesLostFromATileHurtOnlyThatTile) {
