@@ -132,8 +132,8 @@ FramePlan::Range FramePlan::stage_batch(u32 batch_index, u8* staging) const {
 }
 
 bool FramePlan::addressable() const {
-  return std::max({coefficient_words_, data_words_, ht_scratch_units_, squads_.scratch_units()}) < u64(1)
-                                                                                                       << 31;
+  constexpr u64 kMostUnits = u64(1) << 31;
+  return std::max({coefficient_words_, data_words_, ht_scratch_units_, squads_.scratch_units()}) < kMostUnits;
 }
 
 std::string FramePlan::damage() const {

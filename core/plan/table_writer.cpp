@@ -17,7 +17,9 @@ void rebase(kernels::FinishJob& job, u32 base) {
 }
 
 // One wavelet launch's part of a table.
+template <class Job>
 struct Strips {
+  const Job* jobs;  // on the device
   u32 count = 0;
   u32 threads = 0;
   u32 height = 0;
@@ -80,13 +82,11 @@ class FramePlan::TableWriter {
     u64 offset = at_.levels;
     for (u32 depth = kMostLevels; depth > 0; --depth) {
       for (const bool reversible : {false, true}) {
-        const Strips strips =
+        const auto [jobs, count, threads, height] =
             write_strips(&JobLists::levels, JobLists::level_list(depth, reversible), offset);
-        if (strips.count == 0) continue;
-        launches.emplace_back(kernels::LevelLaunch{at_offset<kernels::LevelJob>(device_, offset),
-                                                   strips.count, strips.threads, strips.height, reversible,
-                                                   memory_.coefficients});
-        offset += strips.count * sizeof(kernels::LevelJob);
+        if (count == 0) continue;
+        launches.emplace_back(
+            kernels::LevelLaunch{jobs, count, threads, height, reversible, memory_.coefficients});
       }
     }
   }
@@ -96,13 +96,11 @@ class FramePlan::TableWriter {
     u64 offset = at_.finishes;
     for (const bool color_transform : {false, true}) {
       for (const bool reversible : {false, true}) {
-        const Strips strips =
+        const auto [jobs, count, threads, height] =
             write_strips(&JobLists::finishes, JobLists::finish_list(color_transform, reversible), offset);
-        if (strips.count == 0) continue;
-        launches.emplace_back(kernels::FinishLaunch{at_offset<kernels::FinishJob>(device_, offset),
-                                                    strips.count, strips.threads, strips.height, reversible,
-                                                    color_transform, memory_.coefficients, targets});
-        offset += strips.count * sizeof(kernels::FinishJob);
+        if (count == 0) continue;
+        launches.emplace_back(kernels::FinishLaunch{jobs, count, threads, height, reversible, color_transform,
+                                                    memory_.coefficients, targets});
       }
     }
   }
@@ -131,9 +129,11 @@ class FramePlan::TableWriter {
                        [&](const Part& part) { return part.jobs.*flag; });
   }
 
-  // Joins one list of every part, chooses the height of the strips, and numbers their threads.
+  // Joins one list of every part, chooses the height of the strips, and numbers their threads. It is
+  // written at `offset`, which moves past it.
   template <class Job, std::size_t kLists>
-  Strips write_strips(std::array<std::vector<Job>, kLists> JobLists::*lists, u32 list, u64 offset) const {
+  Strips<Job> write_strips(std::array<std::vector<Job>, kLists> JobLists::*lists, u32 list,
+                           u64& offset) const {
     u64 rows = 0;
     for (const Part& part : plan_.parts()) {
       for (const Job& job : (part.jobs.*lists)[list]) rows += u64(job.grid.across()) * job.grid.down(1);
@@ -141,7 +141,7 @@ class FramePlan::TableWriter {
     if (rows == 0) return {};
     const u64 threads = u64(plan_.settings_.multiprocessors) * tuning::kWaveletThreadsPerMultiprocessor /
                         std::min(plan_.settings_.frames_in_flight, tuning::kWaveletLaunchesAtOnce);
-    Strips strips;
+    Strips<Job> strips{at_offset<Job>(device_, offset)};
     strips.height =
         u32(std::bit_floor(std::clamp<u64>(rows / threads, tuning::kShortestStrip, tuning::kTallestStrip)));
     auto* out = at_offset<Job>(staging_, offset);
@@ -153,6 +153,7 @@ class FramePlan::TableWriter {
         out[strips.count++] = job;
       }
     }
+    offset += strips.count * sizeof(Job);
     return strips;
   }
 
