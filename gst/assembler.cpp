@@ -64,9 +64,10 @@ void Assembler::add_field(Unit unit, std::vector<StampedPicture>& out) {
 }
 
 void Assembler::add_stripe(Unit unit, std::vector<StampedPicture>& out) {
-  if (!held_.empty() &&
-      (header_of(unit).origin_y <= header_of(held_.back()).origin_y || !can_share_frame(held_.back(), unit)))
+  if (!held_.empty() && (header_of(unit).origin_y <= header_of(held_.back()).origin_y ||
+                         !can_share_frame(held_.back(), unit))) {
     finish(out);
+  }
   const int bottom = int(header_of(unit).origin_y + header_of(unit).size.height);
   const bool last = unit.ends_frame || (hints_->stripes > 0 ? int(held_.size()) + 1 == hints_->stripes
                                                             : bottom == hints_->height);
@@ -95,8 +96,9 @@ Status Assembler::check_stripes() const {
     joined &= header_of(unit).origin_y == rows;
     rows += header_of(unit).size.height;
   }
-  if (joined && (hints_->stripes > 0 ? int(held_.size()) == hints_->stripes : int(rows) >= hints_->height))
+  if (joined && (hints_->stripes > 0 ? int(held_.size()) == hints_->stripes : int(rows) >= hints_->height)) {
     return {};
+  }
   return {Code::invalid, "some of the frame's stripes are missing"};
 }
 

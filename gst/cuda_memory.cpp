@@ -35,8 +35,9 @@ bool CudaMemory::open(GstElement* element, int device) {
 void CudaMemory::close() { gst_clear_object(&context_); }
 
 void CudaMemory::set_context(GstElement* element, GstContext* context, int device) {
-  if (gst_context_has_context_type(context, GST_CUDA_CONTEXT_TYPE))
+  if (gst_context_has_context_type(context, GST_CUDA_CONTEXT_TYPE)) {
     gst_cuda_handle_set_context(element, context, device, &context_);
+  }
 }
 
 bool CudaMemory::answer(GstElement* element, GstQuery* query) const {

@@ -114,8 +114,9 @@ gboolean stop(GstVideoDecoder* element) {
 
 // The streaming thread may be waiting for room, and must be woken before its pad can be deactivated.
 GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
-  if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+  if (change == GST_STATE_CHANGE_PAUSED_TO_READY) {
     state_of(element).with_session([](Session& session) { session.begin_flush(); });
+  }
   return GST_ELEMENT_CLASS(base())->change_state(element, change);
 }
 
@@ -160,8 +161,9 @@ gboolean sink_event(GstVideoDecoder* element, GstEvent* incoming) {
   if (type == GST_EVENT_FLUSH_STOP) state.session->end_flush();
   // The base class sends these on at once, or applies them to the frames that it has not pushed yet.
   if (type == GST_EVENT_GAP || type == GST_EVENT_SEGMENT || type == GST_EVENT_STREAM_START ||
-      type == GST_EVENT_STREAM_GROUP_DONE)
+      type == GST_EVENT_STREAM_GROUP_DONE) {
     queue.drain();
+  }
   if (type == GST_EVENT_SEGMENT || type == GST_EVENT_STREAM_START) queue.forget_eos();
   return base()->sink_event(element, event.release());
 }

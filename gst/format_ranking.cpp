@@ -15,8 +15,9 @@ bool has_cuda_format(PixelFormat format) {
   using F = PixelFormat;
   guint version[4] = {};
   gst_version(&version[0], &version[1], &version[2], &version[3]);
-  if (is_one_of(format, {F::gbr_10le, F::gbr_12le, F::gbr_16le, F::y444_10le, F::y444_12le, F::i420_12le}))
+  if (is_one_of(format, {F::gbr_10le, F::gbr_12le, F::gbr_16le, F::y444_10le, F::y444_12le, F::i420_12le})) {
     return version[1] >= 24;
+  }
   return !is_one_of(format, {F::gray8, F::gray16_le, F::ayuv, F::ayuv64, F::argb64});
 }
 
@@ -48,8 +49,9 @@ std::uint32_t bits_kept(const Content& content, const FormatInfo& format) {
 // 0 if the values can stand. Gray takes RGB before YCbCr, except in CUDA memory, where luma stands in for it.
 int conversion_cost(ColorSpace source, const Candidate& candidate) {
   const ColorSpace output = format_info(candidate.format).space;
-  if (source == ColorSpace::gray && output != source)
+  if (source == ColorSpace::gray && output != source) {
     return (output == ColorSpace::ycbcr) == candidate.cuda ? 1 : 2;
+  }
   return output == source || (source > ColorSpace::ycbcr && output == ColorSpace::rgb) ? 0 : 1;
 }
 
@@ -69,8 +71,9 @@ bool exists(const Candidate& candidate) {
 
 std::uint32_t color_depth(const Content& content) {
   std::uint32_t depth = 0;
-  for (const std::uint32_t color : content.appearance.colors)
+  for (const std::uint32_t color : content.appearance.colors) {
     depth = std::max(depth, content.channels[color].depth);
+  }
   return depth;
 }
 

@@ -48,16 +48,20 @@ Result<FrameLayout> FrameLayout::of(const Picture& picture, const Settings& sett
   layout.selection_ = settings.selection;
   layout.time_stages_ =
       settings.stage_timing || gst_debug_category_get_threshold(GST_CAT_DEFAULT) >= GST_LEVEL_LOG;
-  for (const Image& image : picture.images)
+  for (const Image& image : picture.images) {
     layout.selection_.reduce = std::min(layout.selection_.reduce, image.header().levels);
+  }
   layout.reduce_clamped_ = layout.selection_.reduce < settings.selection.reduce;
 
   const Header& first = picture.images[0].header();
   const Rect region = settings.selection.region.value_or(Rect{0, 0, first.size.width, full_height(picture)});
   layout.columns_ = layout.select(first.origin_x, first.size.width, region.x, region.width);
   layout.content_.size.width = layout.columns_.size();
-  picture.kind == Picture::Kind::fields ? layout.place_fields(picture, region)
-                                        : layout.place_frame(picture, region);
+  if (picture.kind == Picture::Kind::fields) {
+    layout.place_fields(picture, region);
+  } else {
+    layout.place_frame(picture, region);
+  }
   if (layout.content_.size.width == 0 || layout.content_.size.height == 0) {
     return Status{Code::bad_request, "region and reduce leave none of the picture's " +
                                          std::to_string(first.size.width) + "x" +

@@ -29,8 +29,9 @@ GstFlowReturn allocate_buffer(GstBufferPool* pool, GstBuffer** buffer,
   }
   // Rows may be padded, and a sink may write the padding to a file.
   const GstVideoFormatInfo* format = info.finfo;
-  if (info.width % 8 != 0 || (info.height % 4 != 0 && GST_VIDEO_FORMAT_INFO_H_SUB(format, 1) > 0))
+  if (info.width % 8 != 0 || (info.height % 4 != 0 && GST_VIDEO_FORMAT_INFO_H_SUB(format, 1) > 0)) {
     std::memset(memory->get(), 0, info.size);
+  }
   *buffer =
       gst_buffer_new_wrapped_full(GstMemoryFlags(0), memory->get(), info.size, 0, info.size,
                                   new Held(*memory), [](gpointer held) { delete static_cast<Held*>(held); });

@@ -12,8 +12,9 @@ std::string_view text_of(const GstStructure* structure, const char* field) {
 
 ColorSpace color_space_of(std::string_view sampling, std::string_view colorspace) {
   if (sampling.starts_with("YCbCr") || (sampling.empty() && colorspace == "sYUV")) return ColorSpace::ycbcr;
-  if (sampling.starts_with("RGB") || sampling.starts_with("BGR") || colorspace == "sRGB")
+  if (sampling.starts_with("RGB") || sampling.starts_with("BGR") || colorspace == "sRGB") {
     return ColorSpace::rgb;
+  }
   return sampling == "GRAYSCALE" || colorspace == "GRAY" ? ColorSpace::gray : ColorSpace::unknown;
 }
 
@@ -56,8 +57,9 @@ Owned<GstCaps> caps_before_parser(GstPad* sink) {
     if (!element) break;
     input.reset(gst_element_get_static_pad(element.get(), "sink"));
     const GstElementFactory* factory = gst_element_get_factory(element.get());
-    if (input && factory && std::string_view(GST_OBJECT_NAME(factory)) == "jpeg2000parse")
+    if (input && factory && std::string_view(GST_OBJECT_NAME(factory)) == "jpeg2000parse") {
       return Owned<GstCaps>(gst_pad_get_current_caps(input.get()));
+    }
   }
   return nullptr;
 }

@@ -34,8 +34,9 @@ YcbcrCoding natural_coding(const Content& content) {
   if (content.appearance.space == ColorSpace::ycbcr) return content.appearance.ycbcr;
   YcbcrCoding coding = usual_video_coding(content.size.height);
   const auto& stated = content.hints->colorimetry;
-  if (stated && stated->primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020)
+  if (stated && stated->primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020) {
     coding.matrix = YcbcrCoding::Matrix::bt2020;
+  }
   coding.full_range = content.appearance.space == ColorSpace::gray;
   return coding;
 }
@@ -101,11 +102,13 @@ Owned<GstCaps> caps_of(const Content& content, const Candidate& candidate) {
   Owned<GstCaps> caps(gst_video_info_to_caps(&info));
   GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
   gst_structure_remove_fields(fields, "colorimetry", "chroma-site", nullptr);
-  if (!hints.mastering_display.empty())
+  if (!hints.mastering_display.empty()) {
     gst_structure_set(fields, "mastering-display-info", G_TYPE_STRING, hints.mastering_display.c_str(),
                       nullptr);
-  if (!hints.light_level.empty())
+  }
+  if (!hints.light_level.empty()) {
     gst_structure_set(fields, "content-light-level", G_TYPE_STRING, hints.light_level.c_str(), nullptr);
+  }
   if (candidate.cuda) gst_caps_set_features(caps.get(), 0, gst_caps_features_from_string(kCudaFeature));
   return caps;
 }
@@ -154,8 +157,9 @@ Result<OutputFormat> choose_output(const Content& content, GstCaps* downstream, 
   for (const Candidate& candidate : rank_formats(content, has_cuda)) {
     GstCaps* wanted = accepted[candidate.cuda].get();
     Owned<GstCaps> caps = caps_of(content, candidate);
-    if (caps && gst_caps_can_intersect(caps.get(), wanted))
+    if (caps && gst_caps_can_intersect(caps.get(), wanted)) {
       return complete(content, candidate, std::move(caps), wanted);
+    }
     if (caps) continue;
     // A smaller format would lose bits that downstream has not refused.
     const Owned<GstCaps> any_size(gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING,

@@ -56,9 +56,10 @@ GstFlowReturn Session::ensure_output(const FrameLayout& layout, const Picture& p
   if (output.ok()) depth_limit_ = decoder_.depth_limit({picture.images[0], {}, {output->layout}});
   if (output.ok() && negotiate(std::move(*output), layout.content())) return GST_FLOW_OK;
   if (GST_PAD_IS_FLUSHING(pad) || queue_.flow() == GST_FLOW_FLUSHING) return GST_FLOW_FLUSHING;
-  if (!output.ok())
+  if (!output.ok()) {
     GST_ELEMENT_ERROR(element_, CORE, NEGOTIATION, ("%s", output.status().message.c_str()),
                       ("downstream takes %" GST_PTR_FORMAT, downstream.get()));
+  }
   return GST_FLOW_NOT_NEGOTIATED;
 }
 
@@ -138,8 +139,9 @@ bool Session::configure(GstBufferPool* pool, guint& size, guint min, guint max) 
 GstFlowReturn Session::acquire_buffer(GstBuffer** buffer) {
   const StreamUnlock unlock(element_);
   GstFlowReturn flow = gst_buffer_pool_acquire_buffer(pool_.get(), buffer, nullptr);
-  if (flow == GST_FLOW_ERROR && goes_on(queue_.drain()))
+  if (flow == GST_FLOW_ERROR && goes_on(queue_.drain())) {
     flow = gst_buffer_pool_acquire_buffer(pool_.get(), buffer, nullptr);
+  }
   if (flow == GST_FLOW_ERROR) {
     GST_ELEMENT_ERROR(
         element_, RESOURCE, NO_SPACE_LEFT,
@@ -224,8 +226,9 @@ GstStructure* Session::stats() const {
   GstStructure* stats = gst_structure_new(
       "jp2cudadec-stats", "backend", G_TYPE_STRING, name(decoder_.backend()), "device", G_TYPE_STRING,
       decoder_.description().c_str(), "frames-late", G_TYPE_UINT64, counts.late, nullptr);
-  for (const auto& [key, value] : named_values(values))
+  for (const auto& [key, value] : named_values(values)) {
     gst_structure_set(stats, key.c_str(), G_TYPE_UINT64, guint64(value), nullptr);
+  }
   return stats;
 }
 

@@ -12,8 +12,8 @@ namespace jp2cuda::gst {
 // A JP2 file or a codestream; or a run of junk, which then fails to open like any other bad frame.
 struct Unit {
   Result<Image> image;
-  Owned<GstBuffer>
-      stamp;  // the time, flags and metadata of the buffer that it starts in, if it is the first there
+  // The time, flags and metadata of the buffer that it starts in, if it is the first there.
+  Owned<GstBuffer> stamp;
   bool junk = false;
   bool ends_frame = false;  // its last buffer has the marker flag
 };

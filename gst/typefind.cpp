@@ -25,8 +25,9 @@ const char* media_type_of(Bytes head) {
 void find_type(GstTypeFind* find, gpointer /*unused*/) {
   constexpr guint kHeadBytes = 64;
   const guint8* head = gst_type_find_peek(find, 0, kHeadBytes);
-  if (const char* type = head ? media_type_of({head, kHeadBytes}) : nullptr)
+  if (const char* type = head ? media_type_of({head, kHeadBytes}) : nullptr) {
     gst_type_find_suggest_empty_simple(find, GST_TYPE_FIND_MAXIMUM, type);
+  }
 }
 
 }  // namespace

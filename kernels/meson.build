@@ -1,4 +1,4 @@
-# nvcc is run by hand: Meson's own CUDA support links the shared runtime, and cannot use NVIDIA's Python wheels.
+# nvcc is run directly: Meson's own CUDA support links the shared runtime, and cannot use NVIDIA's Python wheels.
 nvcc = find_program(get_option('nvcc') != '' ? get_option('nvcc') : ['nvcc', '/usr/local/cuda/bin/nvcc'],
   required: get_option('cuda'))
 have_cuda = nvcc.found()

@@ -23,6 +23,7 @@ support = declare_dependency(
     'support/backends.cpp',
     'support/data_files.cpp',
     'support/edit.cpp',
+    'support/odd_streams.cpp',
     'support/planes.cpp',
     'support/recipes.cpp',
     'support/with_openjpeg.cpp',
@@ -56,12 +57,13 @@ executable('decode-tests',
   override_options: quick_to_compile)
 
 executable('write-seeds', 'fuzz/write_seeds.cpp', dependencies: support, include_directories: includes, override_options: quick_to_compile)
-foreach target : ['framer', 'parser', 'decode']
-  source = 'fuzz' / target + '_fuzzer.cpp'
+foreach target : ['framer', 'parser', 'classic', 'ht']
+  source = 'fuzz' / (target in ['classic', 'ht'] ? 'decode' : target) + '_fuzzer.cpp'
+  coder = '-DJP2CUDA_FUZZ_HT=' + (target == 'ht').to_string()
   if get_option('fuzzers')
-    executable(target + '-fuzzer', source, dependencies: core_dependency, link_args: '-fsanitize=fuzzer')
-  else
-    static_library(target + '-fuzzer', source, dependencies: core_dependency, override_options: quick_to_compile)
+    executable(target + '-fuzzer', source, cpp_args: coder, dependencies: core_dependency, link_args: '-fsanitize=fuzzer')
+  elif target != 'classic'
+    static_library(target + '-fuzzer', source, cpp_args: coder, dependencies: core_dependency, override_options: quick_to_compile)
   endif
 endforeach
 
@@ -90,6 +92,7 @@ endif
 executable('element-tests', element_test_sources, dependencies: [pipelines, have_cuda ? cudart : []], override_options: quick_to_compile)
 
 if have_cuda
-  executable('jp2cuda-bench', 'bench/card.cpp', 'bench/element.cpp', 'bench/main.cpp', 'bench/peer.cpp',
+  executable('jp2cuda-bench',
+    'bench/card.cpp', 'bench/element.cpp', 'bench/main.cpp', 'bench/measure.cpp', 'bench/openjpeg.cpp', 'bench/peer.cpp',
     dependencies: [pipelines, cudart])
 endif

@@ -55,8 +55,9 @@ Canvas::Canvas(const Image& image, const Selection& selection, FileFormat format
 
 void Canvas::choose_picture(const Image& image) {
   const Appearance appearance = value_of(image.appearance());
-  for (const std::uint32_t color : appearance.colors)
+  for (const std::uint32_t color : appearance.colors) {
     depth_ = std::clamp(channels_[color].depth, depth_, 16U);
+  }
   alpha_ = appearance.alpha && format_ == FileFormat::png;
   gray_ = appearance.space == ColorSpace::gray && !alpha_;
   const PixelFormat shallow = gray_ ? PixelFormat::gray8 : alpha_ ? PixelFormat::rgba : PixelFormat::rgb;
@@ -127,8 +128,9 @@ void Canvas::save_pgx(const std::filesystem::path& path) const {
     std::vector<std::uint8_t> out(std::size_t(size.width) * bytes);
     for (std::uint32_t y = 0; y < size.height; ++y) {
       const std::uint8_t* from = row(i, y);
-      for (std::size_t x = 0; held > 1 && x < size.width; ++x)
+      for (std::size_t x = 0; held > 1 && x < size.width; ++x) {
         store_big_endian(&out[x * bytes], load(from + x * held, held), bytes);
+      }
       file.write(held > 1 ? out.data() : from, out.size());
     }
     file.finish();

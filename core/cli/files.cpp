@@ -26,8 +26,9 @@ Image open_image(const std::filesystem::path& path) {
   std::uint8_t chunk[1 << 16];
   while (const std::size_t count = std::fread(chunk, 1, sizeof(chunk), file.get())) {
     bytes->insert(bytes->end(), chunk, chunk + count);
-    if (bytes->size() == sizeof(chunk) && sniff(*bytes) == FileKind::unknown)
+    if (bytes->size() == sizeof(chunk) && sniff(*bytes) == FileKind::unknown) {
       break;  // a device may never end
+    }
   }
   if (std::ferror(file.get())) throw std::runtime_error(std::strerror(errno));
   return value_of(Image::open(*bytes, bytes));

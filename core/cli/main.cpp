@@ -58,8 +58,9 @@ class Batch {
   }
 
   void submit(Decoder& decoder, const Job& job) {
-    if (!outputs_.insert(job.output).second)
+    if (!outputs_.insert(job.output).second) {
       throw std::runtime_error("an earlier input already goes to " + job.output.string());
+    }
     const Image image = open_image(job.input);
     Canvas canvas(image, options_.selection, options_.format);
     const Status status =
@@ -74,8 +75,9 @@ class Batch {
     attempt(oldest.job, [&] {
       if (!frame.status.ok()) throw std::runtime_error(frame.status.message);
       if (!frame.damage.empty() && options_.strict) throw std::runtime_error("damaged: " + frame.damage);
-      if (!frame.damage.empty())
+      if (!frame.damage.empty()) {
         reporter_.say(oldest.job.input.string() + ": warning: damaged: " + frame.damage);
+      }
       oldest.canvas.save(oldest.job.output);
     });
     pending_.pop_front();

@@ -58,8 +58,9 @@ Rect parse_region(std::string_view text) {
     *field = parse_number<std::uint32_t>(number, "--region");
     text.remove_prefix(std::min(number.size() + 1, text.size()));
   }
-  if (region.width == 0 || region.height == 0)
+  if (region.width == 0 || region.height == 0) {
     throw UsageError("--region needs a width and a height above 0");
+  }
   return region;
 }
 
@@ -84,8 +85,9 @@ void assign_outputs(std::vector<std::filesystem::path> paths, const std::string&
   paths.pop_back();
   std::error_code ignored;
   if (last.has_filename() && !std::filesystem::is_directory(last, ignored)) {
-    if (paths.size() > 1)
+    if (paths.size() > 1) {
       throw UsageError("with several inputs, the output must be a folder; end a new one's name in '/'");
+    }
     options.format = parse_format(!format.empty()        ? format
                                   : last.has_extension() ? last.extension().string().substr(1)
                                                          : "");
@@ -95,8 +97,9 @@ void assign_outputs(std::vector<std::filesystem::path> paths, const std::string&
   const std::string extension = format.empty() ? "png" : format;
   options.format = parse_format(extension);
   options.folder = last;
-  for (const auto& path : paths)
+  for (const auto& path : paths) {
     options.jobs.push_back({path, last / path.filename().replace_extension(extension)});
+  }
 }
 
 }  // namespace

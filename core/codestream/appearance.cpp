@@ -29,8 +29,9 @@ ColorSpace first_that_fits(std::initializer_list<ColorSpace> candidates, std::si
 
 // Bands that the caller picks are false colour, whatever the file's own colours are.
 Appearance from_bands(const Header& header, const ColorOptions& options) {
-  if (options.bands.size() > 4)
+  if (options.bands.size() > 4) {
     fail(Code::bad_request, "at most four components can be shown, not ", options.bands.size());
+  }
   for (const u32 band : options.bands) {
     if (band >= header.channels.size()) {
       fail(Code::bad_request, "there is no component ", band, ": the picture has ", header.channels.size(),
@@ -78,8 +79,9 @@ YcbcrCoding usual_video_coding(u32 height) {
 ColorSpace stated_color_space(const Header& header, bool color_transform) {
   // Kakadu labels subsampled YCbCr as sRGB, so that label yields to the subsampling.
   const bool subsampled = has_subsampled_chroma(header.channels);
-  if (header.color_space != ColorSpace::unknown && !(header.color_space == ColorSpace::rgb && subsampled))
+  if (header.color_space != ColorSpace::unknown && !(header.color_space == ColorSpace::rgb && subsampled)) {
     return header.color_space;
+  }
   if (header.channels.size() < 3) return ColorSpace::unknown;
   if (subsampled) return ColorSpace::ycbcr;
   if (is_cinema_profile(header.profile)) return ColorSpace::xyz;

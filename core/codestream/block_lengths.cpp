@@ -38,9 +38,10 @@ class LengthReader {
 
   // Every third pass is a cleanup, and has a length of its own. The two after it share one.
   void read_ht() {
-    while (block_.passes < end_)
+    while (block_.passes < end_) {
       read_piece(block_.passes % 3 == 0 ? block_.passes + 1
                                         : std::min(end_, round_up<u32>(block_.passes, 3)));
+    }
   }
 
   // Until a length is not zero, the passes may be placeholders, and in a mixed tile-component they may be

@@ -146,8 +146,9 @@ std::size_t Codestream::read_tile_part(std::size_t start, TilePart& part, bool s
 
 void Codestream::group_by_tile() {
   const auto by_tile = [](const TilePart& a, const TilePart& b) { return a.tile < b.tile; };
-  if (!std::is_sorted(parts_.begin(), parts_.end(), by_tile))
+  if (!std::is_sorted(parts_.begin(), parts_.end(), by_tile)) {
     std::stable_sort(parts_.begin(), parts_.end(), by_tile);
+  }
   first_parts_.assign(size_.tile_count() + 1, 0);
   for (const TilePart& part : parts_) ++first_parts_[part.tile + 1];
   std::partial_sum(first_parts_.begin(), first_parts_.end(), first_parts_.begin());

@@ -114,8 +114,9 @@ std::vector<ChannelSource> read_mapping(ByteReader in) {
 
 std::vector<ChannelDefinition> read_definitions(ByteReader in) {
   std::vector<ChannelDefinition> definitions;
-  for (u32 count = in.word16(); count > 0; --count)
+  for (u32 count = in.word16(); count > 0; --count) {
     definitions.push_back({in.word16(), in.word16(), in.word16()});
+  }
   return definitions;
 }
 
@@ -151,8 +152,9 @@ class BoxWalk {
         continue;
       }
       if (found && (!fits || box->type == box_type("jP  "))) return;
-      if (!box->valid())
+      if (!box->valid()) {
         fail(Code::invalid, "the box at byte ", &bytes[at] - file_.data(), " is shorter than its header");
+      }
       if (!fits) return;
       const std::size_t length = box->length ? box->length : left;
       read_box(box->type, bytes.subspan(at + box->header_bytes, length - box->header_bytes), nesting);
@@ -178,8 +180,9 @@ class BoxWalk {
       case box_type("xml "): return header_.xml.push_back(body);
       case box_type("uuid"): return read_uuid(body);
       case box_type("ftbl"):
-        if (!container_.codestream.data())
+        if (!container_.codestream.data()) {
           fail(Code::unsupported, "a JPX codestream in fragments is not supported");
+        }
         return;
       default:
         if (in_header_) read_header_box(type, body);

@@ -122,8 +122,9 @@ class Framer::Walk {
     if (segment->code == marker::kEoc) return end_picture(segment->end);
     if (segment->code == marker::kSot) {
       if (at_ + marker::kSotBytes > bytes_.size()) return false;
-      if (const auto next = overrun_codestream())
+      if (const auto next = overrun_codestream()) {
         return end_picture(picture_start(bytes_, scanned_, *next), true);
+      }
       claimed_end_ = at_ + big_endian(bytes_, at_ + 6, 4);
       scanned_ = at_;
       at_ += marker::kSotBytes;
@@ -225,8 +226,8 @@ class Framer::Walk {
 
   State state_ = State::searching;
   std::size_t at_ = 0;
-  std::size_t scanned_ =
-      0;  // no picture starts, and no tile-part ends, between the last checked marker and here
+  // No picture starts, and no tile-part ends, between the last checked marker and here.
+  std::size_t scanned_ = 0;
   std::size_t claimed_end_ = 0;  // of the current tile-part
   std::size_t box_end_ = 0;      // of the codestream's box, if it says
   u64 to_skip_ = 0;

@@ -138,8 +138,9 @@ const T* find(const std::map<u32, T>& values, u32 key) {
 Quantization::Step Quantization::step(u32 resolution, u32 orientation) const {
   if (derived) return {steps[0].exponent - i32(resolution > 0 ? resolution - 1 : 0), steps[0].mantissa};
   const u32 band = resolution == 0 ? 0 : 3 * (resolution - 1) + orientation;
-  if (band >= steps.size())
+  if (band >= steps.size()) {
     fail(Code::invalid, "the quantisation segment has no step for resolution ", resolution);
+  }
   return steps[band];
 }
 

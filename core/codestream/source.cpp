@@ -20,17 +20,20 @@ std::vector<RankedChannel> map_channels(const Container& container, const ImageS
   std::vector<ChannelSource> mapping = container.mapping;
   if (mapping.empty()) {
     for (u32 column = 0; column < container.palette.size(); ++column) mapping.push_back({0, column});
-    for (u32 c = container.palette.empty() ? 0 : 1; c < size.components.size(); ++c)
+    for (u32 c = container.palette.empty() ? 0 : 1; c < size.components.size(); ++c) {
       mapping.push_back({c, std::nullopt});
+    }
   }
   std::vector<RankedChannel> channels;
   for (const ChannelSource& source : mapping) {
-    if (source.component >= size.components.size())
+    if (source.component >= size.components.size()) {
       fail(Code::invalid, "the cmap box: there is no component ", source.component);
+    }
     Channel format = size.components[source.component];
     if (source.column) {
-      if (*source.column >= container.palette.size())
+      if (*source.column >= container.palette.size()) {
         fail(Code::invalid, "the cmap box: there is no palette column ", *source.column);
+      }
       format.depth = container.palette[*source.column].format.depth;
       format.is_signed = container.palette[*source.column].format.is_signed;
     }
@@ -44,8 +47,9 @@ void apply_definitions(const std::vector<ChannelDefinition>& definitions,
                        std::vector<RankedChannel>& channels) {
   enum Type { kColor, kOpacity, kPremultipliedOpacity };
   for (const ChannelDefinition& definition : definitions) {
-    if (definition.channel >= channels.size())
+    if (definition.channel >= channels.size()) {
       fail(Code::invalid, "the cdef box: there is no channel ", definition.channel);
+    }
     RankedChannel& channel = channels[definition.channel];
     channel.format.role = definition.type == kColor                  ? Channel::Role::color
                           : definition.type <= kPremultipliedOpacity ? Channel::Role::alpha
@@ -112,8 +116,9 @@ Area Image::Source::selected_area(const Selection& selection) const {
     }
   }
   area = area.reduced(selection.reduce);
-  if (area.empty())
+  if (area.empty()) {
     fail(Code::bad_request, "no pixel is left when ", selection.reduce, " resolution levels are dropped");
+  }
   check_limit(area.count(), limits::kSamples / header.channels.size(),
               "pixels in one frame; decode a region or drop resolution levels");
   return area;
@@ -121,15 +126,17 @@ Area Image::Source::selected_area(const Selection& selection) const {
 
 Extent Image::Source::extent(const Area& selected) const {
   Extent extent{selected.size(), {}};
-  for (const Channel& channel : header.channels)
+  for (const Channel& channel : header.channels) {
     extent.channels.push_back(selected.sampled(channel.step_x, channel.step_y).size());
+  }
   return extent;
 }
 
 u64 Image::Source::sample_count(const Area& selected) const {
   u64 samples = 0;
-  for (const Channel& component : codestream.size().components)
+  for (const Channel& component : codestream.size().components) {
     samples += selected.sampled(component.step_x, component.step_y).count();
+  }
   return samples;
 }
 

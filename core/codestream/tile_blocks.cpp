@@ -67,8 +67,9 @@ void TileBlocks::read_group(HeaderBits& in, Group& group, const PacketId& packet
       if (answer.below) {
         if (block.passes == 0) {
           const auto zeros = tree.decode(in, zero_planes, x, y, kMostZeroPlanes);
-          if (!zeros.below)
+          if (!zeros.below) {
             fail(Code::invalid, "a packet header gives a code-block too many zero bit-planes");
+          }
           block.zero_planes = u8(zeros.value);
           group.has_data = true;
         }

@@ -65,8 +65,9 @@ u32 Scheduler::depth_limit(const Request& request) const {
 u32 Scheduler::depth_limit(const Request& request, const Area& whole) const {
   const Image::Source& source = request.image.source();
   u64 bytes = estimate_working_bytes(source, whole, request.selection.reduce) + 1;
-  for (const PlaneSize& plane : plane_sizes_of(source, whole, request.destination.layout))
+  for (const PlaneSize& plane : plane_sizes_of(source, whole, request.destination.layout)) {
     bytes += plane.row_bytes * plane.rows;
+  }
   const u32 wanted = max_frames_ ? max_frames_ : engine_->useful_frames(source, whole);
   return u32(std::clamp<u64>(engine_->memory_budget() / bytes, 1, wanted));
 }

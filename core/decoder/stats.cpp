@@ -29,8 +29,9 @@ std::vector<std::pair<std::string, std::uint64_t>> named_values(const Stats& sta
   add_pool("device", stats.device);
   add_pool("pinned", stats.pinned);
   if (stats.times == StageTimes{}) return values;
-  for (std::size_t i = 0; i < kStageCount; ++i)
+  for (std::size_t i = 0; i < kStageCount; ++i) {
     values.emplace_back(std::string(name(Stage(i))) + "-ns", stats.times[i].count());
+  }
   return values;
 }
 

@@ -18,8 +18,9 @@ namespace {
 // set of passes from a single packet.
 void require_decodable(const TileReader& tile, const JobLists& jobs) {
   for (const kernels::ClassicJob& job : jobs.classic) {
-    if (job.roi_shift && (job.style & kernels::style::kBypass))
+    if (job.roi_shift && (job.style & kernels::style::kBypass)) {
       refuse("a region of interest with arithmetic coder bypass");
+    }
   }
   for (const Resolution& resolution : tile.geometry().resolutions()) {
     if (resolution.style & kernels::style::kMixed) refuse("a mix of HT and classic code-blocks");
@@ -30,8 +31,9 @@ void require_decodable(const TileReader& tile, const JobLists& jobs) {
     if (job.roi_shift) refuse("HTJ2K with a region of interest");
   }
   for (const Piece& piece : tile.blocks().pieces()) {
-    if (piece.first_pass >= 3 && tile.blocks().block_of(piece).coder == CodeBlock::Coder::ht)
+    if (piece.first_pass >= 3 && tile.blocks().block_of(piece).coder == CodeBlock::Coder::ht) {
       refuse("HTJ2K with placeholder passes or several HT sets");
+    }
   }
 }
 
@@ -50,8 +52,9 @@ Area area_to_decode(const Image::Source& source, const std::vector<u32>& tiles, 
   for (const u32 tile : tiles) whole_tiles = bounding(whole_tiles, size.tile_area(tile));
   if (has_ht || whole_tiles.count() < kLargeArea) return whole_tiles;
   i64 margin = 1;
-  for (const Channel& component : size.components)
+  for (const Channel& component : size.components) {
     margin = std::max<i64>({margin, component.step_x, component.step_y});
+  }
   const i64 scale = i64(1) << reduce;
   return Area::within(whole_tiles, (slice.x0 - margin) * scale, (slice.y0 - margin) * scale,
                       (slice.x1 + margin) * scale, (slice.y1 + margin) * scale);
@@ -90,8 +93,9 @@ CpuEngine::Tiles inspect_tiles(FrameTask& task, const OutputPlan& output, const 
     tiles.coded.push_back(tile);
     has_ht |= !jobs.ht.empty();
   }
-  if (!tiles.coded.empty())
+  if (!tiles.coded.empty()) {
     tiles.area = area_to_decode(task.source(), tiles.coded, slice, selection.reduce, has_ht);
+  }
   return tiles;
 }
 
@@ -148,8 +152,9 @@ void CpuEngine::decode_components(FrameTask& task, const OutputPlan& output, con
     const Area area = size.component_area(size.tile_area(tile), c, selection.reduce).clipped(bounds);
     const kernels::SampleTarget target = jobs.targets[c].samples;
     for (u32 y = area.y0; y < area.y1; ++y) {
-      for (u32 x = area.x0; x < area.x1; ++x)
+      for (u32 x = area.x0; x < area.x1; ++x) {
         target.store(x - windows[c].x0, y - windows[c].y0, value_at(x, y));
+      }
     }
   };
   for (const u32 tile : tiles.blank) {

@@ -61,8 +61,9 @@ Input open_input(Cursor& cursor) {
 void keep_first_error(const char* message, void* user) {
   auto& first = *static_cast<std::string*>(user);
   if (!first.empty()) return;
-  for (; *message && *message != '\n'; ++message)
+  for (; *message && *message != '\n'; ++message) {
     first += *message >= ' ' && *message <= '~' ? *message : '?';
+  }
 }
 
 }  // namespace
@@ -73,9 +74,10 @@ void decode_with_openjpeg(Bytes codestream, const Selection& selection, const Ar
                           const std::function<void(const OpenJpegSamples&)>& take) {
   std::string error;
   const auto require = [&error](bool success) {
-    if (!success)
+    if (!success) {
       fail(Code::unsupported, "OpenJPEG cannot decode this stream, and no GPU is in use",
            error.empty() ? "" : ": ", error);
+    }
   };
   Cursor cursor{codestream};
   const Input input = open_input(cursor);

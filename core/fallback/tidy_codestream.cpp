@@ -14,8 +14,9 @@ void append_segments(std::vector<u8>& out, Bytes header, std::size_t at) {
   constexpr u16 kKept[] = {marker::kSiz, marker::kCap, marker::kCod, marker::kCoc,
                            marker::kQcd, marker::kQcc, marker::kRgn, marker::kPoc};
   for (auto segment = read_segment(header, at); segment; segment = read_segment(header, at)) {
-    if (std::find(std::begin(kKept), std::end(kKept), segment->code) != std::end(kKept))
+    if (std::find(std::begin(kKept), std::end(kKept), segment->code) != std::end(kKept)) {
       append(out, header.subspan(at, segment->end - at));
+    }
     at = segment->end;
   }
 }

@@ -88,8 +88,9 @@ bool BlockPlanner::add_ht(const CodeBlock& block, const kernels::BlockArea& area
   require_planes(planes_);
   const i32 skipped = block.zero_planes + cleanup.first_pass / 3;
   const i32 plane = planes_ - 1 - skipped;
-  if (plane < (passes > 1 ? 1 : 0))
+  if (plane < (passes > 1 ? 1 : 0)) {
     return reject("an HT code-block has more passes than its bit-planes allow");
+  }
   if (cleanup.length < 2 || cleanup.length > kLongestCleanup || refinement_bytes > kLongestRefinement) {
     return reject("an HT code-block has a segment of an impossible length");
   }

@@ -18,8 +18,9 @@ constexpr u8 bytes_for(u8 depth) { return depth > 8 ? 2 : 1; }
 constexpr FormatInfo planar(F format, const char* name, ColorSpace space, u8 depth, std::string_view order,
                             u8 shift_x = 0, u8 shift_y = 0) {
   FormatInfo info{format, name, space, depth, bytes_for(depth), 0, shift_x, shift_y, false, {}};
-  for (std::size_t plane = 0; plane < order.size(); ++plane)
+  for (std::size_t plane = 0; plane < order.size(); ++plane) {
     info.places[order[plane] - '0'] = {u8(plane), 0, info.sample_bytes};
+  }
   return info;
 }
 
@@ -85,8 +86,9 @@ std::vector<PlaneSize> sizes_for(const Extent& extent, const PictureLayout& layo
 
 std::vector<PlaneSize> sizes_for(const Extent& extent, const ChannelLayout& layout) {
   const u64 bytes = layout.sample_bytes;
-  if (bytes != 1 && bytes != 2 && bytes != 4)
+  if (bytes != 1 && bytes != 2 && bytes != 4) {
     fail(Code::bad_request, "a sample takes 1, 2 or 4 bytes, not ", bytes);
+  }
   std::vector<PlaneSize> sizes;
   sizes.reserve(extent.channels.size());
   for (const Size& channel : extent.channels) sizes.push_back({channel.width * bytes, channel.height});
@@ -99,8 +101,9 @@ FormatInfo format_to_write(const PictureLayout& layout) {
   if (std::size_t(layout.format) >= kFormats.size()) fail(Code::bad_request, "unknown pixel format");
   FormatInfo info = format_info(layout.format);
   if (!layout.luma_only) return info;
-  if (info.space != kYcbcr || info.places[1].plane == 0)
+  if (info.space != kYcbcr || info.places[1].plane == 0) {
     fail(Code::bad_request, info.name, " has no plane of luma alone");
+  }
   info.places[1] = info.places[2] = {};
   info.chroma_shift_x = info.chroma_shift_y = 0;
   return info;

@@ -115,8 +115,9 @@ void OutputPlan::route_picture(const PictureLayout& layout, u32 reduce) {
     const Route& route = routes_.emplace_back(Route{channel_index, {}});
     const Channel& format = channel(route);
     const Area all = size.component_area(size.area, component(route), reduce);
-    if (all.empty())
+    if (all.empty()) {
       fail(Code::bad_request, "component ", channel_index, " has no samples to show at this size");
+    }
     const Area window = windows_[component(route)] = samples_shown(slice_, format, all);
     pack.sources[index] = {{},
                            window.width(),
@@ -138,8 +139,8 @@ void OutputPlan::route_picture(const PictureLayout& layout, u32 reduce) {
     const u32 depth = channel(route).depth;
     route.place = direct ? format_place(format_, pack_sources_[i])
                          : scratch_place(windows_[component(route)], std::bit_ceil(ceil_div(depth, 8)));
-    route.place.target.offset =
-        half_range(channel(route));  // signed or not, a picture's samples start at zero
+    // Signed or not, a picture's samples start at zero.
+    route.place.target.offset = half_range(channel(route));
     if (direct) route.place.target.shift += format_.depth - depth;
   }
   if (direct) pack_.reset();
@@ -154,8 +155,9 @@ bool OutputPlan::can_skip_pack(const FormatInfo& format) const {
     if (source.depth == 0) continue;
     const bool chroma = i == 1 || i == 2;
     if (source.step_x != (chroma ? 1 << format.chroma_shift_x : 1) ||
-        source.step_y != (chroma ? 1 << format.chroma_shift_y : 1))
+        source.step_y != (chroma ? 1 << format.chroma_shift_y : 1)) {
       return false;
+    }
     if (source.phase_x != 0 || source.phase_y != 0 || source.width != ceil_div(pack_->width, source.step_x) ||
         source.height != ceil_div(pack_->height, source.step_y)) {
       return false;
@@ -186,8 +188,9 @@ void OutputPlan::place_components() {
     // A palette is indexed by the component's true values, but every place expects values centred on zero.
     const Channel& format = source_.codestream.size().components[c];
     const i32 level_shift = format.is_signed ? 0 : half_range(format);
-    if (!component_places_[c])
+    if (!component_places_[c]) {
       component_places_[c].emplace(scratch_place(windows_[c], sizeof(i32))).target.offset = level_shift;
+    }
     if (const auto& column = source_.channels[route.channel].column) {
       route.first_entry = first_entries[*column];
     } else {
@@ -224,8 +227,9 @@ u64 OutputPlan::sample_count() const {
 std::vector<Plane> OutputPlan::slice_of(const std::vector<Plane>& whole_planes) const {
   std::vector<Plane> planes = whole_planes;
   for (std::size_t i = 0; i < planes.size(); ++i) {
-    if (planes[i].data)
+    if (planes[i].data) {
       planes[i].data = static_cast<u8*>(planes[i].data) + rows_above_[i].rows * planes[i].pitch;
+    }
   }
   return planes;
 }

@@ -23,11 +23,13 @@ std::vector<Plane> Download::bind(u8* device, u8* pinned) {
 }
 
 void Download::queue(Stream& stream) const {
-  if (const u64 bytes = pinned_bytes())
+  if (const u64 bytes = pinned_bytes()) {
     return stream.download({pinned_, bytes}, {device_, bytes}, {bytes, 1});
+  }
   for (std::size_t i = 0; i < offsets_.size(); ++i) {
-    if (sizes_[i].row_bytes > 0 && sizes_[i].rows > 0)
+    if (sizes_[i].row_bytes > 0 && sizes_[i].rows > 0) {
       stream.download(planes_[i], plane_in(device_, i), sizes_[i]);
+    }
   }
 }
 

@@ -45,8 +45,9 @@ bool GpuFrame::prepare_slice(FramePlan& plan) {
   const u64 damage_offset = pinned.take(sizeof(u32));
   const u64 download_offset = pinned.take(download.pinned_bytes());
   try {
-    if (!plan.addressable())
+    if (!plan.addressable()) {
       fail(Code::out_of_memory, "two rows of the picture are too much to decode at once; choose a region");
+    }
     workspace_ = engine_.workspaces_.acquire(plan.device_bytes() + download.device_bytes(), pinned.size());
   } catch (const Error& error) {
     if (error.code() == Code::out_of_memory && slicer_.shrink()) return false;
@@ -135,8 +136,9 @@ void GpuFrame::mark(Stage stage, bool end) {
 }
 
 void GpuFrame::after_picture() {
-  if (*damage_word_ != 0)
+  if (*damage_word_ != 0) {
     task_.note_damage(concat("tile ", launches_.tile_at(*damage_word_ - 1), ": a code-block is corrupt"));
+  }
   if (task_.request.time_stages) {
     for (const Stage stage : kDeviceStages) {
       task_.frame.times[std::size_t(stage)] +=

@@ -32,16 +32,17 @@ int main(int argc, char** argv) {
   if (argc < 3) return std::cerr << "usage: batch_of_tiles GPU FILE...\n", 2;
   const int gpu = std::atoi(argv[1]);
   const int count = argc - 2;
-  Result<Decoder> decoder =
-      Decoder::create({.backend = Backend::cuda, .device = gpu});  // in its primary context
+  // It works in that GPU's primary context.
+  Result<Decoder> decoder = Decoder::create({.backend = Backend::cuda, .device = gpu});
   require(decoder.status());
 
   const Size size = read_image(argv[2]).header().size;
   const std::size_t plane = std::size_t(size.width) * size.height;
   std::uint8_t* tensor = nullptr;
   if (cudaSetDevice(gpu) != cudaSuccess ||
-      cudaMalloc(reinterpret_cast<void**>(&tensor), 3 * plane * count) != cudaSuccess)
+      cudaMalloc(reinterpret_cast<void**>(&tensor), 3 * plane * count) != cudaSuccess) {
     return 1;
+  }
 
   for (int i = 0; i < count; ++i) {
     const Image image = read_image(argv[2 + i]);
@@ -55,8 +56,9 @@ int main(int argc, char** argv) {
   }
   while (const std::optional<Frame> frame = decoder->receive()) require(frame->status);
 
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
     std::cout << "frame " << i << ": sum "
               << sum_bytes(tensor + 3 * plane * i, size.width, size.width, 3 * size.height) << '\n';
+  }
   cudaFree(tensor);
 }

@@ -52,8 +52,9 @@ static __global__ void __launch_bounds__(tuning::kClassicThreads)
   u32* const contexts = kept_in_register(all_contexts + threadIdx.x);
 
   const u32 warp = global_thread() / tuning::kWarp;
-  if (warp >= launch.squad_count)
+  if (warp >= launch.squad_count) {
     return clear_area(launch.clears, warp - launch.squad_count, launch.memory.coefficients);
+  }
   const Squad squad = launch.squads[warp];
   if (lane_index() >= squad.lanes) return;
   const ClassicJob job = launch.jobs[squad.first_job + lane_index()];

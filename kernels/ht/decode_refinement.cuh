@@ -55,8 +55,9 @@ class QuadPatches {
     for (int quad = 0; quad < 4; ++quad) {
       const int x = quad % 2;
       const int y = quad / 2;
-      if (2 * stripe + y < rows_)
+      if (2 * stripe + y < rows_) {
         visit((2 * stripe + y) * pitch_ + 2 * column + x, patch::bit_of(2 * x + 1, 2 * y + 1));
+      }
     }
   }
 

@@ -44,8 +44,9 @@ class SampleDecoder {
   // Returns whether this lane saw nothing invalid.
   JP2_DEVICE bool run() {
     const u32 across = ceil_div<u32>(job_.area.width, 2);
-    for (u32 i = lane_index(); i < across + 2; i += tuning::kWarp)
+    for (u32 i = lane_index(); i < across + 2; i += tuning::kWarp) {
       exponents_.entries[i] = exponents_.entries[ExponentRows::kLength + i] = 0;
+    }
     const bool present = lane_index() < across;
     const u32 pitch = job_.quad_pitch();
     const u16* quads = quads_of(job_, memory_);
@@ -144,8 +145,9 @@ class SampleDecoder {
     if constexpr (kKind == HtKind::general) {
       const Dequantizer dequantize{job_.half_step, job_.roi_shift};
       const u32 magnitude = significant ? (code >> 1) + 1 : 0;
-      if (job_.passes == 1 || (significant && job_.passes == 2))
+      if (job_.passes == 1 || (significant && job_.passes == 2)) {
         return dequantize(magnitude, job_.cleanup_plane, code & 1);
+      }
       return dequantize(2 * magnitude + (refinement & 1), job_.cleanup_plane - 1,
                         (significant ? code : refinement >> 4) & 1);
     }
@@ -183,8 +185,9 @@ static __global__ void __launch_bounds__(tuning::kHtSampleThreads) decode_ht_sam
   __shared__ ExponentRows exponents[kWarps];
   const u32 warp = threadIdx.x / tuning::kWarp;
   const u32 index = blockIdx.x * kWarps + warp;
-  if (index >= launch.count)
+  if (index >= launch.count) {
     return clear_area(launch.clears, index - launch.count, launch.memory.coefficients);
+  }
 
   u32* const ring = kept_in_register(rings[warp]);
   ExponentRows& rows = *kept_in_register(&exponents[warp]);

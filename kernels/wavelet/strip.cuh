@@ -109,8 +109,9 @@ class StripSynthesis {
     JP2_UNROLL
     for (int step = 0; step < kSteps; ++step) {
       JP2_UNROLL
-      for (int i = step + 1; i < kTaps - 1 - step; i += 2)
+      for (int i = step + 1; i < kTaps - 1 - step; i += 2) {
         line[i] = Filter::lift(step, line[i], line[i - 1], line[i + 1]);
+      }
     }
     JP2_UNROLL
     for (u32 x = 0; x < kStripWidth; ++x) out[x] = line[kLead + x];

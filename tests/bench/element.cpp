@@ -31,15 +31,17 @@ class Rig {
     GstBuffer* buffer = gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, const_cast<u8*>(frame.data()),
                                                     frame.size(), 0, frame.size(), nullptr, nullptr);
     GST_BUFFER_PTS(buffer) = pushed_++ * GST_MSECOND;
-    if (gst_pad_chain(input_, buffer) != GST_FLOW_OK)
+    if (gst_pad_chain(input_, buffer) != GST_FLOW_OK) {
       throw std::runtime_error(pipeline_.wait_for_end().error);
+    }
   }
 
   void wait() {
     std::unique_lock lock(mutex_);
     awaited_ = pushed_;
-    if (!arrived_.wait_for(lock, std::chrono::seconds(60), [&] { return received_ == pushed_; }))
+    if (!arrived_.wait_for(lock, std::chrono::seconds(60), [&] { return received_ == pushed_; })) {
       throw std::runtime_error("a frame was lost");
+    }
   }
 
   // Gray in CUDA memory has chroma planes too, which are left out.
@@ -49,8 +51,9 @@ class Rig {
     Planes planes = std::move(first_.channels);
     planes.resize(header.channels.size());
     for (testing::Samples& plane : planes) {
-      for (i32& value : plane.values)
+      for (i32& value : plane.values) {
         value >>= GST_VIDEO_INFO_COMP_DEPTH(&first_.info, 0) - header.channels[0].depth;
+      }
     }
     return planes;
   }
@@ -187,8 +190,9 @@ void measure_element(const Workload& workload, const std::string& variants) {
     Rig rig(frames, kUnconverted, true);
     measure(workload, "jp2cudadec cuda", rig, true);
     if (wanted("stages")) measure_stages(workload, rig);
-    if (wanted("live") && workload.name == "uhd-422-ht")
+    if (wanted("live") && workload.name == "uhd-422-ht") {
       report(workload.name, "jp2cudadec cuda", "cores_at_60", rig.cores_at(60));
+    }
   }
   if (wanted("system")) {
     Rig rig(frames, kUnconverted, false);

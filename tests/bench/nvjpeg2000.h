@@ -34,8 +34,9 @@ class Call {
       : name_(name), function_(reinterpret_cast<int (*)(Arguments...)>(find(name))) {}
 
   void operator()(Arguments... arguments) const {
-    if (const int status = function_(arguments...))
+    if (const int status = function_(arguments...)) {
       throw std::runtime_error(name_ + " returned " + std::to_string(status));
+    }
   }
 
  private:

@@ -94,8 +94,9 @@ TEST_P(Corpus, QuirksGiveTheirExpectedSamples) {
     const std::string& name = row.at("file");
     if (name == "two_fields.j2k") continue;  // weaving is the element's job, and is tested there
     Planes expected;
-    for (const std::string& plane : split(row.at("expected"), ','))
+    for (const std::string& plane : split(row.at("expected"), ',')) {
       expected.push_back(read_pgx(data_path("quirks/" + plane)));
+    }
     const Decoded decoded = decode(read_file(data_path("quirks/" + name)));
     EXPECT_EQ(decoded.status.message, "") << name;
     EXPECT_EQ(decoded.damage.empty(), name != "truncated_tilepart.j2k") << name << ": " << decoded.damage;

@@ -19,14 +19,16 @@ class BadStreams : public ElementTest {
 };
 
 TEST_P(BadStreams, AForeignFileIsAnErrorThatSaysSo) {
-  for (const Data& file : {text("hi"), Data(5000), noise(50000, 1)})
+  for (const Data& file : {text("hi"), Data(5000), noise(50000, 1)}) {
     EXPECT_TRUE(names(play_file(file), "not JPEG 2000")) << file.size();
+  }
 }
 
 TEST_P(BadStreams, ACutInTheMainHeaderIsAnErrorThatSaysSo) {
   for (const Data& file : {good, jp2_file(good)}) {
-    for (const std::size_t size : {20, 50, 70, 100})
+    for (const std::size_t size : {20, 50, 70, 100}) {
       EXPECT_TRUE(names(play_file(first_bytes(file, size)), "main header")) << size;
+    }
   }
 }
 

@@ -35,8 +35,9 @@ Triple srgb_from_cinema(const Triple& coded) {
 
 Triple codes_from_rgb(const Triple& rgb, const GstVideoInfo& frame) {
   const u32 depth = GST_VIDEO_INFO_COMP_DEPTH(&frame, 0);
-  if (GST_VIDEO_INFO_IS_RGB(&frame))
+  if (GST_VIDEO_INFO_IS_RGB(&frame)) {
     return {rgb[0] * largest(depth), rgb[1] * largest(depth), rgb[2] * largest(depth)};
+  }
   double kr = 0;
   double kb = 0;
   gst_video_color_matrix_get_Kr_Kb(frame.colorimetry.matrix, &kr, &kb);
@@ -60,9 +61,10 @@ class Model {
       : source_(source), frame_(frame), picture_(picture_of(source.recipe)) {}
 
   bool values_stand() const {
-    if (source_.space == ColorSpace::ycbcr)
+    if (source_.space == ColorSpace::ycbcr) {
       return GST_VIDEO_INFO_IS_YUV(&frame_) && frame_.colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_BT601 &&
              is_full_range() == source_.full_range;
+    }
     return source_.space == ColorSpace::gray
                ? is_full_range()
                : source_.space == ColorSpace::rgb && GST_VIDEO_INFO_IS_RGB(&frame_);
@@ -72,9 +74,10 @@ class Model {
     const u32 out = GST_VIDEO_INFO_COMP_DEPTH(&frame_, c);
     const bool gray = source_.space == ColorSpace::gray;
     const u32 colors = gray ? 1 : source_.space == ColorSpace::cmyk ? 4 : 3;
-    if (c == 3)
+    if (c == 3) {
       return picture_.size() == colors + 1 ? resized(code(colors, x, y), depth(colors), out, true)
                                            : largest(out);
+    }
     if (!values_stand()) return codes_from_rgb(rgb(x, y), frame_)[c];
     if (gray && c > 0 && GST_VIDEO_INFO_IS_YUV(&frame_)) return std::ldexp(1, int(out) - 1);
     return resized(code(gray ? 0 : c, x, y), depth(gray ? 0 : c), out, depth(gray ? 0 : c) < 8);
@@ -91,15 +94,17 @@ class Model {
   }
 
   Triple rgb(u32 x, u32 y) const {
-    if (source_.space == ColorSpace::ycbcr)
+    if (source_.space == ColorSpace::ycbcr) {
       return rgb_from_ycbcr({code(0, x, y), code(1, x, y), code(2, x, y)}, depth(0), source_.full_range);
+    }
     const auto level = [&](u32 c) {
       return source_.space == ColorSpace::gray ? code(0, x, y) / largest(depth(0))
                                                : code(c, x, y) / largest(depth(c));
     };
-    if (source_.space == ColorSpace::cmyk)
+    if (source_.space == ColorSpace::cmyk) {
       return {(1 - level(0)) * (1 - level(3)), (1 - level(1)) * (1 - level(3)),
               (1 - level(2)) * (1 - level(3))};
+    }
     return source_.space == ColorSpace::xyz ? srgb_from_cinema({level(0), level(1), level(2)})
                                             : Triple{level(0), level(1), level(2)};
   }

@@ -7,8 +7,9 @@ namespace {
 
 void choose_backend(GstElement* element, Backend backend) {
   GstElementFactory* factory = gst_element_get_factory(element);
-  if (factory && std::string(GST_OBJECT_NAME(factory)) == "jp2cudadec")
+  if (factory && std::string(GST_OBJECT_NAME(factory)) == "jp2cudadec") {
     gst_util_set_object_arg(G_OBJECT(element), "backend", name(backend));
+  }
 }
 
 // The rank that the plugin takes by itself where there is a GPU.
@@ -72,8 +73,9 @@ bool eventually(const std::function<bool()>& condition) {
 
 std::string media(const std::string& name) {
   const char* folder = std::getenv("JP2CUDA_MEDIA");
-  if (!folder)
+  if (!folder) {
     throw std::runtime_error("JP2CUDA_MEDIA does not name the folder that make-media wrote; use ./dev test");
+  }
   return std::string(folder) + "/" + name;
 }
 

@@ -12,8 +12,9 @@ Planes weave(const Planes& top, const Planes& bottom, const std::vector<u32>& he
   for (std::size_t p = 0; p < top.size(); ++p) {
     Samples& plane = frame.emplace_back(Samples{{top[p].size.width, heights[p]}, {}});
     for (u32 y = 0; y < heights[p]; ++y) {
-      for (u32 x = 0; x < plane.size.width; ++x)
+      for (u32 x = 0; x < plane.size.width; ++x) {
         plane.values.push_back((y % 2 ? bottom : top)[p].at(x, y / 2));
+      }
     }
   }
   return frame;
@@ -105,9 +106,10 @@ class Stripes : public ElementTest {
 
 TEST_P(Stripes, AreAssembledAsSoonAsTheMarkedOneArrives) {
   const auto pipeline = make_fed("image/x-jpc-striped");
-  for (u32 i = 0; i < 6; ++i)
+  for (u32 i = 0; i < 6; ++i) {
     push(*pipeline, stripes[i % 3], i % 3 ? GST_CLOCK_TIME_NONE : i / 3 * kFrameTime,
          i % 3 == 2 ? GST_BUFFER_FLAG_MARKER : 0);
+  }
   EXPECT_TRUE(eventually([&] { return pipeline->stat("frames-decoded") == 2; }));
   const Played played = finish(*pipeline);
   ASSERT_TRUE(shows(played, {frame, frame}));

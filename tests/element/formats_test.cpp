@@ -77,8 +77,9 @@ TEST_P(Formats, EverySourceIsRightInEveryFormat) {
   for (const FormatInfo& format : pixel_formats()) {
     for (const Source& source : sources()) {
       if (!gstreamer_has(format.name) ||
-          (format.space == ColorSpace::gray && source.space != ColorSpace::gray))
+          (format.space == ColorSpace::gray && source.space != ColorSpace::gray)) {
         continue;
+      }
       EXPECT_TRUE(
           show(source, std::string("! video/x-raw,format=") + format.name).frames.at(0).default_strides);
     }
@@ -171,8 +172,9 @@ TEST_P(Formats, CapsCarryAspectColorimetryAndHdrMetadata) {
           .frames.at(0)
           .caps;
   for (const std::string& part :
-       std::vector<std::string>{"16/11", "50/1", "bt2100-pq", "1000:400", mastering})
+       std::vector<std::string>{"16/11", "50/1", "bt2100-pq", "1000:400", mastering}) {
     EXPECT_NE(caps.find(part), std::string::npos) << caps;
+  }
 
   const Data boxes =
       box("colr", {5, 0, 0, 0, 9, 0, 18, 0, 9, 0}) + box("res ", box("resd", {0, 4, 0, 1, 0, 3, 0, 1, 0, 0}));

@@ -23,8 +23,9 @@ std::vector<std::string> commands_of(const std::string& page) {
     if (!in_block || line.starts_with("```")) continue;
     command += line + "\n";
     if (line.ends_with('\\')) continue;
-    if (command.find("gst-") != std::string::npos || command.find("jp2cuda-decode") != std::string::npos)
+    if (command.find("gst-") != std::string::npos || command.find("jp2cuda-decode") != std::string::npos) {
       commands.push_back(command);
+    }
     command.clear();
   }
   return commands;
@@ -61,8 +62,9 @@ TEST_P(Manual, EveryCommandRuns) {
       const bool needs_gpu = command.find("CUDAMemory") != std::string::npos ||
                              command.find("backend=cuda") != std::string::npos;
       if (command.find("cudaconvert") != std::string::npos &&
-          gst_video_format_from_string("GBR_16LE") == GST_VIDEO_FORMAT_UNKNOWN)
+          gst_video_format_from_string("GBR_16LE") == GST_VIDEO_FORMAT_UNKNOWN) {
         continue;  // before 1.24
+      }
       if (needs_gpu != (GetParam() == Backend::cuda)) continue;
       run(command);
       ++count;
@@ -113,8 +115,9 @@ TEST_P(Examples, Pan) {
 }
 
 TEST_P(Examples, ReadFramesIntoNumpy) {
-  if (std::system("/usr/bin/python3 -c 'import gi, numpy' 2>/dev/null") != 0)
+  if (std::system("/usr/bin/python3 -c 'import gi, numpy' 2>/dev/null") != 0) {
     GTEST_SKIP() << "it needs python3-gi and python3-numpy";
+  }
   const std::string lines = save_frames();
   EXPECT_EQ(run(source_path("docs/examples/frames_to_numpy.py") + " all.j2c"), lines);
 }

@@ -47,10 +47,11 @@ TEST_P(Playback, ManyFramesFlyAndComeOutInOrderWithTheirTimes) {
     }
     const Played played = finish(*pipeline);
     ASSERT_TRUE(shows(played, expected));
-    for (u32 i = 0; i < 60; ++i)
+    for (u32 i = 0; i < 60; ++i) {
       EXPECT_TRUE(played.frames[i].pts == 7 + i * i * kFrameTime &&
                   played.frames[i].cuda == (memory == kCudaCaps))
           << i;
+    }
     EXPECT_GE(pipeline->stat("peak-in-flight"), 2U);
   }
 }
@@ -140,8 +141,9 @@ TEST_P(Playback, GapsAndDrainQueriesWaitForTheFramesBeforeThem) {
   gst_pad_send_event(input, gst_event_new_segment(&segment));
   const Data stream = encode({.size = {200, 200}});
   for (const bool gap : {true, false}) {
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       ASSERT_EQ(gst_pad_chain(input, gst_buffer_new_memdup(stream.data(), stream.size())), GST_FLOW_OK);
+    }
     GstQuery* drain = gst_query_new_drain();
     gap ? gst_pad_send_event(input, gst_event_new_gap(GST_SECOND, kFrameTime)) : gst_pad_query(input, drain);
     gst_query_unref(drain);
@@ -191,8 +193,9 @@ TEST_P(Playback, ABoundedPoolDownstreamDoesNotStallIt) {
 
 TEST_P(Playback, SeveralDecodersShareAPipeline) {
   std::string description = "filesrc location=" + media("joined.j2c") + " ! tee name=t";
-  for (int i = 0; i < 8; ++i)
+  for (int i = 0; i < 8; ++i) {
     description += " t. ! queue ! jp2cudadec ! fakesink name=end" + std::to_string(i);
+  }
   const auto pipeline = make(description);
   for (int i = 0; i < 8; ++i) pipeline->record(pipeline->element("end" + std::to_string(i)));
   const Played played = finish(*pipeline);
@@ -224,8 +227,10 @@ TEST_P(Playback, PansDecodeTheKeptPictureAgainWithoutReadingOrNegotiating) {
     ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
     std::atomic<int> traffic[2] = {};
     const auto count = [](GstPad*, GstPadProbeInfo* info, gpointer counter) {
-      if (!(info->type & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM) || GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+      if (!(info->type & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM) ||
+          GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) {
         ++*static_cast<std::atomic<int>*>(counter);
+      }
       return GST_PAD_PROBE_OK;
     };
     gst_pad_add_probe(pipeline->pad("file", "src"), GST_PAD_PROBE_TYPE_BUFFER, count, &traffic[0], nullptr);
@@ -259,9 +264,10 @@ TEST_P(Stress, FiveHundredSeeksAndStateChangesEndCleanly) {
     const auto pipeline = make(source + " ! " + (cuda ? kCudaCaps : "video/x-raw") + kSink);
     // The demuxer makes a new pad after each restart, and a launch line links only the first.
     const auto link = +[](GstElement*, GstPad* pad, GstPad* input) { gst_pad_link(pad, input); };
-    if (source == from_mj2())
+    if (source == from_mj2()) {
       g_signal_connect(pipeline->element("demux"), "pad-added", G_CALLBACK(link),
                        pipeline->pad("dec", "sink"));
+    }
     ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
     for (int i = 0; i < steps; ++i) {
       const u32 action = pick(random, 0, 9);
@@ -281,8 +287,9 @@ TEST_P(Stress, FiveHundredSeeksAndStateChangesEndCleanly) {
       EXPECT_FALSE(GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
       gst_message_unref(message);
     }
-    for (const VideoFrame& frame : pipeline->take_frames())
+    for (const VideoFrame& frame : pipeline->take_frames()) {
       EXPECT_TRUE(matches(frame.channels, pictures.at(frame.pts / kFrameTime)));
+    }
     ASSERT_TRUE(pipeline->seek(0));
     EXPECT_TRUE(shows(finish(*pipeline), source == still ? std::vector<Planes>{pictures[0]} : pictures));
   }

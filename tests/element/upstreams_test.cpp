@@ -67,8 +67,9 @@ TEST_P(Upstreams, ContainersAndFilesThroughPlaybin) {
 
 TEST_P(Upstreams, JoinedFilesInChunksOfAnySize) {
   for (const char* file : {"joined.j2c", "joined-boxes.j2c", "joined.jp2"}) {
-    for (const char* size : {"7", "4096", "10000000"})
+    for (const char* size : {"7", "4096", "10000000"}) {
       expect_media(source(file) + " blocksize=" + size + " ! jp2cudadec", false);
+    }
     expect_media(source(file) + " ! image/x-jpc,framerate=25/1 ! jp2cudadec");
   }
   expect_media(source("joined.j2c") + " ! image/x-jpc,framerate=25/1 ! jpeg2000parse ! jp2cudadec", false);
@@ -88,8 +89,10 @@ TEST_P(Upstreams, ImageSequences) {
 
 TEST_P(Upstreams, Rtp) {
   const std::string rtp = source("gst.mxf") + " ! mxfdemux ! jpeg2000parse ! rtpj2kpay ! rtpj2kdepay";
-  for (const char* rest : {" ! jp2cudadec", " ! jpeg2000parse ! jp2cudadec", " ! decodebin", " ! decodebin3"})
+  for (const char* rest :
+       {" ! jp2cudadec", " ! jpeg2000parse ! jp2cudadec", " ! decodebin", " ! decodebin3"}) {
     expect_media(rtp + rest);
+  }
 }
 
 TEST_P(Upstreams, RtpThatLosesThreePercentOfItsPacketsPlaysToTheEnd) {
@@ -126,22 +129,25 @@ TEST_P(Upstreams, Stripes) {
 
 TEST_P(Upstreams, OpenJpegEnc) {
   gst_init(nullptr, nullptr);
-  if (!gst_registry_check_feature_version(gst_registry_get(), "openjpegenc", 1, 0, 0))
+  if (!gst_registry_check_feature_version(gst_registry_get(), "openjpegenc", 1, 0, 0)) {
     GTEST_SKIP() << "this GStreamer has no openjpegenc";
+  }
   const std::string encoder =
       source("source.yuv") +
       " ! rawvideoparse format=i420 width=160 height=120 framerate=25/1 ! openjpegenc num-resolutions=3";
   for (const char* caps :
-       {" ! image/x-jpc", " ! image/x-j2c", " ! image/jp2", " num-stripes=4 ! image/x-jpc-striped"})
+       {" ! image/x-jpc", " ! image/x-j2c", " ! image/jp2", " num-stripes=4 ! image/x-jpc-striped"}) {
     expect_media(encoder + caps + " ! jp2cudadec");
+  }
 }
 
 TEST_P(Upstreams, AppsrcWithTimedChunks) {
   const auto pipeline = make_fed("");
   for (u32 i = 0; i < 8; ++i) {
     const Data frame = read_file(media("frame" + std::to_string(i) + ".jp2"));
-    for (std::size_t at = 0; at < frame.size(); at += 999)
+    for (std::size_t at = 0; at < frame.size(); at += 999) {
       push(*pipeline, {&frame[at], frame.data() + std::min(at + 999, frame.size())}, i * kFrameTime);
+    }
   }
   expect_media(finish(*pipeline), true);
 }
@@ -191,8 +197,9 @@ TEST_P(SharedFiles, EveryPictureYieldsARightSizedFrameThroughDecodebin) {
       const auto [error, sizes] = sizes_through_decodebin(entry.path());
       ++files;
       if (GetParam() == Backend::cpu && header.coder != Header::Coder::classic &&
-          error.find("OpenJPEG cannot decode") != std::string::npos)
+          error.find("OpenJPEG cannot decode") != std::string::npos) {
         continue;
+      }
       EXPECT_TRUE(error.empty() && sizes == std::vector{header.size})
           << entry.path() << ": " << sizes.size() << " frames; " << error;
     }

@@ -26,7 +26,6 @@ using jp2cuda::emulator::blockIdx;
 using jp2cuda::emulator::threadIdx;
 
 inline int __clz(int value) { return std::countl_zero(unsigned(value)); }
-inline int __popc(unsigned value) { return std::popcount(value); }
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 inline float __uint_as_float(unsigned value) { return std::bit_cast<float>(value); }
 

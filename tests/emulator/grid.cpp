@@ -173,8 +173,9 @@ Block& running_block() {
 }  // namespace
 
 void run_grid(u32 blocks, u32 threads, bool cooperative, const std::function<void()>& kernel) {
-  if (blocks == 0 || threads > kMostThreads || threads % tuning::kWarp != 0)
+  if (blocks == 0 || threads > kMostThreads || threads % tuning::kWarp != 0) {
     abort_kernel("invalid launch shape");
+  }
   const std::lock_guard lock(grid_mutex);
   in_fibers = cooperative;
   blockDim.x = threads;

@@ -1,4 +1,5 @@
-// The whole decode, through the real kernels in the emulator.
+// The whole decode, through the real kernels in the emulator. It is built once for each block coder, so that
+// neither crowds the other out of the corpus.
 #include <cstdlib>
 
 #include "jp2cuda/jp2cuda.h"
@@ -12,6 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!decoder.ok()) std::abort();
   const Result<Image> image = Image::open({data, size});
   if (!image.ok() || image->header().channels.size() > 8) return 0;
+  if ((image->header().coder != Header::Coder::classic) != JP2CUDA_FUZZ_HT) return 0;
   const std::uint32_t last = data[size - 1];
   const Selection selection{last % 4 / 3, 0, Rect{last / 64, last / 128, 160, 48}};
   const Result<Extent> extent = image->extent(selection);
@@ -19,13 +21,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!extent.ok() || !appearance.ok()) return 0;
 
   Destination destination{ChannelLayout{}, Memory::device, {}};
-  if (last % 2)
+  if (last % 2) {
     destination.layout =
         PictureLayout{pixel_formats()[last / 2 % pixel_formats().size()].format, *appearance, {}};
+  }
   const auto sizes = plane_sizes(*extent, destination.layout);
   std::vector<std::vector<std::uint8_t>> planes;
-  for (const PlaneSize& plane : *sizes)
+  for (const PlaneSize& plane : *sizes) {
     destination.planes.push_back({planes.emplace_back(plane.row_bytes * plane.rows).data(), plane.row_bytes});
+  }
   if (!decoder->submit({*image, selection, destination}).ok() || !decoder->receive()) std::abort();
   return 0;
 }

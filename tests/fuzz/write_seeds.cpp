@@ -1,6 +1,6 @@
 // write-seeds FOLDER: writes the fuzzers' first inputs.
 #include "tests/support/data_files.h"
-#include "tests/support/edit.h"
+#include "tests/support/odd_streams.h"
 
 int main(int argc, char** argv) {
   using namespace jp2cuda::testing;

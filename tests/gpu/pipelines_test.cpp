@@ -26,8 +26,9 @@ class GpuPipelines : public ElementTest {
 
 TEST_P(GpuPipelines, EveryFrameIsRightThroughCudaConvertScale) {
   gst_init(nullptr, nullptr);
-  if (!gst_registry_check_feature_version(gst_registry_get(), "cudaconvertscale", 1, 24, 0))
+  if (!gst_registry_check_feature_version(gst_registry_get(), "cudaconvertscale", 1, 24, 0)) {
     GTEST_SKIP() << "it needs cudaconvertscale from 1.24 or later";
+  }
   const auto pipeline = make(
       std::string("appsrc name=src format=time max-bytes=0 ! jp2cudadec name=dec ! cudaconvertscale ! ") +
       kCudaCaps + ",format=BGRx ! cudadownload ! video/x-raw" + kSink);
@@ -107,8 +108,9 @@ TEST_P(GpuPipelines, ALiveFeedGainsAtMostTwoFramesOfLatency) {
   ASSERT_EQ(finish(*pipeline).error, "");
   ASSERT_EQ(decoded.size(), sent.size());
   double worst = 0;
-  for (std::size_t i = 10; i < sent.size(); ++i)
+  for (std::size_t i = 10; i < sent.size(); ++i) {
     worst = std::max(worst, std::chrono::duration<double, std::milli>(decoded[i] - sent[i]).count());
+  }
   std::printf("at worst %.1f ms\n", worst);
   EXPECT_LE(worst, 2000.0 / 60);
 }

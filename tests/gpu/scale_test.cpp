@@ -98,8 +98,9 @@ TEST_P(Scale, ASceneOf40000SquareDecodesWholeInOneGigabyte) {
   Data rows;
   for (u32 i = 0; i < 3 * 256 * 256; ++i) rows.push_back(u8(expected[i % 3].values[i / 3]));
   for (u64 y = 0; y < side; ++y) {
-    for (u64 x = 0; x < side; x += 256)
+    for (u64 x = 0; x < side; x += 256) {
       ASSERT_EQ(std::memcmp(&pixels[3 * (y * side + x)], &rows[y % 256 * 768], 768), 0) << x << ',' << y;
+    }
   }
   EXPECT_LE(decoder().stats().device.peak_bytes, 2 * config.max_memory);  // in use, and kept for reuse
 }
@@ -107,9 +108,10 @@ TEST_P(Scale, ASceneOf40000SquareDecodesWholeInOneGigabyte) {
 TEST_P(Scale, FiftyThousandFramesOfChangingSizesLeaveMemoryFlat) {
   std::mt19937 random(1);
   std::vector<Data> streams;
-  for (u32 i = 0; i < 60; ++i)
+  for (u32 i = 0; i < 60; ++i) {
     streams.push_back(encode(
         {.size = {pick(random, 16, 400), pick(random, 16, 300)}, .ht = i % 2 == 1, .block = {32, 32}}));
+  }
   config.max_frames_in_flight = 32;
   const HostPlanes blank({{}, std::vector<Size>(3, {400, 300})}, ChannelLayout{1});
   std::deque<HostPlanes> outputs(32, blank);

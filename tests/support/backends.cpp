@@ -8,8 +8,8 @@ void require_backend(Backend backend) {
     if (backend != Backend::cuda || std::getenv("JP2CUDA_REQUIRE_GPU")) FAIL() << status.message;
     GTEST_SKIP() << status.message;
   }
-  // Keeps the primary context alive, so that each test does not pay for a new one.
   if (backend != Backend::cuda) return;
+  // Keeps the primary context alive, so that each test does not pay for a new one.
   static const auto* const keeper = new Result<Decoder>(Decoder::create({Backend::cuda}));
   ASSERT_TRUE(keeper->ok()) << keeper->status().message;
 }
@@ -38,8 +38,9 @@ bool HostPlanes::padding_untouched() const {
     const std::size_t pitch = destination.planes[p].pitch;
     for (std::size_t y = 0; y < sizes[p].rows; ++y) {
       const u8* row = &memory[p][y * pitch];
-      if (std::any_of(row + sizes[p].row_bytes, row + pitch, [](u8 byte) { return byte != kJunk; }))
+      if (std::any_of(row + sizes[p].row_bytes, row + pitch, [](u8 byte) { return byte != kJunk; })) {
         return false;
+      }
     }
   }
   return true;
@@ -51,8 +52,9 @@ Decoded decode(Decoder& decoder, Bytes file, const Selection& selection) {
   const Result<Extent> extent = image->extent(selection);
   if (!extent.ok()) return {extent.status()};
   const HostPlanes planes(*extent, ChannelLayout{});
-  if (Status status = decoder.submit({*image, selection, planes.destination}); !status.ok())
+  if (Status status = decoder.submit({*image, selection, planes.destination}); !status.ok()) {
     return {std::move(status)};
+  }
   const Frame frame = decoder.receive().value();
   EXPECT_TRUE(planes.padding_untouched());
   return {frame.status, frame.damage, planes.channels()};
@@ -65,8 +67,9 @@ Decoded decode(Decoder& decoder, Bytes file, const Selection& selection) {
 }
 
 ::testing::AssertionResult is_refused(const Status& status, Code code, const std::string& naming) {
-  if (status.code == code && status.message.find(naming) != std::string::npos)
+  if (status.code == code && status.message.find(naming) != std::string::npos) {
     return ::testing::AssertionSuccess();
+  }
   return ::testing::AssertionFailure() << "code " << int(status.code) << ", '" << status.message << "'";
 }
 

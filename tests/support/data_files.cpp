@@ -72,8 +72,9 @@ Planes read_png(const std::filesystem::path& path) {
   if (!png_image_begin_read_from_file(&image, path.c_str())) throw std::runtime_error(image.message);
   image.format = PNG_FORMAT_RGB;
   Data pixels(std::size_t(3) * image.width * image.height);
-  if (!png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr))
+  if (!png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr)) {
     throw std::runtime_error(image.message);
+  }
   Planes planes(3, {{image.width, image.height}, {}});
   for (std::size_t i = 0; i < pixels.size(); ++i) planes[i % 3].values.push_back(pixels[i]);
   return planes;

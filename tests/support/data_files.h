@@ -13,11 +13,6 @@ std::filesystem::path data_path(const std::string& relative);
 // From SetUp(): skips the test if the files are missing, or fails it if JP2CUDA_REQUIRE_DATA is set.
 void require_data();
 
-// The same within a test.
-#define REQUIRE_DATA() \
-  require_data();      \
-  if (IsSkipped() || HasFatalFailure()) return
-
 Data read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, Bytes bytes);
 

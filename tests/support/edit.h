@@ -8,6 +8,7 @@ namespace jp2cuda::testing {
 Data operator+(Data a, const Data& b);
 Data number(u64 value, int bytes);  // big-endian
 Data text(const std::string& characters);
+Data slice(const Data& data, std::size_t begin, std::size_t end);
 Data first_bytes(const Data& data, std::size_t count);
 Data noise(std::size_t count, u32 seed);
 void overwrite(Data& data, std::size_t at, const Data& with);
@@ -53,24 +54,5 @@ Data mosaic(const Data& tile, Size tiles);
 
 // A region of the picture that such a mosaic has.
 Planes mosaic_region(const Planes& tile, const Rect& region);
-
-// A cleanup segment that codes the rows (9, -3, 0, 20), (0, 5, -1, -7), (2, 0, 0, 0) and (-12, 1, 0, 0).
-extern const Data kExampleCleanup;
-
-// Passes that share a length field.
-struct HtPiece {
-  u32 passes;
-  Data bytes;
-};
-
-// A signed 4x4 picture that is one HT code-block, with a packet for each layer. Its first pass is in
-// `first_plane`.
-Data ht_block_stream(u32 first_plane, const std::vector<std::vector<HtPiece>>& layers, u32 length_bits = 4);
-
-// One to a few random changes: flipped bits, forged markers, and bytes cut out or repeated.
-Data mutate(Data stream, std::mt19937& random);
-
-// Small streams with every feature between them, for mutating and for seeding the fuzzers.
-std::vector<Data> varied_streams();
 
 }  // namespace jp2cuda::testing

@@ -12,14 +12,16 @@ std::atomic<bool> sharing_context = false;
 std::atomic<GstContext*> shared_context = nullptr;
 
 GstBusSyncReply keep_cuda_context(GstBus* /*bus*/, GstMessage* message, gpointer /*unused*/) {
-  if (!sharing_context || g_getenv("GST_TRACERS") || GST_MESSAGE_TYPE(message) != GST_MESSAGE_HAVE_CONTEXT)
+  if (!sharing_context || g_getenv("GST_TRACERS") || GST_MESSAGE_TYPE(message) != GST_MESSAGE_HAVE_CONTEXT) {
     return GST_BUS_PASS;
+  }
   GstContext* context = nullptr;
   GstContext* none = nullptr;
   gst_message_parse_have_context(message, &context);
   if (!gst_context_has_context_type(context, "gst.cuda.context") ||
-      !shared_context.compare_exchange_strong(none, context))
+      !shared_context.compare_exchange_strong(none, context)) {
     gst_context_unref(context);
+  }
   return GST_BUS_PASS;
 }
 
@@ -40,15 +42,17 @@ Samples read_channel(const GstVideoFrame& frame, int c) {
   const u32 depth = GST_VIDEO_FRAME_COMP_DEPTH(&frame, c);
   const bool packed = GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_RGB10A2_LE;
   const u8* data = packed ? static_cast<const u8*>(frame.data[0]) : GST_VIDEO_FRAME_COMP_DATA(&frame, c);
-  if (GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_P010_10LE && c == 2)
+  if (GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_P010_10LE && c == 2) {
     data = GST_VIDEO_FRAME_COMP_DATA(&frame, 1) + 2;
+  }
   Samples samples = read_samples(data, size, GST_VIDEO_FRAME_COMP_STRIDE(&frame, c),
                                  GST_VIDEO_FRAME_COMP_PSTRIDE(&frame, c),
                                  packed      ? 4
                                  : depth > 8 ? 2
                                              : 1);
-  for (i32& value : samples.values)
+  for (i32& value : samples.values) {
     value = packed ? (value >> (10 * c)) & ((1 << depth) - 1) : value >> frame.info.finfo->shift[c];
+  }
   return samples;
 }
 
@@ -71,8 +75,9 @@ VideoFrame read_frame(GstPad* pad, GstBuffer* buffer) {
   if (!gst_video_frame_map(&mapped, &frame.info, buffer, GST_MAP_READ)) return frame;
   frame.default_strides =
       gst_buffer_get_size(buffer) == frame.info.size && gst_video_info_is_equal(&mapped.info, &frame.info);
-  for (guint c = 0; c < GST_VIDEO_FRAME_N_COMPONENTS(&mapped); ++c)
+  for (guint c = 0; c < GST_VIDEO_FRAME_N_COMPONENTS(&mapped); ++c) {
     frame.channels.push_back(read_channel(mapped, int(c)));
+  }
   gst_video_frame_unmap(&mapped);
   return frame;
 }
@@ -127,8 +132,9 @@ Pipeline::Structure Pipeline::stats() const {
 
 u64 Pipeline::stat(const std::string& name) const {
   guint64 value = 0;
-  if (!gst_structure_get_uint64(stats().get(), name.c_str(), &value))
+  if (!gst_structure_get_uint64(stats().get(), name.c_str(), &value)) {
     throw std::runtime_error("stats has no " + name);
+  }
   return value;
 }
 

@@ -25,8 +25,9 @@ Difference difference(const Samples& a, const Samples& b) {
 }
 
 ::testing::AssertionResult matches(const Planes& actual, const Planes& expected, i64 tolerance) {
-  if (actual.size() != expected.size())
+  if (actual.size() != expected.size()) {
     return ::testing::AssertionFailure() << actual.size() << " planes, not " << expected.size();
+  }
   for (std::size_t p = 0; p < actual.size(); ++p) {
     const Samples& a = actual[p];
     const Samples& e = expected[p];
@@ -66,8 +67,9 @@ Planes crop(const Planes& whole, const Header& header, const Selection& selectio
     out.size = {column(region.x + region.width) - column(region.x),
                 row(region.y + region.height) - row(region.y)};
     for (u32 y = 0; y < out.size.height; ++y) {
-      for (u32 x = 0; x < out.size.width; ++x)
+      for (u32 x = 0; x < out.size.width; ++x) {
         out.values.push_back(whole[p].at(column(region.x) + x, row(region.y) + y));
+      }
     }
   }
   return cropped;

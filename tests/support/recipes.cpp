@@ -27,13 +27,15 @@ void pick_geometry(Recipe& recipe, std::mt19937& random) {
   }
   // OpenJPEG wants tiles of at least 2^levels a side; those at the picture's edges still come smaller.
   recipe.levels = pick(random, 0, 5);
-  while (recipe.tile.width && 1U << recipe.levels > std::min(recipe.tile.width, recipe.tile.height))
+  while (recipe.tile.width && 1U << recipe.levels > std::min(recipe.tile.width, recipe.tile.height)) {
     --recipe.levels;
+  }
   const u32 width_log2 = pick(random, 0, 4) ? pick(random, 2, 6) : pick(random, 2, 10);
   recipe.block = {1U << width_log2, 1U << pick(random, 2, 12 - width_log2)};
   if (pick(random, 0, 1)) {
-    for (u32 r = 0; r <= recipe.levels; ++r)
+    for (u32 r = 0; r <= recipe.levels; ++r) {
       recipe.precincts.push_back({pick(random, 2, 7), pick(random, 2, 7)});
+    }
   }
 }
 
@@ -54,8 +56,9 @@ void pick_channels(Recipe& recipe, std::mt19937& random) {
 void pick_classic_options(Recipe& recipe, std::mt19937& random) {
   recipe.style = pick(random, 0, 2) ? pick(random, 0, 63) : 0;
   recipe.ratios.clear();
-  for (u32 layer = pick(random, 1, 4); layer > 0; --layer)
+  for (u32 layer = pick(random, 1, 4); layer > 0; --layer) {
     recipe.ratios.push_back(float(layer * layer) * 1.5F);
+  }
   if (pick(random, 0, 2)) recipe.ratios.back() = 0;
   recipe.sop = pick(random, 0, 1);
   recipe.eph = pick(random, 0, 1);
@@ -83,8 +86,9 @@ std::ostream& operator<<(std::ostream& out, const Recipe& r) {
       << (r.progression_change ? " and POC" : "") << ", style " << r.style << ", ROI " << r.roi_shift
       << ", layers " << r.ratios.size() << ", tile-parts " << (r.tile_parts_by ? r.tile_parts_by : '-')
       << ", channels";
-  for (const Channel& c : r.channels)
+  for (const Channel& c : r.channels) {
     out << ' ' << (c.is_signed ? 's' : 'u') << c.depth << '@' << c.step_x << 'x' << c.step_y;
+  }
   return out;
 }
 

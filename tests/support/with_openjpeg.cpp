@@ -109,8 +109,9 @@ Picture image_of(const Recipe& recipe, const Planes& planes) {
   image->y0 = recipe.origin.height;
   image->x1 = image->x0 + recipe.size.width;
   image->y1 = image->y0 + recipe.size.height;
-  for (std::size_t c = 0; c < planes.size(); ++c)
+  for (std::size_t c = 0; c < planes.size(); ++c) {
     std::copy(planes[c].values.begin(), planes[c].values.end(), image->comps[c].data);
+  }
   return image;
 }
 
@@ -121,8 +122,9 @@ bool has_lone_column(const Recipe& recipe) {
   for (u32 x = recipe.tile_origin.width; x < right && recipe.levels > 0; x += tile) {
     for (const Channel& channel : recipe.channels) {
       const u32 step = channel.step_x << (recipe.levels - 1);
-      if (ceil_div(std::min(x + tile, right), step) - ceil_div(std::max(x, recipe.origin.width), step) < 2)
+      if (ceil_div(std::min(x + tile, right), step) - ceil_div(std::max(x, recipe.origin.width), step) < 2) {
         return true;
+      }
     }
   }
   return false;
@@ -174,8 +176,9 @@ std::optional<Planes> decode_with_reference(Bytes file, const Selection& selecti
   const Picture image(header, opj_image_destroy);
   // Without an area, OpenJPEG gets the reduced size of a picture with an odd origin wrong.
   if (!opened || !opj_set_decode_area(codec.get(), image.get(), 0, 0, 0, 0) ||
-      !opj_decode(codec.get(), stream.get(), image.get()))
+      !opj_decode(codec.get(), stream.get(), image.get())) {
     return std::nullopt;
+  }
   Planes planes;
   for (const opj_image_comp_t& component : std::span(image->comps, image->numcomps)) {
     planes.push_back({{component.w, component.h},

@@ -46,8 +46,9 @@ void describe(const Recipe& recipe, ojph::codestream& stream) {
   cod.set_color_transform(recipe.color_transform);
   cod.set_reversible(recipe.reversible);
   std::vector<ojph::size> precincts;
-  for (const Size& exponents : recipe.precincts)
+  for (const Size& exponents : recipe.precincts) {
     precincts.emplace(precincts.begin(), 1U << exponents.width, 1U << exponents.height);
+  }
   if (!precincts.empty()) cod.set_precinct_size(int(precincts.size()), precincts.data());
   stream.set_planar(!recipe.color_transform);
 }

@@ -23,8 +23,9 @@ TEST_P(Boxes, PaletteChannelOrderAndMixedDepthsCombine) {
   const Recipe recipe{.channels = {{5}, {2, false, 2, 1}}};
   const std::vector<std::vector<i32>> columns = {{0, 4095, 7, 300}, {-128, 127, 0, -1}, {1, 0, 1, 1}};
   Data palette{0, 4, 3, 11, 0x87, 0};
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < 4; ++i) {
     palette = palette + number(columns[0][i], 2) + number(u8(columns[1][i]), 1) + number(columns[2][i], 1);
+  }
   const Data mapping{0, 0, 0, 0, 0, 1, 1, 0, 0, 1, 1, 1, 0, 1, 1, 2, 0, 1, 0, 0};
   const Data file =
       jp2_file(encode(recipe), colr(16) + definitions({{0, 1, 0}, {1, 0, 3}, {2, 0, 1}, {3, 0, 2}}) +

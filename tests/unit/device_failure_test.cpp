@@ -33,8 +33,9 @@ class FaultyDevice final : public Device {
   u8* allocate(MemoryKind kind, u64 bytes) override {
     const std::lock_guard lock(mutex_);
     count("allocate");
-    if (kind == MemoryKind::device && used_ + bytes > capacity_)
+    if (kind == MemoryKind::device && used_ + bytes > capacity_) {
       fail(Code::out_of_memory, "the card is full");
+    }
     used_ += kind == MemoryKind::device ? bytes : 0;
     return *buffers_.insert(real_->allocate(kind, bytes)).first;
   }

@@ -35,8 +35,9 @@ Framed frame(const Data& stream, std::size_t chunk) {
 }
 
 void expect_pictures(const Data& stream, const std::vector<Data>& pictures) {
-  for (const std::size_t chunk : {1, 7, 100, 4096, 1 << 20})
+  for (const std::size_t chunk : {1, 7, 100, 4096, 1 << 20}) {
     EXPECT_TRUE(frame(stream, chunk).pictures == pictures) << "chunks of " << chunk;
+  }
 }
 
 class Framing : public ::testing::Test {

@@ -1,6 +1,6 @@
-// HT code-blocks with layers and sets that no encoder here writes. The values are worked out by hand.
+// HT code-blocks with layers and sets that no encoder here writes. The values follow from T.814.
 #include "tests/support/backends.h"
-#include "tests/support/edit.h"
+#include "tests/support/odd_streams.h"
 
 namespace jp2cuda::testing {
 namespace {

@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "tests/support/backends.h"
-#include "tests/support/edit.h"
+#include "tests/support/odd_streams.h"
 
 namespace jp2cuda::testing {
 namespace {
@@ -45,8 +45,9 @@ class Mutations : public BackendTest {
     const Data good_stream = encode(good);
     std::mt19937 random(1);
     for (u32 batch = 0; batch < frames / 50; ++batch) {
-      while (outputs_.size() < 50 && !HasFatalFailure())
+      while (outputs_.size() < 50 && !HasFatalFailure()) {
         submit(mutate(seeds[random() % seeds.size()], random), random);
+      }
       receive_all();
       ASSERT_TRUE(is_exactly(decode(good_stream), picture_of(good))) << "after batch " << batch;
     }

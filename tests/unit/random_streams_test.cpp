@@ -20,8 +20,9 @@ Data encode_apart(const Recipe& recipe) {
   close(ends[1]);
   Data stream;
   u8 chunk[4096];
-  for (i64 count = 0; (count = read(ends[0], chunk, sizeof(chunk))) > 0;)
+  for (i64 count = 0; (count = read(ends[0], chunk, sizeof(chunk))) > 0;) {
     stream.insert(stream.end(), chunk, chunk + count);
+  }
   close(ends[0]);
   int status = 1;
   waitpid(child, &status, 0);
@@ -31,8 +32,9 @@ Data encode_apart(const Recipe& recipe) {
 // OpenJPEG's rate control can cut into a block's last symbols, or signal passes that it did not code. The
 // pixels must still agree, but such a stream is rightly called damaged.
 Decoded excusing_rate_control(Decoded decoded, const Recipe& recipe) {
-  if (recipe.ratios.front() > 0 && decoded.damage.find("a code-block") != std::string::npos)
+  if (recipe.ratios.front() > 0 && decoded.damage.find("a code-block") != std::string::npos) {
     decoded.damage.clear();
+  }
   return decoded;
 }
 
@@ -77,8 +79,9 @@ class RandomStreams : public BackendTest {
       if (!image.extent(selection).ok()) selection.reduce = 0;
       const Decoded whole = decode(stream, selection);
       // OpenJPEG fails if dropping levels leaves a component with no samples.
-      if (GetParam() == Backend::cpu && is_refused(whole.status, Code::unsupported, "all used components"))
+      if (GetParam() == Backend::cpu && is_refused(whole.status, Code::unsupported, "all used components")) {
         return;
+      }
       for (int i = 0; i < 4; ++i) {
         const u32 x = pick(random, 0, recipe.size.width - 1);
         const u32 y = pick(random, 0, recipe.size.height - 1);

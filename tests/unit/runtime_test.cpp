@@ -22,8 +22,9 @@ struct Job {
 
 std::deque<Job> varied_jobs(u32 count) {
   std::deque<Job> jobs;
-  for (u32 i = 0; i < count; ++i)
+  for (u32 i = 0; i < count; ++i) {
     jobs.emplace_back(Recipe{.size = {i % 3 ? 16 + i : 150, 40}, .seed = i, .ht = i % 2 == 1});
+  }
   return jobs;
 }
 
@@ -213,8 +214,9 @@ TEST_P(DeviceRuntime, DepthGrowsWhileDecodingIsSlowAndShrinksWhileTheReceiverIs)
   config.max_frames_in_flight = 6;
   run(30, {});
   EXPECT_EQ(decoder().stats().peak_in_flight, 6U);
-  for (int round = 0; round < 10 && outputs.size() > 1; ++round)
+  for (int round = 0; round < 10 && outputs.size() > 1; ++round) {
     run(4, std::chrono::milliseconds(50 << round / 3));
+  }
   EXPECT_EQ(outputs.size(), 1U);
   while (decoder().receive()) {
   }

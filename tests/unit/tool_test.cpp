@@ -26,8 +26,9 @@ class Tool : public BackendTest {
 
   std::set<std::string> files(const std::string& subfolder = "") const {
     std::set<std::string> names;
-    for (const auto& entry : std::filesystem::directory_iterator(folder / subfolder))
+    for (const auto& entry : std::filesystem::directory_iterator(folder / subfolder)) {
       names.insert(entry.path().filename());
+    }
     return names;
   }
 
@@ -94,8 +95,9 @@ TEST_P(Tool, GoesOnPastBadFilesAndKeepsTheirNamesHarmless) {
               has(err, "already goes to") && has(err, "3 of 9 files"))
       << err;
   EXPECT_EQ(files("new").size(), 6U);
-  for (u32 i = 0; i < 6; ++i)
+  for (u32 i = 0; i < 6; ++i) {
     EXPECT_TRUE(matches(read_png(folder / ("new/" + std::to_string(i) + ".png")), picture_of({.seed = i})));
+  }
 }
 
 ON_ALL_BACKENDS(Tool);
@@ -116,8 +118,9 @@ TEST_P(ToolUsage, InfoDescribesAFile) {
                                          colr(17), {}, "jph "));
   ASSERT_EQ(run("--info in.jph"), 0);
   for (const char* line :
-       {"size: 64x48\n", "tiles: 2x2 of 32x32\n", "coder: ht\n", "color-space: gray\n", "12-bit signed"})
+       {"size: 64x48\n", "tiles: 2x2 of 32x32\n", "coder: ht\n", "color-space: gray\n", "12-bit signed"}) {
     EXPECT_TRUE(has(out, line)) << out;
+  }
 }
 
 TEST_P(ToolUsage, BadUsageExitsWithTwo) {

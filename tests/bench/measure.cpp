@@ -1,0 +1,57 @@
+#include "tests/bench/measure.h"
+
+#include <sys/resource.h>
+
+#include <iostream>
+#include <set>
+#include <thread>
+
+#include "tests/support/data_files.h"
+
+namespace jp2cuda::bench {
+
+Workload::Workload(const std::filesystem::path& folder) : name(folder.filename()) {
+  const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator(folder), {});
+  for (const auto& path : paths) frames.push_back(testing::read_file(path));
+  header = testing::value_of(Image::open(frames.at(0))).header();
+}
+
+void Workload::check(const Planes& decoded) const {
+  static std::pair<std::string, Planes> reference;
+  if (reference.first != name) {
+    reference = {name,
+                 testing::decode_with_reference(frames[0], {}, std::thread::hardware_concurrency()).value()};
+  }
+  const auto result = testing::matches(decoded, reference.second, testing::rounding_tolerance(header));
+  if (!result) throw std::runtime_error(name + ": wrong pixels: " + result.message());
+}
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+double cpu_seconds() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return double(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         1e-6 * double(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
+double median_latency(const std::function<void()>& one_frame) {
+  one_frame();
+  std::vector<double> times;
+  for (const double start = seconds_now(); times.size() < 3 || seconds_now() - start < 0.3;) {
+    const double before = seconds_now();
+    one_frame();
+    times.push_back(1e3 * (seconds_now() - before));
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+void report(const std::string& workload, const std::string& decoder, const std::string& figure,
+            double value) {
+  std::cout << workload << '\t' << decoder << '\t' << figure << '\t' << value << std::endl;
+}
+
+}  // namespace jp2cuda::bench
