@@ -12,6 +12,11 @@ if nvcc_version.version_compare('< 12.0')
 endif
 fs = import('fs')
 cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+# conda's toolkit has its headers only here. Another toolkit's must not be taken in their place.
+cuda_target = cuda_root / 'targets' / host_machine.cpu_family() + '-linux'
+if fs.is_dir(cuda_target)
+  cuda_root = cuda_target
+endif
 
 # 8.6 also runs on 8.9, and the last one's PTX on every later card.
 architectures = get_option('architectures')
