@@ -74,11 +74,6 @@ class Worker {
       Slot& slot = slots_.emplace_back();
       slot.state =
           make_handle([&](void** state) { api().create_state(handle_.get(), state); }, api().destroy_state);
-      slot.stream = make_handle(
-          [](void** stream) {
-            check(cudaStreamCreateWithFlags(reinterpret_cast<cudaStream_t*>(stream), cudaStreamNonBlocking));
-          },
-          [](void* stream) { cudaStreamDestroy(static_cast<cudaStream_t>(stream)); });
       if (!shared_output) slot.output.emplace(header);
     }
   }
@@ -88,7 +83,7 @@ class Worker {
     api().parse(handle_.get(), frame.data(), frame.size(), 0, 0, slot.parsed.get());
     slot.output->view(0, 0, [&](nvjpeg2000::Image* image) {
       api().decode(handle_.get(), slot.state.get(), slot.parsed.get(), slot.options.get(), image,
-                   slot.cuda_stream());
+                   slot.stream.get());
     });
   }
 
@@ -102,13 +97,13 @@ class Worker {
                            tile / header_.tiles.width * header_.tile_size.height,
                            [&](nvjpeg2000::Image* image) {
                              api().decode_tile(handle_.get(), slot.state.get(), parsed, slot.options.get(),
-                                               tile, 0, image, slot.cuda_stream());
+                                               tile, 0, image, slot.stream.get());
                            });
     }
   }
 
   void wait() {
-    for (const Slot& slot : slots_) check(cudaStreamSynchronize(slot.cuda_stream()));
+    for (const Slot& slot : slots_) check(cudaStreamSynchronize(slot.stream.get()));
   }
 
   const Output& first_output() const { return slots_[0].output.value(); }
@@ -116,17 +111,15 @@ class Worker {
  private:
   struct Slot {
     std::shared_ptr<void> state;
-    std::shared_ptr<void> stream;
+    std::shared_ptr<CUstream_st> stream = make_stream();
     std::shared_ptr<void> parsed = make_handle(api().create_parsed, api().destroy_parsed);
     std::shared_ptr<void> options = make_handle(api().create_options, api().destroy_options);
     std::optional<Output> output;
-
-    cudaStream_t cuda_stream() const { return static_cast<cudaStream_t>(stream.get()); }
   };
 
   Slot& free_slot() {
     Slot& slot = slots_[next_++ % slots_.size()];
-    check(cudaStreamSynchronize(slot.cuda_stream()));
+    check(cudaStreamSynchronize(slot.stream.get()));
     return slot;
   }
 
@@ -145,13 +138,17 @@ class Team {
     for (u32 i = 0; i < threads; ++i) workers_.emplace_back(header, states, shared_output);
   }
 
-  // Frames a second, with each thread decoding frames of its own.
+  // Frames a second, with each thread decoding frames of its own. Each state keeps to one of the frames: with
+  // frames that change, deep teams stall for a long time before they reach their rate.
   double rate(double seconds) {
     std::atomic<u64> done = 0;
     const double start = seconds_now();
-    on_each_thread([&](Worker& worker, u32 /*index*/) {
-      for (u32 n = 0; n < states_ || seconds_now() - start < seconds; ++n)
-        worker.submit_frame(frames_[done++ % frames_.size()]);
+    on_each_thread([&](Worker& worker, u32 index) {
+      do {
+        for (u32 i = 0; i < states_; ++i)
+          worker.submit_frame(frames_[(index * states_ + i) % frames_.size()]);
+        done += states_;
+      } while (seconds_now() - start < seconds);
     });
     return double(done) / (seconds_now() - start);
   }
@@ -222,8 +219,8 @@ void measure_peer(const Workload& workload) {
   one_frame();
   double latency = 1e3 * (seconds_now() - start);
   workload.check(alone.first_output().download());
-  const bool crawls =
-      latency > 2000;  // then whole frames are no match for shared tiles, and would take minutes
+  // If it does, whole frames are no match for shared tiles, and would take minutes.
+  const bool crawls = latency > 2000;
   if (!crawls) latency = median_latency(one_frame);
   double rate = crawls ? 1e3 / latency : best_rate(workload, frames);
 
