@@ -57,13 +57,17 @@ executable('decode-tests',
   override_options: quick_to_compile)
 
 executable('write-seeds', 'fuzz/write_seeds.cpp', dependencies: support, include_directories: includes, override_options: quick_to_compile)
-foreach target : ['framer', 'parser', 'classic', 'ht']
-  source = 'fuzz' / (target in ['classic', 'ht'] ? 'decode' : target) + '_fuzzer.cpp'
-  coder = '-DJP2CUDA_FUZZ_HT=' + (target == 'ht').to_string()
+fuzzers = {
+  'framer': ['fuzz/framer_fuzzer.cpp', []],
+  'parser': ['fuzz/parser_fuzzer.cpp', []],
+  'classic': ['fuzz/decode_fuzzer.cpp', []],
+  'ht': ['fuzz/decode_fuzzer.cpp', '-DJP2CUDA_FUZZ_HT'],
+}
+foreach name, recipe : fuzzers
   if get_option('fuzzers')
-    executable(target + '-fuzzer', source, cpp_args: coder, dependencies: core_dependency, link_args: '-fsanitize=fuzzer')
-  elif target != 'classic'
-    static_library(target + '-fuzzer', source, cpp_args: coder, dependencies: core_dependency, override_options: quick_to_compile)
+    executable(name + '-fuzzer', recipe[0], cpp_args: recipe[1], dependencies: core_dependency, link_args: '-fsanitize=fuzzer')
+  else
+    static_library(name + '-fuzzer', recipe[0], cpp_args: recipe[1], dependencies: core_dependency, override_options: quick_to_compile)
   endif
 endforeach
 

@@ -39,8 +39,9 @@ class Output {
   template <class Use>
   void view(u32 x, u32 y, Use use) {
     std::vector<void*> planes;
-    for (std::size_t c = 0; c < memory_.size(); ++c)
+    for (std::size_t c = 0; c < memory_.size(); ++c) {
       planes.push_back(static_cast<u8*>(memory_[c].get()) + y * pitches_[c] + x * sample_bytes_);
+    }
     nvjpeg2000::Image image{planes.data(), pitches_.data(),
                             sample_bytes_ == 1 ? nvjpeg2000::Image::kUint8 : nvjpeg2000::Image::kUint16,
                             u32(planes.size())};
@@ -145,8 +146,9 @@ class Team {
     const double start = seconds_now();
     on_each_thread([&](Worker& worker, u32 index) {
       do {
-        for (u32 i = 0; i < states_; ++i)
+        for (u32 i = 0; i < states_; ++i) {
           worker.submit_frame(frames_[(index * states_ + i) % frames_.size()]);
+        }
         done += states_;
       } while (seconds_now() - start < seconds);
     });

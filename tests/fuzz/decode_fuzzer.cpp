@@ -4,6 +4,12 @@
 
 #include "jp2cuda/jp2cuda.h"
 
+#ifdef JP2CUDA_FUZZ_HT
+constexpr bool kHt = true;
+#else
+constexpr bool kHt = false;
+#endif
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jp2cuda;
@@ -13,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!decoder.ok()) std::abort();
   const Result<Image> image = Image::open({data, size});
   if (!image.ok() || image->header().channels.size() > 8) return 0;
-  if ((image->header().coder != Header::Coder::classic) != JP2CUDA_FUZZ_HT) return 0;
+  if ((image->header().coder != Header::Coder::classic) != kHt) return 0;
   const std::uint32_t last = data[size - 1];
   const Selection selection{last % 4 / 3, 0, Rect{last / 64, last / 128, 160, 48}};
   const Result<Extent> extent = image->extent(selection);
