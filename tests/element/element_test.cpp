@@ -71,6 +71,11 @@ bool eventually(const std::function<bool()>& condition) {
   return false;
 }
 
+bool has_element(const char* name) {
+  gst_init(nullptr, nullptr);
+  return gst_registry_check_feature_version(gst_registry_get(), name, 1, 0, 0);
+}
+
 std::string media(const std::string& name) {
   const char* folder = std::getenv("JP2CUDA_MEDIA");
   if (!folder) {

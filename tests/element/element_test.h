@@ -34,6 +34,9 @@ Played finish(Pipeline& pipeline);
 // False if it does not come true within a minute.
 bool eventually(const std::function<bool()>& condition);
 
+// Whether this GStreamer has it, on this host.
+bool has_element(const char* name);
+
 // A file that make-media wrote, and the pictures that each of them holds.
 std::string media(const std::string& name);
 std::vector<Planes> media_pictures();

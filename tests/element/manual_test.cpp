@@ -61,10 +61,7 @@ TEST_P(Manual, EveryCommandRuns) {
     for (const std::string& command : commands_of(page)) {
       const bool needs_gpu = command.find("CUDAMemory") != std::string::npos ||
                              command.find("backend=cuda") != std::string::npos;
-      if (command.find("cudaconvert") != std::string::npos &&
-          gst_video_format_from_string("GBR_16LE") == GST_VIDEO_FORMAT_UNKNOWN) {
-        continue;  // before 1.24
-      }
+      if (command.find("cudaconvertscale") != std::string::npos && !has_element("cudaconvertscale")) continue;
       if (needs_gpu != (GetParam() == Backend::cuda)) continue;
       run(command);
       ++count;

@@ -128,10 +128,7 @@ TEST_P(Upstreams, Stripes) {
 }
 
 TEST_P(Upstreams, OpenJpegEnc) {
-  gst_init(nullptr, nullptr);
-  if (!gst_registry_check_feature_version(gst_registry_get(), "openjpegenc", 1, 0, 0)) {
-    GTEST_SKIP() << "this GStreamer has no openjpegenc";
-  }
+  if (!has_element("openjpegenc")) GTEST_SKIP() << "this GStreamer has no openjpegenc";
   const std::string encoder =
       source("source.yuv") +
       " ! rawvideoparse format=i420 width=160 height=120 framerate=25/1 ! openjpegenc num-resolutions=3";

@@ -25,10 +25,7 @@ class GpuPipelines : public ElementTest {
 };
 
 TEST_P(GpuPipelines, EveryFrameIsRightThroughCudaConvertScale) {
-  gst_init(nullptr, nullptr);
-  if (!gst_registry_check_feature_version(gst_registry_get(), "cudaconvertscale", 1, 24, 0)) {
-    GTEST_SKIP() << "it needs cudaconvertscale from 1.24 or later";
-  }
+  if (!has_element("cudaconvertscale")) GTEST_SKIP() << "this GStreamer has no cudaconvertscale here";
   const auto pipeline = make(
       std::string("appsrc name=src format=time max-bytes=0 ! jp2cudadec name=dec ! cudaconvertscale ! ") +
       kCudaCaps + ",format=BGRx ! cudadownload ! video/x-raw" + kSink);
