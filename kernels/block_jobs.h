@@ -132,6 +132,7 @@ struct HtLaunch {
   Step step;
   const HtJob* jobs;
   u32 count;
+  u32 lanes;  // in the steps where a thread takes a block, how many of each warp's threads do
   BlockMemory memory;
   Clears clears;  // with Step::samples
 };

@@ -32,11 +32,12 @@ void choose_kernel(const ClassicLaunch& launch, Start& start) {
 
 template <class Start>
 void choose_kernel(const HtLaunch& launch, Start& start) {
+  const u64 serial_threads = u64(ceil_div(launch.count, launch.lanes)) * tuning::kWarp;
   switch (launch.step) {
     case HtLaunch::Step::quads:
-      return start(decode_ht_quads, cooperative(launch.count, tuning::kHtQuadThreads), launch);
+      return start(decode_ht_quads, cooperative(serial_threads, tuning::kHtQuadThreads), launch);
     case HtLaunch::Step::refinement:
-      return start(decode_ht_refinement, independent(launch.count, tuning::kHtQuadThreads), launch);
+      return start(decode_ht_refinement, independent(serial_threads, tuning::kHtQuadThreads), launch);
     case HtLaunch::Step::samples:
       return start(
           decode_ht_samples,

@@ -19,6 +19,10 @@ constexpr u32 kPlainThreads = 256;
 // start to share warps more densely. Fewer warps leave issue slots idle; more compete for them.
 constexpr u32 kClassicWarpsPerMultiprocessor = 8;
 
+// The same for the steps of HT in which a thread takes a block. Each lane that refills its bit-streams makes
+// the whole warp wait.
+constexpr u32 kHtWarpsPerMultiprocessor = 8;
+
 // A wavelet thread walks down a strip. Tall strips repeat less work at their ends; short ones make
 // enough threads out of a small level, or a lone frame.
 constexpr u32 kShortestStrip = 4;

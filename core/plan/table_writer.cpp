@@ -60,11 +60,14 @@ class FramePlan::TableWriter {
         *out++ = job;
       }
     }
+    const u64 warps = u64(plan_.settings_.multiprocessors) * tuning::kHtWarpsPerMultiprocessor;
+    const auto lanes = u32(
+        std::min<u64>(ceil_div(plan_.ht_count_ * plan_.settings_.frames_in_flight, warps), tuning::kWarp));
     using Step = kernels::HtLaunch::Step;
     for (const Step step : {Step::quads, Step::refinement, Step::samples}) {
       if (step == Step::refinement && !in_any_part(&JobLists::ht_refinement)) continue;
       launches.emplace_back(kernels::HtLaunch{step, at_offset<kernels::HtJob>(device_, at_.ht),
-                                              u32(plan_.ht_count_), memory_, clears});
+                                              u32(plan_.ht_count_), lanes, memory_, clears});
     }
   }
 

@@ -157,9 +157,9 @@ static __global__ void __launch_bounds__(tuning::kHtQuadThreads) decode_ht_quads
   load_shared(shared_tables, kVlcTables);
   const VlcTables& tables = *kept_in_register(&shared_tables);
   u16* const above = kept_in_register(all_above + threadIdx.x);
-  if (global_thread() >= launch.count) return;
+  if (job_of_lane(launch) >= launch.count) return;
 
-  const HtJob job = launch.jobs[global_thread()];
+  const HtJob job = launch.jobs[job_of_lane(launch)];
   const u8* segment = bytes_of(job, launch.memory);
   auto* out = reinterpret_cast<uint4*>(quads_of(job, launch.memory));
   const i32 prefix = prefix_length(segment, job.cleanup_bytes);

@@ -94,8 +94,8 @@ JP2_DEVICE u32 propagate_ht_significance(ForwardReader& reader, const patch::Mas
 }
 
 static __global__ void __launch_bounds__(tuning::kHtQuadThreads) decode_ht_refinement(const HtLaunch launch) {
-  if (global_thread() >= launch.count) return;
-  const HtJob job = launch.jobs[global_thread()];
+  if (job_of_lane(launch) >= launch.count) return;
+  const HtJob job = launch.jobs[job_of_lane(launch)];
   if (job.passes == 1) return;
 
   const u8* bytes = bytes_of(job, launch.memory);

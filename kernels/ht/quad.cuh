@@ -22,6 +22,12 @@ struct Quad {
   JP2_DEVICE u32 u() const { return bits >> 8; }
 };
 
+// The job of a thread that takes a block by itself; launch.count or more if it has none.
+JP2_DEVICE u32 job_of_lane(const HtLaunch& launch) {
+  return lane_index() < launch.lanes ? global_thread() / tuning::kWarp * launch.lanes + lane_index()
+                                     : launch.count;
+}
+
 JP2_DEVICE u16* quads_of(const HtJob& job, const BlockMemory& memory) {
   return reinterpret_cast<u16*>(static_cast<uint4*>(memory.scratch) + job.scratch);
 }
