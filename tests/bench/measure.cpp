@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <future>
 #include <iostream>
 #include <set>
 #include <thread>
@@ -9,6 +10,21 @@
 #include "tests/support/data_files.h"
 
 namespace jp2cuda::bench {
+namespace {
+
+Planes stack(std::vector<Planes> bands) {
+  Planes whole = std::move(bands[0]);
+  for (std::size_t p = 0; p < whole.size(); ++p) {
+    whole[p].values.reserve(bands.size() * whole[p].values.size());
+    for (const Planes& band : std::span(bands).subspan(1)) {
+      whole[p].size.height += band[p].size.height;
+      whole[p].values.insert(whole[p].values.end(), band[p].values.begin(), band[p].values.end());
+    }
+  }
+  return whole;
+}
+
+}  // namespace
 
 Workload::Workload(const std::filesystem::path& folder) : name(folder.filename()) {
   const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator(folder), {});
@@ -16,12 +32,27 @@ Workload::Workload(const std::filesystem::path& folder) : name(folder.filename()
   header = testing::value_of(Image::open(frames.at(0))).header();
 }
 
+// OpenJPEG's own threads share one tile at a time, which leaves most of them idle if the tiles are small.
+std::vector<Planes> Workload::decode_on_host() const {
+  const u32 cores = std::thread::hardware_concurrency();
+  const u32 rows = ceil_div(header.tiles.height, cores) * header.tile_size.height;
+  const u32 count = ceil_div(header.size.height, rows);
+  std::vector<std::future<Planes>> running;
+  running.reserve(count);
+  for (u32 top = 0; top < header.size.height; top += rows) {
+    const Rect band{0, top, header.size.width, std::min(rows, header.size.height - top)};
+    running.push_back(std::async(std::launch::async, [this, band, threads = ceil_div(cores, count)] {
+      return testing::decode_with_reference(frames[0], {}, threads, band).value();
+    }));
+  }
+  std::vector<Planes> bands(count);
+  std::transform(running.begin(), running.end(), bands.begin(), [](auto& band) { return band.get(); });
+  return bands;
+}
+
 void Workload::check(const Planes& decoded) const {
   static std::pair<std::string, Planes> reference;
-  if (reference.first != name) {
-    reference = {name,
-                 testing::decode_with_reference(frames[0], {}, std::thread::hardware_concurrency()).value()};
-  }
+  if (reference.first != name) reference = {name, stack(decode_on_host())};
   const auto result = testing::matches(decoded, reference.second, testing::rounding_tolerance(header));
   if (!result) throw std::runtime_error(name + ": wrong pixels: " + result.message());
 }

@@ -16,6 +16,9 @@ struct Workload {
   // Reads every file of the folder as a frame.
   explicit Workload(const std::filesystem::path& folder);
 
+  // The first frame, by OpenJPEG on all the cores, in bands from the top.
+  std::vector<Planes> decode_on_host() const;
+
   // Throws unless these are the first frame's samples, as OpenJPEG decodes them.
   void check(const Planes& decoded) const;
 

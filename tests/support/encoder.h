@@ -62,8 +62,10 @@ Data encode_ht(const Recipe& recipe, const Planes& picture);
 // Anything that the encoder might take, with a liking for awkward sizes.
 Recipe random_recipe(u32 seed, bool ht);
 
-// After the palette and channel order, if it is a JP2 file.
-std::optional<Planes> decode_with_reference(Bytes file, const Selection& selection = {}, u32 threads = 1);
+// After the palette and channel order, if it is a JP2 file. It pays no heed to the selection's region, which
+// is for crop() to judge; `area`, on the reference grid, is all of the picture unless given.
+std::optional<Planes> decode_with_reference(Bytes file, const Selection& selection = {}, u32 threads = 1,
+                                            const Rect& area = {});
 
 // From `low` to `high`, both included. Unlike the standard distributions, it is the same everywhere.
 inline u32 pick(std::mt19937& random, u32 low, u32 high) { return low + u32(random() % (high - low + 1)); }

@@ -160,7 +160,8 @@ Data encode(const Recipe& recipe, const Planes& picture) {
   return file.bytes;
 }
 
-std::optional<Planes> decode_with_reference(Bytes file, const Selection& selection, u32 threads) {
+std::optional<Planes> decode_with_reference(Bytes file, const Selection& selection, u32 threads,
+                                            const Rect& area) {
   const Codec codec(opj_create_decompress(file[0] == 0xFF ? OPJ_CODEC_J2K : OPJ_CODEC_JP2),
                     opj_destroy_codec);
   MemoryFile memory{file};
@@ -175,7 +176,9 @@ std::optional<Planes> decode_with_reference(Bytes file, const Selection& selecti
                       opj_read_header(stream.get(), codec.get(), &header);
   const Picture image(header, opj_image_destroy);
   // Without an area, OpenJPEG gets the reduced size of a picture with an odd origin wrong.
-  if (!opened || !opj_set_decode_area(codec.get(), image.get(), 0, 0, 0, 0) ||
+  if (!opened ||
+      !opj_set_decode_area(codec.get(), image.get(), i32(area.x), i32(area.y), i32(area.x + area.width),
+                           i32(area.y + area.height)) ||
       !opj_decode(codec.get(), stream.get(), image.get())) {
     return std::nullopt;
   }
