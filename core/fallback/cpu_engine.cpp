@@ -1,7 +1,6 @@
 #include "core/fallback/cpu_engine.h"
 
 #include "core/fallback/openjpeg.h"
-#include "core/fallback/tidy_codestream.h"
 #include "core/plan/slicer.h"
 #include "core/plan/tile_planner.h"
 #include "core/runtime/stage_scope.h"
@@ -37,20 +36,26 @@ void require_decodable(const TileReader& tile, const JobLists& jobs) {
   }
 }
 
+// A marker among an HT block's MEL bytes makes OpenJPEG 2.5.0 abort the process. They lie in the suffix of
+// the cleanup segment, whose length is in its last twelve bits.
+void require_no_markers(const TileReader& reader, u32 tile) {
+  for (const Piece& piece : reader.blocks().pieces()) {
+    const bool ht = reader.blocks().block_of(piece).coder == CodeBlock::Coder::ht;
+    if (!ht || piece.first_pass != 0 || piece.length < 2) continue;
+    const u8* end = piece.data + piece.length;
+    const u32 suffix = std::min<u32>(16 * end[-1] + (end[-2] & 15), piece.length);
+    if (std::adjacent_find(end - suffix, end, [](u8 a, u8 b) { return a == 0xFF && b > 0x8F; }) != end) {
+      fail(Code::invalid, "tile ", tile, ": an HT code-block is corrupt");
+    }
+  }
+}
+
 Area bounding(const Area& a, const Area& b) {
   return {std::min(a.x0, b.x0), std::min(a.y0, b.y0), std::max(a.x1, b.x1), std::max(a.y1, b.y1)};
 }
 
-// The part of the full-size reference grid to ask OpenJPEG for. Given part of a tile, it leaves HT blocks
-// blank and fails if a component has no sample there. So it gets whole tiles, unless they are large and
-// classic.
-Area area_to_decode(const Image::Source& source, const std::vector<u32>& tiles, const Area& slice, u32 reduce,
-                    bool has_ht) {
-  constexpr u64 kLargeArea = 1 << 22;
-  const ImageSize& size = source.codestream.size();
-  Area whole_tiles = size.tile_area(tiles.front());
-  for (const u32 tile : tiles) whole_tiles = bounding(whole_tiles, size.tile_area(tile));
-  if (has_ht || whole_tiles.count() < kLargeArea) return whole_tiles;
+// The part of some large tiles to ask OpenJPEG for, on the full-size reference grid.
+Area area_around(const Area& slice, const Area& whole_tiles, const ImageSize& size, u32 reduce) {
   i64 margin = 1;
   for (const Channel& component : size.components) {
     margin = std::max<i64>({margin, component.step_x, component.step_y});
@@ -58,6 +63,17 @@ Area area_to_decode(const Image::Source& source, const std::vector<u32>& tiles, 
   const i64 scale = i64(1) << reduce;
   return Area::within(whole_tiles, (slice.x0 - margin) * scale, (slice.y0 - margin) * scale,
                       (slice.x1 + margin) * scale, (slice.y1 + margin) * scale);
+}
+
+// Given part of a tile, OpenJPEG leaves HT blocks blank and fails if a component has no sample there. So it
+// gets whole tiles, unless they are large and `may_crop`.
+void choose_area(CpuEngine::Tiles& tiles, const ImageSize& size, const Area& slice, u32 reduce,
+                 bool may_crop) {
+  constexpr u64 kLargeArea = 1 << 22;
+  if (tiles.coded.empty()) return;
+  tiles.area = size.tile_area(tiles.coded.front().tile);
+  for (const TileShare& share : tiles.coded) tiles.area = bounding(tiles.area, size.tile_area(share.tile));
+  if (may_crop && tiles.area.count() >= kLargeArea) tiles.area = area_around(slice, tiles.area, size, reduce);
 }
 
 // Reads and plans the tiles as the GPU path would, for the sake of its limits, refusals and damage reports.
@@ -72,30 +88,28 @@ CpuEngine::Tiles inspect_tiles(FrameTask& task, const OutputPlan& output, const 
   TileReader reader;
   JobLists jobs;
   CpuEngine::Tiles tiles;
-  bool has_ht = false;
+  bool may_crop = true;
   for (const u32 tile : tiles_touched(codestream.size(), output.windows(), selection.reduce)) {
     reader.read(codestream, tile, selection, allowance);
     jobs.clear();
     TilePlanner(codestream.size(), reader, tile, output.windows(), selection.reduce, jobs).plan();
     task.note_damage(jobs.damage);
-    const auto parts = codestream.tile_parts(tile);
-    if (!reader.present() ||
-        std::all_of(parts.begin(), parts.end(), [](const TilePart& part) { return part.body.empty(); })) {
+    const std::optional<TileShare> share = sound_share(codestream, tile, reader, selection);
+    if (!share) {
       tiles.blank.push_back(tile);
       continue;
     }
     require_decodable(reader, jobs);
+    require_no_markers(reader, tile);
     for (const Resolution& resolution : reader.geometry().resolutions()) {
       allowance.charge(
           kUnitsOfBlock *
           resolution.area.cells(resolution.block_width_log2, resolution.block_height_log2).count());
     }
-    tiles.coded.push_back(tile);
-    has_ht |= !jobs.ht.empty();
+    tiles.coded.push_back(*share);
+    may_crop &= jobs.ht.empty();
   }
-  if (!tiles.coded.empty()) {
-    tiles.area = area_to_decode(task.source(), tiles.coded, slice, selection.reduce, has_ht);
-  }
+  choose_area(tiles, codestream.size(), slice, selection.reduce, may_crop);
   return tiles;
 }
 
@@ -167,8 +181,8 @@ void CpuEngine::decode_components(FrameTask& task, const OutputPlan& output, con
   decode_with_openjpeg(tidy, selection, tiles.area, threads, [&](const OpenJpegSamples& samples) {
     const u32 c = samples.component;
     const i32 level_shift = size.components[c].is_signed ? 0 : jobs.targets[c].half_range;
-    for (const u32 tile : tiles.coded) {
-      write(tile, c, windows[c].clipped(samples.area), [&](u32 x, u32 y) {
+    for (const TileShare& share : tiles.coded) {
+      write(share.tile, c, windows[c].clipped(samples.area), [&](u32 x, u32 y) {
         return samples.values[u64(y - samples.area.y0) * samples.area.width() + (x - samples.area.x0)] -
                level_shift;
       });

@@ -2,6 +2,7 @@
 // packing after it are the same code as on the GPU.
 #pragma once
 
+#include "core/fallback/tidy_codestream.h"
 #include "core/plan/output_plan.h"
 #include "core/runtime/engine.h"
 #include "core/runtime/host.h"
@@ -14,7 +15,7 @@ class CpuEngine final : public Engine {
   // Those that a slice needs.
   struct Tiles {
     std::vector<u32> blank;  // missing, or with no data
-    std::vector<u32> coded;
+    std::vector<TileShare> coded;
     Area area;  // the part of the coded ones to decode
   };
 

@@ -88,7 +88,7 @@ void decode_with_openjpeg(Bytes codestream, const Selection& selection, const Ar
   opj_set_default_decoder_parameters(&parameters);
   parameters.cp_reduce = selection.reduce;
   parameters.cp_layer = selection.layers;
-  require(opj_setup_decoder(codec.get(), &parameters) && opj_decoder_set_strict_mode(codec.get(), OPJ_FALSE));
+  require(opj_setup_decoder(codec.get(), &parameters) && opj_decoder_set_strict_mode(codec.get(), OPJ_TRUE));
   if (threads > 1) opj_codec_set_threads(codec.get(), int(threads));
 
   opj_image_t* header = nullptr;

@@ -18,6 +18,9 @@ struct OpenJpegSamples {
 };
 
 // `area` is on the full-size reference grid. Calls `take` for each component that has samples there.
+//
+// A packet that is cut short is an error. Told to tolerate one, OpenJPEG 2.5.0 reads and writes past its
+// buffers.
 void decode_with_openjpeg(Bytes codestream, const Selection& selection, const Area& area, u32 threads,
                           const std::function<void(const OpenJpegSamples&)>& take);
 

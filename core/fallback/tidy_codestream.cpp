@@ -33,6 +33,20 @@ void append_packed_headers(std::vector<u8>& out, Bytes headers) {
   }
 }
 
+// Later tile-parts keep their headers, which may bear on the earlier packets.
+std::vector<TilePart> cut_at(const u8* end, std::span<const TilePart> whole) {
+  std::vector<TilePart> parts(whole.begin(), whole.end());
+  bool passed = false;
+  for (TilePart& part : parts) {
+    if (passed) part.body = {};
+    if (!end || part.body.empty() || end < part.body.data() || end > part.body.data() + part.body.size())
+      continue;
+    part.body = part.body.first(end - part.body.data());
+    passed = true;
+  }
+  return parts;
+}
+
 // All of a tile goes in one tile-part.
 void append_tile(std::vector<u8>& out, u32 tile, std::span<const TilePart> parts) {
   std::vector<u8> header;
@@ -54,13 +68,47 @@ void append_tile(std::vector<u8>& out, u32 tile, std::span<const TilePart> parts
   for (const TilePart& part : parts) append(out, part.body);
 }
 
+// Where the last wanted packet ends that is whole; null if none is. A header stands between the pieces of one
+// packet and those of the next, and the reader stops just after those that it keeps of a packet cut short.
+const u8* end_of_whole_packets(const Codestream& codestream, const TileReader& reader) {
+  std::span<const Piece> pieces = reader.blocks().pieces();
+  const auto end = [&] { return pieces.empty() ? nullptr : pieces.back().data + pieces.back().length; };
+  bool in_cut_packet = end() && reader.damage().ends_with(
+                                    concat("end of its tile-part, at byte ", codestream.offset_of(end())));
+  while (in_cut_packet) {
+    const u8* start = pieces.back().data;
+    pieces = pieces.first(pieces.size() - 1);
+    in_cut_packet = end() == start;
+  }
+  return end();
+}
+
 }  // namespace
 
-std::vector<u8> tidy_codestream(const Codestream& codestream, const std::vector<u32>& tiles) {
+std::optional<TileShare> sound_share(const Codestream& codestream, u32 tile, const TileReader& reader,
+                                     const Selection& selection) {
+  bool has_data = false;
+  bool packed = codestream.has_packed_headers();
+  bool may_be_cut = !codestream.has_end_marker();
+  std::vector<u8> headers;
+  for (const TilePart& part : codestream.tile_parts(tile)) {
+    has_data |= !part.body.empty();
+    packed |= part.append_packed_headers(headers);
+    may_be_cut |= part.length_wrong;
+  }
+  if (!reader.present() || !has_data) return std::nullopt;
+  // The reader stops after the last packet that is wanted, but OpenJPEG goes on.
+  const bool doubtful = may_be_cut && !packed && (selection.reduce > 0 || selection.layers > 0);
+  if (reader.damage().empty() && !doubtful) return TileShare{tile};
+  const u8* end = packed ? nullptr : end_of_whole_packets(codestream, reader);
+  return end ? std::optional(TileShare{tile, end}) : std::nullopt;
+}
+
+std::vector<u8> tidy_codestream(const Codestream& codestream, const std::vector<TileShare>& tiles) {
   std::vector<u8> out;
   append(out, marker::kSoc, 2);
   append_segments(out, codestream.main_header(), 2);
-  for (const u32 tile : tiles) append_tile(out, tile, codestream.tile_parts(tile));
+  for (const auto& [tile, end] : tiles) append_tile(out, tile, cut_at(end, codestream.tile_parts(tile)));
   append(out, marker::kEoc, 2);
   return out;
 }

@@ -53,6 +53,26 @@ TEST_P(BadInput, ALaterCutDecodesWithAWarning) {
   }
 }
 
+TEST_P(BadInput, ACutAmongThePacketsThatAreLeftOutDoesNoHarm) {
+  const Data whole = encode({.ratios = {8, 0}});
+  const Data by_resolution = encode({.order = 1, .ratios = {8, 0}});
+  for (const auto& [file, selection] :
+       {std::pair(whole, Selection{.layers = 1}), {by_resolution, {.reduce = 1}}}) {
+    for (std::size_t size = file.size() * 2 / 3; size < file.size(); size += 97) {
+      EXPECT_TRUE(is_exactly(decode(first_bytes(file, size), selection),
+                             decode_with_reference(file, selection).value()))
+          << size;
+    }
+  }
+}
+
+TEST_P(BadInput, AnyCutStillDecodesAtALowerResolution) {
+  const Data file = encode({.tile = {32, 32}, .order = 4, .ratios = {8, 0}});
+  for (std::size_t size = 200; size < file.size(); size += 53) {
+    EXPECT_EQ(decode(first_bytes(file, size), {.reduce = 1}).status.message, "") << size;
+  }
+}
+
 TEST_P(BadInput, AMissingOrEmptyTileIsGrayAndShowsNothingOfTheFrameBefore) {
   Planes expected = picture_of(recipe);
   for (Samples& plane : expected) {
