@@ -39,9 +39,9 @@ std::vector<TilePart> cut_at(const u8* end, std::span<const TilePart> whole) {
   bool passed = false;
   for (TilePart& part : parts) {
     if (passed) part.body = {};
-    if (!end || part.body.empty() || end < part.body.data() || end > part.body.data() + part.body.size())
-      continue;
-    part.body = part.body.first(end - part.body.data());
+    const u8* begin = part.body.data();
+    if (!end || part.body.empty() || end < begin || end > begin + part.body.size()) continue;
+    part.body = part.body.first(end - begin);
     passed = true;
   }
   return parts;
