@@ -7,6 +7,7 @@ void TileReader::read(const Codestream& codestream, u32 tile, const Selection& s
   codestream_ = &codestream;
   tile_ = tile;
   present_ = false;
+  end_of_whole_packets_ = nullptr;
   damage_.clear();
   later_parts_ = codestream.tile_parts(tile);
   if (later_parts_.empty()) {
@@ -111,6 +112,7 @@ void TileReader::read_packet(const PacketId& packet, bool wanted, WorkAllowance&
   }
   blocks_.keep_pieces(wanted ? whole : 0);
   if (whole < pieces.size()) fail(Code::truncated, "a packet runs past the end of its tile-part");
+  if (wanted && whole > 0) end_of_whole_packets_ = body_.data();
 }
 
 }  // namespace jp2cuda

@@ -21,6 +21,11 @@ class TileReader {
   TileParameters parameters() const { return {codestream_->parameters(), own_parameters_}; }
   const TileGeometry& geometry() const { return geometry_; }
   const TileBlocks& blocks() const { return blocks_; }
+  bool has_packed_headers() const { return packed_; }
+  bool has_wrong_length() const;
+
+  // The end of the last whole packet that gave a block something; null if none did.
+  const u8* end_of_whole_packets() const { return end_of_whole_packets_; }
 
  private:
   void read_headers();
@@ -28,7 +33,6 @@ class TileReader {
   void read_packet(const PacketId& packet, bool wanted, WorkAllowance& allowance);
   bool advance_to_data();
   bool may_end_early() const;
-  bool has_wrong_length() const;
 
   const Codestream* codestream_ = nullptr;
   u32 tile_ = 0;
@@ -41,6 +45,7 @@ class TileReader {
 
   std::span<const TilePart> later_parts_;
   Bytes body_;  // what is left of the current tile-part
+  const u8* end_of_whole_packets_ = nullptr;
   bool packed_ = false;
   std::vector<u8> packed_store_;
   Bytes packed_headers_;

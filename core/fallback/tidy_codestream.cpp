@@ -68,39 +68,19 @@ void append_tile(std::vector<u8>& out, u32 tile, std::span<const TilePart> parts
   for (const TilePart& part : parts) append(out, part.body);
 }
 
-// Where the last wanted packet ends that is whole; null if none is. A header stands between the pieces of one
-// packet and those of the next, and the reader stops just after those that it keeps of a packet cut short.
-const u8* end_of_whole_packets(const Codestream& codestream, const TileReader& reader) {
-  std::span<const Piece> pieces = reader.blocks().pieces();
-  const auto end = [&] { return pieces.empty() ? nullptr : pieces.back().data + pieces.back().length; };
-  bool in_cut_packet = end() && reader.damage().ends_with(
-                                    concat("end of its tile-part, at byte ", codestream.offset_of(end())));
-  while (in_cut_packet) {
-    const u8* start = pieces.back().data;
-    pieces = pieces.first(pieces.size() - 1);
-    in_cut_packet = end() == start;
-  }
-  return end();
-}
-
 }  // namespace
 
 std::optional<TileShare> sound_share(const Codestream& codestream, u32 tile, const TileReader& reader,
                                      const Selection& selection) {
-  bool has_data = false;
-  bool packed = codestream.has_packed_headers();
-  bool may_be_cut = !codestream.has_end_marker();
-  std::vector<u8> headers;
-  for (const TilePart& part : codestream.tile_parts(tile)) {
-    has_data |= !part.body.empty();
-    packed |= part.append_packed_headers(headers);
-    may_be_cut |= part.length_wrong;
-  }
-  if (!reader.present() || !has_data) return std::nullopt;
+  const auto parts = codestream.tile_parts(tile);
+  const auto is_empty = [](const TilePart& part) { return part.body.empty(); };
+  if (!reader.present() || std::all_of(parts.begin(), parts.end(), is_empty)) return std::nullopt;
+  const bool packed = reader.has_packed_headers();
+  const bool may_be_cut = !codestream.has_end_marker() || reader.has_wrong_length();
   // The reader stops after the last packet that is wanted, but OpenJPEG goes on.
   const bool doubtful = may_be_cut && !packed && (selection.reduce > 0 || selection.layers > 0);
   if (reader.damage().empty() && !doubtful) return TileShare{tile};
-  const u8* end = packed ? nullptr : end_of_whole_packets(codestream, reader);
+  const u8* end = packed ? nullptr : reader.end_of_whole_packets();
   return end ? std::optional(TileShare{tile, end}) : std::nullopt;
 }
 
