@@ -62,6 +62,8 @@ fuzzers = {
   'parser': ['fuzz/parser_fuzzer.cpp', []],
   'classic': ['fuzz/decode_fuzzer.cpp', []],
   'ht': ['fuzz/decode_fuzzer.cpp', '-DJP2CUDA_FUZZ_HT'],
+  'cpu-classic': ['fuzz/decode_fuzzer.cpp', '-DJP2CUDA_FUZZ_CPU'],
+  'cpu-ht': ['fuzz/decode_fuzzer.cpp', ['-DJP2CUDA_FUZZ_CPU', '-DJP2CUDA_FUZZ_HT']],
 }
 foreach name, recipe : fuzzers
   if get_option('fuzzers')

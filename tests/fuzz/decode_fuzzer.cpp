@@ -1,5 +1,5 @@
-// The whole decode, through the real kernels in the emulator. It is built once for each block coder, so that
-// neither crowds the other out of the corpus.
+// The whole decode, through the real kernels in the emulator or through OpenJPEG. It is built once for each
+// backend and block coder, so that neither coder crowds the other out of the corpus.
 #include <cstdlib>
 
 #include "jp2cuda/jp2cuda.h"
@@ -10,12 +10,18 @@ constexpr bool kHt = true;
 constexpr bool kHt = false;
 #endif
 
+#ifdef JP2CUDA_FUZZ_CPU
+constexpr auto kBackend = jp2cuda::Backend::cpu;
+#else
+constexpr auto kBackend = jp2cuda::Backend::emulated;
+#endif
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jp2cuda;
   // With no cache, each frame's memory is an allocation of its own, whose bounds the sanitizer knows.
   static Result<Decoder> decoder =
-      Decoder::create({.backend = Backend::emulated, .max_threads = 1, .max_cached_memory = 0});
+      Decoder::create({.backend = kBackend, .max_threads = 1, .max_cached_memory = 0});
   if (!decoder.ok()) std::abort();
   const Result<Image> image = Image::open({data, size});
   if (!image.ok() || image->header().channels.size() > 8) return 0;
@@ -26,7 +32,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Result<Appearance> appearance = image->appearance();
   if (!extent.ok() || !appearance.ok()) return 0;
 
-  Destination destination{ChannelLayout{}, Memory::device, {}};
+  Destination destination{ChannelLayout{}, kBackend == Backend::cpu ? Memory::host : Memory::device, {}};
   if (last % 2) {
     destination.layout =
         PictureLayout{pixel_formats()[last / 2 % pixel_formats().size()].format, *appearance, {}};
