@@ -1,15 +1,33 @@
 #include "tests/element/element_test.h"
 
+#include <atomic>
 #include <thread>
 
 namespace jp2cuda::testing {
 namespace {
 
-void choose_backend(GstElement* element, Backend backend) {
-  GstElementFactory* factory = gst_element_get_factory(element);
-  if (factory && std::string(GST_OBJECT_NAME(factory)) == "jp2cudadec") {
+std::atomic<Backend> chosen_backend = Backend::automatic;
+
+void apply_chosen_backend(GstTracer* /*tracer*/, GstClockTime /*time*/, GstElement* element) {
+  const Backend backend = chosen_backend;
+  if (backend != Backend::automatic && std::string(G_OBJECT_TYPE_NAME(element)) == "GstJp2CudaDec") {
     gst_util_set_object_arg(G_OBJECT(element), "backend", name(backend));
   }
+}
+
+// For every jp2cudadec made from now on, as it is constructed. A bin's "deep-element-added" would be too
+// late: by then a state change on another thread may have started the element.
+void choose_backend(Backend backend) {
+  static std::once_flag hooked;
+  std::call_once(hooked, [] {
+    const GType type =
+        g_type_register_static_simple(GST_TYPE_TRACER, "Jp2CudaBackendChooser", sizeof(GstTracerClass),
+                                      nullptr, sizeof(GstTracer), nullptr, GTypeFlags());
+    auto* tracer = GST_TRACER(gst_object_ref_sink(g_object_new(type, nullptr)));
+    gst_tracing_register_hook(tracer, "element-new", G_CALLBACK(apply_chosen_backend));
+    gst_object_unref(tracer);
+  });
+  chosen_backend = backend;
 }
 
 // The rank that the plugin takes by itself where there is a GPU.
@@ -97,24 +115,13 @@ std::vector<Planes> media_pictures() {
   return pictures;
 }
 
+ElementTest::~ElementTest() { chosen_backend = Backend::automatic; }
+
 std::unique_ptr<Pipeline> ElementTest::make(const std::string& description) {
   prefer_our_decoder();
+  choose_backend(GetParam());
   share_cuda_context();
   auto pipeline = std::make_unique<Pipeline>(description);
-  if (GST_IS_BIN(pipeline->get())) {
-    GstIterator* elements = gst_bin_iterate_recurse(GST_BIN(pipeline->get()));
-    gst_iterator_foreach(
-        elements,
-        [](const GValue* item, gpointer) {
-          choose_backend(GST_ELEMENT(g_value_get_object(item)), GetParam());
-        },
-        nullptr);
-    gst_iterator_free(elements);
-  }
-  g_signal_connect(
-      pipeline->get(), "deep-element-added",
-      G_CALLBACK(+[](GstBin*, GstBin*, GstElement* added, gpointer) { choose_backend(added, GetParam()); }),
-      nullptr);
   if (description.find("name=sink") != std::string::npos) pipeline->record(pipeline->element("sink"));
   return pipeline;
 }

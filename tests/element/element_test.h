@@ -46,6 +46,8 @@ inline Recipe numbered(u32 number) { return {.size = {48, 32}, .seed = number, .
 
 class ElementTest : public BackendTest {
  protected:
+  ~ElementTest() override;
+
   // Every jp2cudadec in it, autoplugged ones too, uses the test's backend. Frames at "sink" are recorded.
   static std::unique_ptr<Pipeline> make(const std::string& description);
   static Played play(const std::string& description) { return finish(*make(description)); }

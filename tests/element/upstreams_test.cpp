@@ -51,6 +51,17 @@ TEST_P(Upstreams, ContainersAndFilesThroughDecodebin) {
   }
 }
 
+// What a state change on another thread may do to a decoder that a bin has only just taken in.
+TEST_P(Upstreams, ADecoderStartedBeforeItsBinAnnouncesItHasTheTestsBackend) {
+  const auto pipeline = make(source("gst.mj2") + " ! decodebin3 name=bin" + kSink);
+  const auto start = +[](GstBin*, GstElement* added, gpointer) {
+    if (GST_IS_VIDEO_DECODER(added)) gst_element_set_state(added, GST_STATE_PAUSED);
+  };
+  g_signal_connect(pipeline->element("bin"), "element-added", G_CALLBACK(start), nullptr);
+  expect_media(finish(*pipeline), true);
+  EXPECT_EQ(pipeline->backend(), name(GetParam()));
+}
+
 TEST_P(Upstreams, ContainersAndFilesThroughPlaybin) {
   std::vector<std::string> files = {"joined.j2c", "joined.jp2"};
   for (const Container& c : kContainers) files.emplace_back(c.file);
