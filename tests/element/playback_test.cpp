@@ -25,11 +25,11 @@ class Playback : public ElementTest {
     return finish(*pipeline);
   }
 
-  // Decodes one more frame, and waits for it.
+  // Decodes one more frame, and waits until the sink has it: `stats` counts a frame before it is pushed.
   static void step(Pipeline& pipeline, const Data& stream) {
-    const u64 before = pipeline.stat("frames-decoded");
+    const std::size_t before = pipeline.frames_recorded();
     push(pipeline, stream, before * kFrameTime);
-    ASSERT_TRUE(eventually([&] { return pipeline.stat("frames-decoded") > before; }));
+    ASSERT_TRUE(eventually([&] { return pipeline.frames_recorded() > before; }));
   }
 
   const std::vector<Planes> pictures = media_pictures();

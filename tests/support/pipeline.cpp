@@ -182,6 +182,11 @@ void Pipeline::record(GstElement* sink) {
   gst_pad_add_probe(GST_PAD(sink->sinkpads->data), GST_PAD_PROBE_TYPE_BUFFER, keep, this, nullptr);
 }
 
+std::size_t Pipeline::frames_recorded() const {
+  const std::lock_guard lock(mutex_);
+  return frames_.size();
+}
+
 std::vector<VideoFrame> Pipeline::take_frames() {
   const std::lock_guard lock(mutex_);
   return std::exchange(frames_, {});

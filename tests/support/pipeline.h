@@ -60,6 +60,7 @@ class Pipeline {
 
   // Keeps a copy of every frame that reaches this element from now on.
   void record(GstElement* sink);
+  std::size_t frames_recorded() const;
   std::vector<VideoFrame> take_frames();
 
  private:
@@ -67,7 +68,7 @@ class Pipeline {
   Structure stats() const;
 
   GstElement* pipeline_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::vector<VideoFrame> frames_;
 };
 
