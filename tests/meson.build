@@ -90,6 +90,7 @@ element_test_sources = files(
   'element/main.cpp',
   'element/manual_test.cpp',
   'element/playback_test.cpp',
+  'element/seeking_test.cpp',
   'element/upstreams_test.cpp',
 )
 if have_cuda

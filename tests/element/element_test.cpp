@@ -115,6 +115,14 @@ std::vector<Planes> media_pictures() {
   return pictures;
 }
 
+std::string from_mj2() {
+  return "filesrc location=" + media("gst.mj2") + " ! qtdemux name=demux ! jp2cudadec name=dec";
+}
+
+std::string from_bytes() {
+  return "filesrc location=" + media("joined.j2c") + " ! image/x-jpc,framerate=25/1 ! jp2cudadec name=dec";
+}
+
 ElementTest::~ElementTest() { chosen_backend = Backend::automatic; }
 
 std::unique_ptr<Pipeline> ElementTest::make(const std::string& description) {

@@ -41,6 +41,10 @@ bool has_element(const char* name);
 std::string media(const std::string& name);
 std::vector<Planes> media_pictures();
 
+// Launch lines, up to the decoder, for those pictures in a container and as a stream of bytes.
+std::string from_mj2();
+std::string from_bytes();
+
 // A small RGB picture that differs with the number.
 inline Recipe numbered(u32 number) { return {.size = {48, 32}, .seed = number, .ht = number % 3 == 2}; }
 

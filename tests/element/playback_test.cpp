@@ -1,7 +1,4 @@
-// Seeks, state changes, time, and changes in mid-stream.
-#include <atomic>
-#include <thread>
-
+// State changes, time, and changes in mid-stream.
 #include "tests/element/element_test.h"
 
 namespace jp2cuda::testing {
@@ -9,22 +6,6 @@ namespace {
 
 class Playback : public ElementTest {
  protected:
-  static std::string from_mj2() {
-    return "filesrc location=" + media("gst.mj2") + " ! qtdemux name=demux ! jp2cudadec name=dec";
-  }
-  static std::string from_bytes() {
-    return "filesrc location=" + media("joined.j2c") + " ! image/x-jpc,framerate=25/1 ! jp2cudadec name=dec";
-  }
-
-  static Played play_after_seek(const std::string& description, GstClockTime start, double rate,
-                                GstClockTime stop) {
-    const auto pipeline = make(description + kSink);
-    EXPECT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
-    pipeline->take_frames();
-    EXPECT_TRUE(pipeline->seek(start, rate, stop));
-    return finish(*pipeline);
-  }
-
   // Decodes one more frame, and waits until the sink has it: `stats` counts a frame before it is pushed.
   static void step(Pipeline& pipeline, const Data& stream) {
     const std::size_t before = pipeline.frames_recorded();
@@ -54,19 +35,6 @@ TEST_P(Playback, ManyFramesFlyAndComeOutInOrderWithTheirTimes) {
     }
     EXPECT_GE(pipeline->stat("peak-in-flight"), 2U);
   }
-}
-
-TEST_P(Playback, AFlushingSeekLandsOnItsFrame) {
-  for (const std::string& source : {from_mj2(), from_bytes()}) {
-    const Played played = play_after_seek(source, 3 * kFrameTime, 1, 6 * kFrameTime);
-    ASSERT_TRUE(shows(played, {pictures[3], pictures[4], pictures[5]})) << source;
-    EXPECT_EQ(played.frames[0].pts, 3 * kFrameTime);
-  }
-}
-
-TEST_P(Playback, InReverse) {
-  EXPECT_TRUE(
-      shows(play_after_seek(from_mj2(), 0, -1, 8 * kFrameTime), {pictures.rbegin(), pictures.rend()}));
 }
 
 TEST_P(Playback, RestartsAfterReady) {
@@ -216,86 +184,7 @@ TEST_P(Playback, StageTimesAppearInStatsOnRequest) {
   EXPECT_GT(pipeline->stat("parse-ns"), 0U);
 }
 
-// A viewer's way with one picture.
-TEST_P(Playback, PansDecodeTheKeptPictureAgainWithoutReadingOrNegotiating) {
-  const Recipe recipe{.size = {301, 203}, .tile = {64, 64}};
-  const Data stream = encode(recipe);
-  for (const std::string decoder : {"jp2cudadec name=dec", "decodebin"}) {
-    const auto pipeline =
-        make("filesrc name=file location=" + save(jp2_file(stream)) + " ! " + decoder + kSink);
-    ASSERT_EQ(finish(*pipeline).error, "");
-    ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
-    std::atomic<int> traffic[2] = {};
-    const auto count = [](GstPad*, GstPadProbeInfo* info, gpointer counter) {
-      if (!(info->type & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM) ||
-          GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) {
-        ++*static_cast<std::atomic<int>*>(counter);
-      }
-      return GST_PAD_PROBE_OK;
-    };
-    gst_pad_add_probe(pipeline->pad("file", "src"), GST_PAD_PROBE_TYPE_BUFFER, count, &traffic[0], nullptr);
-    gst_pad_add_probe(pipeline->pad("sink", "sink"), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count, &traffic[1],
-                      nullptr);
-    const Planes half = decode_with_reference(stream, {.reduce = 1}).value();
-    pipeline->set("dec", "reduce", "1");
-    for (u32 i = 0; i < 20; ++i) {
-      pipeline->set("dec", "region", "<" + std::to_string(13 * i) + "," + std::to_string(7 * i) + ",41,33>");
-      ASSERT_TRUE(pipeline->seek(0) && pipeline->set_state(GST_STATE_PAUSED, true));
-      EXPECT_TRUE(shows({"", {}, pipeline->take_frames()},
-                        {mosaic_region(half, {(13 * i + 1) / 2, (7 * i + 1) / 2, 21, 17})}))
-          << i;
-    }
-    EXPECT_EQ(traffic[0], 0);
-    EXPECT_EQ(traffic[1], 1);
-    EXPECT_EQ(finish(*pipeline).error, "");
-  }
-}
-
 ON_ALL_BACKENDS(Playback);
-
-using Stress = Playback;
-
-// `./dev test` runs this under GStreamer's leak tracer too.
-TEST_P(Stress, FiveHundredSeeksAndStateChangesEndCleanly) {
-  std::mt19937 random(1);
-  const std::string still = "filesrc location=" + media("frame0.jp2") + " ! jp2cudadec name=dec";
-  for (const auto& [source, steps] : {std::pair(from_mj2(), 500), {from_bytes(), 250}, {still, 250}}) {
-    const bool cuda = GetParam() == Backend::cuda && steps == 500;
-    const auto pipeline = make(source + " ! " + (cuda ? kCudaCaps : "video/x-raw") + kSink);
-    // The demuxer makes a new pad after each restart, and a launch line links only the first.
-    const auto link = +[](GstElement*, GstPad* pad, GstPad* input) { gst_pad_link(pad, input); };
-    if (source == from_mj2()) {
-      g_signal_connect(pipeline->element("demux"), "pad-added", G_CALLBACK(link),
-                       pipeline->pad("dec", "sink"));
-    }
-    ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
-    for (int i = 0; i < steps; ++i) {
-      const u32 action = pick(random, 0, 9);
-      if (action == 0) {
-        ASSERT_TRUE(pipeline->set_state(pick(random, 0, 1) ? GST_STATE_READY : GST_STATE_NULL));
-        ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true)) << source << ", step " << i;
-      } else if (action < 4) {
-        ASSERT_TRUE(pipeline->set_state(action < 3 ? GST_STATE_PLAYING : GST_STATE_PAUSED));
-      } else {
-        ASSERT_TRUE(pipeline->seek(source == still ? 0 : pick(random, 0, 7) * kFrameTime))
-            << source << ", step " << i;
-      }
-      std::this_thread::sleep_for(std::chrono::microseconds(pick(random, 0, 3) * pick(random, 0, 1500)));
-    }
-    ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
-    while (GstMessage* message = gst_bus_pop(GST_ELEMENT_BUS(pipeline->get()))) {
-      EXPECT_FALSE(GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
-      gst_message_unref(message);
-    }
-    for (const VideoFrame& frame : pipeline->take_frames()) {
-      EXPECT_TRUE(matches(frame.channels, pictures.at(frame.pts / kFrameTime)));
-    }
-    ASSERT_TRUE(pipeline->seek(0));
-    EXPECT_TRUE(shows(finish(*pipeline), source == still ? std::vector<Planes>{pictures[0]} : pictures));
-  }
-}
-
-ON_ALL_BACKENDS(Stress);
 
 }  // namespace
 }  // namespace jp2cuda::testing
