@@ -145,22 +145,31 @@ bool Pipeline::set_state(GstState state, bool wait) {
   return !wait || gst_element_get_state(pipeline_, nullptr, nullptr, kPatience) == GST_STATE_CHANGE_SUCCESS;
 }
 
-bool Pipeline::seek(GstClockTime start, double rate, GstClockTime stop) const {
+bool Pipeline::seek(GstClockTime start, double rate, GstClockTime stop) {
+  before_last_seek_ = gst_util_seqnum_next();
   return gst_element_seek(pipeline_, rate, GST_FORMAT_TIME,
                           GstSeekFlags(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE), GST_SEEK_TYPE_SET,
                           gint64(start), GST_SEEK_TYPE_SET, gint64(stop));
 }
 
+// A bin forgets its sinks' EOS just before it pauses them. One that comes in between outlasts any seek, and
+// is announced when the pipeline next plays.
+bool Pipeline::is_stale_eos(GstMessage* message) const {
+  return before_last_seek_ != GST_SEQNUM_INVALID &&
+         gst_util_seqnum_compare(gst_message_get_seqnum(message), before_last_seek_) < 0;
+}
+
 Ending Pipeline::wait_for_end() {
   Ending ending;
-  for (GstMessageType type = GST_MESSAGE_WARNING; type == GST_MESSAGE_WARNING;) {
+  for (bool ended = false; !ended;) {
     GstMessage* message =
         gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline_), kPatience,
                                    GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
     if (!message) return {"the pipeline hangs", ending.warnings};
-    type = GST_MESSAGE_TYPE(message);
+    const GstMessageType type = GST_MESSAGE_TYPE(message);
     if (type == GST_MESSAGE_ERROR) ending.error = text_of(message);
     if (type == GST_MESSAGE_WARNING) ending.warnings.push_back(text_of(message));
+    ended = type == GST_MESSAGE_ERROR || (type == GST_MESSAGE_EOS && !is_stale_eos(message));
     gst_message_unref(message);
   }
   return ending;

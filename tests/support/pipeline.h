@@ -53,7 +53,7 @@ class Pipeline {
 
   // Returns false if the change fails. Only with `wait` does it wait for a preroll.
   bool set_state(GstState state, bool wait = false);
-  bool seek(GstClockTime start, double rate = 1, GstClockTime stop = GST_CLOCK_TIME_NONE) const;
+  bool seek(GstClockTime start, double rate = 1, GstClockTime stop = GST_CLOCK_TIME_NONE);
 
   Ending wait_for_end();
   Ending play();
@@ -66,8 +66,10 @@ class Pipeline {
  private:
   using Structure = std::unique_ptr<GstStructure, void (*)(GstStructure*)>;
   Structure stats() const;
+  bool is_stale_eos(GstMessage* message) const;
 
   GstElement* pipeline_;
+  guint32 before_last_seek_ = GST_SEQNUM_INVALID;
   mutable std::mutex mutex_;
   std::vector<VideoFrame> frames_;
 };
