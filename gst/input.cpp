@@ -51,6 +51,7 @@ void Input::stop() {
   assembler_.reset();
   const std::lock_guard lock(mutex_);
   replaying_ = false;
+  rewind_.reset();
   target_.reset();
   forget_stream();
 }
@@ -122,6 +123,7 @@ Owned<GstEvent> Input::on_event(Owned<GstEvent> event) {
   const std::lock_guard lock(mutex_);
   if (replaying_) return event;
   if (type == GST_EVENT_EOS) ended_ = true;
+  if (type == GST_EVENT_FLUSH_STOP) target_ = std::exchange(rewind_, std::nullopt);
   if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) forget_stream();
   return event;
 }
@@ -187,13 +189,14 @@ bool Input::seek(GstEvent* event, const std::function<bool()>& send_upstream) {
   } else {
     if (timed || (segment->start > 0 && !has_rate)) return false;
     lock.lock();
-    target_ = target;
+    rewind_ = target;
     lock.unlock();
     GstEvent* rewind = gst_event_new_seek(1, GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, 0,
                                           GST_SEEK_TYPE_NONE, -1);
     if (!gst_pad_push_event(pad(), numbered(rewind, target.seqnum))) {
       lock.lock();
-      target_.reset();
+      rewind_.reset();
+      if (target_ && target_->seqnum == target.seqnum) target_.reset();
       return false;
     }
   }

@@ -68,6 +68,8 @@ class Input {
   bool replaying_ = false;               // the events that pass are this element's own
   std::shared_ptr<const Picture> only_;  // the stream's picture, for as long as it has just one
   bool ended_ = false;
+  // A rewind becomes the target at its flush. A segment that comes before that answers an earlier seek.
+  std::optional<Target> rewind_;
   std::optional<Target> target_;
 };
 

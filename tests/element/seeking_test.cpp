@@ -29,6 +29,44 @@ TEST_P(Seeking, AFlushingSeekLandsOnItsFrame) {
   }
 }
 
+// The segment that answers the first seek is held back until the second is on its way upstream.
+TEST_P(Seeking, EachOfTwoQuickSeeksInBytesLandsOnItsOwnFrame) {
+  const auto pipeline = make(from_bytes() + kSink);
+  ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
+  struct Race {
+    Pipeline& pipeline;
+    std::atomic<int> seeks = 0;
+    std::atomic<bool> holding = false;
+  } race{*pipeline};
+  const auto interleave = [](GstPad*, GstPadProbeInfo* info, gpointer user) {
+    Race& race = *static_cast<Race*>(user);
+    if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT && race.seeks == 1) {
+      race.holding = true;
+      EXPECT_TRUE(eventually([&] { return race.seeks == 2; }));
+    } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEEK && ++race.seeks == 2) {
+      EXPECT_TRUE(eventually([&] { return race.pipeline.frames_recorded() == 2; }));
+    }
+    return GST_PAD_PROBE_OK;
+  };
+  gst_pad_add_probe(pipeline->pad("dec", "sink"), GST_PAD_PROBE_TYPE_EVENT_BOTH, interleave, &race, nullptr);
+  EXPECT_TRUE(pipeline->seek(2 * kFrameTime) && eventually([&] { return race.holding.load(); }));
+  EXPECT_TRUE(pipeline->seek(6 * kFrameTime));
+  EXPECT_TRUE(shows(finish(*pipeline), {pictures[0], pictures[2], pictures[6], pictures[7]}));
+}
+
+// A sink's EOS stays with the bin if it comes as the pipeline pauses; here one is put there.
+TEST_P(Seeking, TheEosAfterASeekCanBeToldFromAStaleOneByItsSequenceNumber) {
+  for (const std::string& source : {from_mj2(), from_bytes()}) {
+    const auto pipeline = make(source + " ! identity sleep-time=10000" + kSink);
+    ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
+    pipeline->take_frames();
+    GstElement* sink = pipeline->element("sink");
+    gst_element_post_message(sink, gst_message_new_eos(GST_OBJECT(sink)));
+    ASSERT_TRUE(pipeline->seek(0));
+    EXPECT_TRUE(shows(finish(*pipeline), pictures)) << source;
+  }
+}
+
 TEST_P(Seeking, InReverse) {
   EXPECT_TRUE(
       shows(play_after_seek(from_mj2(), 0, -1, 8 * kFrameTime), {pictures.rbegin(), pictures.rend()}));
