@@ -123,7 +123,7 @@ Owned<GstEvent> Input::on_event(Owned<GstEvent> event) {
   const std::lock_guard lock(mutex_);
   if (replaying_) return event;
   if (type == GST_EVENT_EOS) ended_ = true;
-  if (type == GST_EVENT_FLUSH_STOP) target_ = std::exchange(rewind_, std::nullopt);
+  if (type == GST_EVENT_FLUSH_STOP && rewind_) target_ = std::exchange(rewind_, std::nullopt);
   if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) forget_stream();
   return event;
 }

@@ -54,6 +54,24 @@ TEST_P(Seeking, EachOfTwoQuickSeeksInBytesLandsOnItsOwnFrame) {
   EXPECT_TRUE(shows(finish(*pipeline), {pictures[0], pictures[2], pictures[6], pictures[7]}));
 }
 
+TEST_P(Seeking, ASeekInBytesOutlastsASecondFlushFromUpstream) {
+  const auto pipeline = make(from_bytes() + kSink);
+  ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
+  pipeline->take_frames();
+  const auto repeat = [](GstPad*, GstPadProbeInfo* info, gpointer input) {
+    if (GST_EVENT_TYPE(info->data) != GST_EVENT_FLUSH_STOP) return GST_PAD_PROBE_OK;
+    gst_pad_send_event(GST_PAD(input), gst_event_new_flush_stop(TRUE));
+    gst_pad_send_event(GST_PAD(input), gst_event_new_flush_start());
+    return GST_PAD_PROBE_REMOVE;
+  };
+  GstPad* input = pipeline->pad("dec", "sink");
+  gst_pad_add_probe(GST_PAD_PEER(input),
+                    GstPadProbeType(GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_FLUSH),
+                    repeat, input, nullptr);
+  ASSERT_TRUE(pipeline->seek(6 * kFrameTime));
+  EXPECT_TRUE(shows(finish(*pipeline), {pictures[6], pictures[7]}));
+}
+
 // A sink's EOS stays with the bin if it comes as the pipeline pauses; here one is put there.
 TEST_P(Seeking, TheEosAfterASeekCanBeToldFromAStaleOneByItsSequenceNumber) {
   for (const std::string& source : {from_mj2(), from_bytes()}) {
