@@ -77,6 +77,9 @@ if not get_option('gstreamer')
   subdir_done()
 endif
 
+shared_module('jp2cuda-jitter', 'support/jitter.cpp',
+  name_prefix: '', dependencies: [dependency('dl'), dependency('glib-2.0', include_type: 'system')])
+
 pipelines = declare_dependency(
   link_with: static_library('pipelines', 'support/pipeline.cpp', include_directories: includes, dependencies: [gst_video, gtest]),
   dependencies: [library_dependency, support, gst_video])
