@@ -10,6 +10,10 @@ emulated_kernels = static_library('emulated-kernels', 'emulator/grid.cpp', 'emul
 emulator = shared_module('jp2cuda-emulator', 'emulator/emulated_device.cpp',
   name_prefix: '', link_with: emulated_kernels, include_directories: includes, dependencies: threads)
 
+# GoogleTest's headers take longer to compile than most test files do, so several files share one reading of them.
+few_units = ['unity=on']
+quick_to_compile = few_units + ['optimization=1']
+
 gtest = dependency('gtest_main', include_type: 'system')
 support_dependencies = [
   gtest,
@@ -29,10 +33,9 @@ support = declare_dependency(
     'support/with_openjpeg.cpp',
     'support/with_openjph.cpp',
     include_directories: includes,
-    dependencies: support_dependencies),
+    dependencies: support_dependencies,
+    override_options: few_units),
   dependencies: support_dependencies)
-
-quick_to_compile = ['optimization=1']
 
 # These are also run under the sanitizers, so they are a program of their own.
 executable('runtime-tests',
@@ -56,7 +59,7 @@ executable('decode-tests',
   dependencies: [library_dependency, support],
   override_options: quick_to_compile)
 
-executable('write-seeds', 'fuzz/write_seeds.cpp', dependencies: support, include_directories: includes, override_options: quick_to_compile)
+executable('write-seeds', 'fuzz/write_seeds.cpp', dependencies: [core_dependency, support], override_options: quick_to_compile)
 fuzzers = {
   'framer': ['fuzz/framer_fuzzer.cpp', []],
   'parser': ['fuzz/parser_fuzzer.cpp', []],

@@ -24,7 +24,7 @@ using Planes = std::vector<Samples>;
 
 struct Recipe {
   Size size{64, 48};
-  std::vector<Channel> channels{{8}, {8}, {8}};
+  std::vector<Channel> channels = std::vector(3, Channel{8});
   u32 seed = 1;  // of the picture
 
   bool ht = false;
