@@ -44,6 +44,7 @@ executable('runtime-tests',
   'unit/frame_queue_test.cpp',
   'unit/mutation_test.cpp',
   'unit/runtime_test.cpp',
+  'unit/worker_pool_test.cpp',
   dependencies: [core_dependency, support],
   override_options: quick_to_compile)
 

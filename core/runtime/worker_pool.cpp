@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <utility>
@@ -61,7 +62,7 @@ WorkerPool::~WorkerPool() {
 
 void WorkerPool::post(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
-  start_thread_if_needed();
+  start_threads_for(1);
   tasks_.push_back(std::move(task));
   wake_.notify_one();  // under the lock, since the pool may be destroyed as soon as the task has run
 }
@@ -72,13 +73,11 @@ void WorkerPool::parallel_for(u32 count, const std::function<void(u32)>& body) {
     return;
   }
   const auto loop = std::make_shared<SharedLoop>(count, body);
-  u32 helpers = 0;
+  const u32 helpers = std::min(count, most_threads_) - 1;
   {
     const std::lock_guard lock(mutex_);
-    for (; helpers < count - 1 && busy_ + tasks_.size() < most_threads_; ++helpers) {
-      start_thread_if_needed();
-      tasks_.emplace_back([loop] { loop->take_part(); });
-    }
+    start_threads_for(helpers);
+    tasks_.insert(tasks_.end(), helpers, [loop] { loop->take_part(); });
   }
   for (u32 i = 0; i < helpers; ++i) wake_.notify_one();
   loop->take_part();
@@ -86,10 +85,11 @@ void WorkerPool::parallel_for(u32 count, const std::function<void(u32)>& body) {
 }
 
 // Failing to start one more thread only makes the work slower.
-void WorkerPool::start_thread_if_needed() {
-  if (busy_ + tasks_.size() < threads_.size() || threads_.size() == most_threads_ || stopping_) return;
+void WorkerPool::start_threads_for(u32 new_tasks) {
+  if (stopping_) return;
+  const std::size_t wanted = std::min<std::size_t>(busy_ + tasks_.size() + new_tasks, most_threads_);
   try {
-    threads_.emplace_back([this] { work(); });
+    while (threads_.size() < wanted) threads_.emplace_back([this] { work(); });
   } catch (const std::system_error&) {
     if (threads_.empty()) throw;
   }

@@ -23,12 +23,12 @@ class WorkerPool {
   // The task must not throw.
   void post(std::function<void()> task);
 
-  // Runs body(0) to body(count - 1) on this thread and on those that have nothing else to do. A lone frame
-  // thus gets every core, and frames that come flat out get one each. Rethrows the lowest index's failure.
+  // Runs body(0) to body(count - 1) on this thread, and on any that is free or comes free meanwhile. No core
+  // thus idles while a frame has work to share, however few the frames. Rethrows the lowest index's failure.
   void parallel_for(u32 count, const std::function<void(u32)>& body);
 
  private:
-  void start_thread_if_needed();
+  void start_threads_for(u32 new_tasks);
   void work();
 
   const u32 most_threads_;
