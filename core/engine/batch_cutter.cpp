@@ -1,10 +1,9 @@
 #include "core/engine/batch_cutter.h"
 
+#include "core/layout/slices.h"
+
 namespace jp2cuda {
 namespace {
-
-// Slices start an even number of rows down, since two rows of a video format may share their chroma.
-constexpr u32 kMinSliceRows = 2;
 
 // Keeps a slice's offsets and thread numbers within 32 bits.
 constexpr u64 kMaxSliceBytes = u64(1) << 33;
@@ -50,9 +49,11 @@ void BatchCutter::cut() {
   }
   if (slices_.size() != 1) return;
   Slice& slice = slices_.front();
-  if (rows_ == 0) choose_rows(*slice.task);
-  slice.area = slice_from(*slice.task, slice.area.y0 + rows_done_);
-  if (slice.area.height() < slice.task->whole.height()) slice.kept = &kept_;
+  const Task& task = *slice.task;
+  if (rows_ == 0) choose_rows(task);
+  slice.area = slice_from(task.source().codestream.size(), task.request.selection.reduce, task.whole,
+                          task.whole.y0 + rows_done_, rows_);
+  if (slice.area.height() < task.whole.height()) slice.kept = &kept_;
 }
 
 // The estimate errs on the high side, so a picture that nearly fits is tried whole.
@@ -60,20 +61,6 @@ void BatchCutter::choose_rows(const Task& task) {
   const u64 bytes = task.cost.working_bytes;
   const u64 slices = bytes - bytes / 8 <= memory_ ? 1 : ceil_div(bytes, memory_);
   rows_ = round_up(u32(ceil_div<u64>(task.whole.height(), slices)), kMinSliceRows);
-}
-
-// A slice ends with a row of tiles if it can, so that no code-block is decoded twice.
-Area BatchCutter::slice_from(const Task& task, u32 top) const {
-  const Area& whole = task.whole;
-  Area slice = Area::within(whole, whole.x0, top, whole.x1, i64(top) + rows_);
-  if (slice.y1 == whole.y1) return slice;
-  const ImageSize& size = task.source().codestream.size();
-  const u32 reduce = task.request.selection.reduce;
-  const u64 on_grid = (u64(slice.y1) << reduce) - size.tile_y0;
-  const u32 tile_top =
-      ceil_shift(size.tile_y0 + on_grid / size.tile_size.height * size.tile_size.height, reduce);
-  if (tile_top > top && (tile_top - top) % kMinSliceRows == 0) slice.y1 = tile_top;
-  return slice;
 }
 
 }  // namespace jp2cuda

@@ -25,7 +25,6 @@ class BatchCutter {
  private:
   void cut();
   void choose_rows(const Task& task);
-  Area slice_from(const Task& task, u32 top) const;
 
   std::span<Task* const> rest_;
   u64 memory_;

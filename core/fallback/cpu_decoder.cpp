@@ -5,15 +5,13 @@
 #include "core/fallback/openjpeg.h"
 #include "core/fallback/tile_cutter.h"
 #include "core/layout/output_plan.h"
+#include "core/layout/slices.h"
 #include "core/layout/tile_layout.h"
 #include "kernels/pack/channels.h"
 #include "kernels/pack/pixels.h"
 
 namespace jp2cuda {
 namespace {
-
-// Slices start an even number of rows down, since two rows of a video format may share their chroma.
-constexpr u32 kMinRows = 2;
 
 // A call of OpenJPEG that takes less memory than this is short enough to wait for.
 constexpr u64 kLongCallBytes = 2 << 20;
@@ -64,7 +62,7 @@ class CpuPicture {
     resources_.abandoned.wait(resources_.cancelled);
     timed(Stage::parse, [&] { inspect(); });
     share_memory();
-    for (Area slice = slice_from(whole_.y0); !slice.empty(); slice = slice_from(slice.y1)) {
+    for (Area slice = slice_at(whole_.y0); !slice.empty(); slice = slice_at(slice.y1)) {
       const OutputPlan output = plan(slice);
       const auto scratch = std::make_unique_for_overwrite<u8[]>(output.scratch_bytes());
       const Target target{slice, output.windows(),
@@ -115,7 +113,8 @@ class CpuPicture {
   void share_memory() {
     const u64 scratch = plan(whole_).scratch_bytes();
     const u64 of_row = ceil_div<u64>(scratch, whole_.height());
-    const u64 min_scratch = std::min(scratch, std::max(stretched(resources_.bytes) / 4, kMinRows * of_row));
+    const u64 min_scratch =
+        std::min(scratch, std::max(stretched(resources_.bytes) / 4, kMinSliceRows * of_row));
     u64 needed = min_scratch;
     u64 wanted = scratch;
     for (const InspectedTile& tile : tiles_) {
@@ -128,19 +127,12 @@ class CpuPicture {
     }
     const u64 memory = stretched(resources_.bytes);
     const u64 for_scratch = wanted <= memory ? scratch : min_scratch;
-    slice_rows_ = for_scratch == scratch ? whole_.height() : u32(for_scratch / of_row / kMinRows * kMinRows);
+    slice_rows_ =
+        for_scratch == scratch ? whole_.height() : u32(for_scratch / of_row / kMinSliceRows * kMinSliceRows);
     room_ = memory - for_scratch;
   }
 
-  // A slice ends with a row of tiles if it can, so that no tile is decoded twice.
-  Area slice_from(u32 top) const {
-    Area slice = Area::within(whole_, whole_.x0, top, whole_.x1, i64(top) + slice_rows_);
-    if (slice.y1 == whole_.y1) return slice;
-    const u64 tile_row = ((u64(slice.y1) << reduce_) - size_.tile_y0) / size_.tile_size.height;
-    const u32 tile_top = ceil_shift(size_.tile_y0 + tile_row * size_.tile_size.height, reduce_);
-    if (tile_top > top && (tile_top - top) % kMinRows == 0) slice.y1 = tile_top;
-    return slice;
-  }
+  Area slice_at(u32 top) const { return slice_from(size_, reduce_, whole_, top, slice_rows_); }
 
   bool touches(const Target& target, u32 tile) const {
     for (u32 c = 0; c < target.windows.size(); ++c) {
