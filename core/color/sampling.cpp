@@ -43,22 +43,36 @@ SourceColors coded(const kernels::Grid& grid, const std::vector<Triple>& lights,
   return colors;
 }
 
-// In sRGB's values, over a fixed set of colours between the points.
-double peak_error(const SourceColors& colors, const RenderColor& render) {
+struct Probe {
+  kernels::Color in;
+  float black;
+  Triple light;
+};
+
+// A fixed set of colours between the points.
+std::vector<Probe> probes_of(const RenderColor& render) {
   constexpr int kProbes = 4096;
+  std::minstd_rand random;
+  const auto next = [&] { return float(random()) / float(std::minstd_rand::max()); };
+  std::vector<Probe> probes(kProbes);
+  for (auto& [in, black, light] : probes) {
+    in = {{next(), next(), next()}};
+    black = next();
+    light = render({in.v[0], in.v[1], in.v[2]}, black);
+  }
+  return probes;
+}
+
+// In sRGB's values.
+double peak_error(const SourceColors& colors, const std::vector<Probe>& probes) {
   const AffineMap to_rgb = colors.to_xyz.then(gamut_of(Primaries::bt709)->to_xyz().inverse());
   const auto from_light = curve_of(Transfer::srgb).from_light;
   const auto shown = [&](double light) { return from_light(std::clamp(light, 0.0, 1.0)); };
   const auto& expand = colors.to_light.front();
-  std::minstd_rand random;
-  const auto next = [&] { return float(random()) / float(std::minstd_rand::max()); };
   double peak = 0;
-  for (int probe = 0; probe < kProbes; ++probe) {
-    const kernels::Color in{{next(), next(), next()}};
-    const float black = next();
+  for (const auto& [in, black, exact] : probes) {
     const kernels::Color held = kernels::apply(colors.grid, {nullptr, colors.points.data()}, in, black);
     const Triple ours = to_rgb({expand(held.v[0]), expand(held.v[1]), expand(held.v[2])});
-    const Triple exact = render({in.v[0], in.v[1], in.v[2]}, black);
     for (int c = 0; c < 3; ++c) peak = std::max(peak, std::abs(shown(ours[c]) - shown(exact[c])));
   }
   return peak;
@@ -80,7 +94,8 @@ SourceColors sampled_colors(const RenderColor& render, bool has_black) {
   }
   const SourceColors as_lab = coded(grid, lights, kAsLab);
   const SourceColors as_xyz = coded(grid, lights, kAsXyz);
-  return peak_error(as_xyz, render) < peak_error(as_lab, render) ? as_xyz : as_lab;
+  const std::vector<Probe> probes = probes_of(render);
+  return peak_error(as_xyz, probes) < peak_error(as_lab, probes) ? as_xyz : as_lab;
 }
 
 }  // namespace jp2cuda
