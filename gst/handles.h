@@ -39,10 +39,16 @@ void destroy(gpointer object) {
 // Whether frames should still be sent after this flow.
 inline bool goes_on(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
 
-inline void add_pad_template(GstElementClass* type, GstPadDirection direction, Owned<GstCaps> caps) {
+inline void add_pad_template(GstElementClass* type, const char* name, GstPadDirection direction,
+                             GstPadPresence presence, Owned<GstCaps> caps) {
   GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template(type, gst_pad_template_new(direction == GST_PAD_SINK ? "sink" : "src",
-                                                                direction, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(type, gst_pad_template_new(name, direction, presence, caps.get()));
+}
+
+// For a pad that is always there, and is named "sink" or "src".
+inline void add_pad_template(GstElementClass* type, GstPadDirection direction, Owned<GstCaps> caps) {
+  const char* name = direction == GST_PAD_SINK ? "sink" : "src";
+  add_pad_template(type, name, direction, GST_PAD_ALWAYS, std::move(caps));
 }
 
 }  // namespace jp2cuda::gst

@@ -3,30 +3,20 @@
 #include <condition_variable>
 #include <utility>
 
+#include "gst/events.h"
+
 namespace jp2cuda::gst {
 namespace {
 
 constexpr std::chrono::milliseconds kShortFrameWait{500};
 
-GstEvent* numbered(GstEvent* event, guint32 seqnum) {
-  gst_event_set_seqnum(event, seqnum);
-  return event;
-}
-
 // Empty unless it is a flushing seek forward in time.
 std::optional<GstSegment> segment_of_seek(GstEvent* event) {
-  gdouble rate = 0;
-  GstFormat format{};
-  GstSeekFlags flags{};
-  GstSeekType start_type{};
-  GstSeekType stop_type{};
-  gint64 start = 0;
-  gint64 stop = 0;
-  gst_event_parse_seek(event, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
+  const Seek seek(event);
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
-  if (format != GST_FORMAT_TIME || rate < 0 || !(flags & GST_SEEK_FLAG_FLUSH) ||
-      !gst_segment_do_seek(&segment, rate, format, flags, start_type, start, stop_type, stop, nullptr)) {
+  if (seek.format != GST_FORMAT_TIME || seek.rate < 0 || !(seek.flags & GST_SEEK_FLAG_FLUSH) ||
+      !seek.apply_to(segment)) {
     return std::nullopt;
   }
   return segment;

@@ -97,10 +97,7 @@ void finalize_package(GObject* element) {
 }
 
 void add_sometimes_pad(GstElementClass* type, const char* name, const char* media) {
-  const Owned<GstCaps> caps(gst_caps_from_string(media));
-  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template(type,
-                                     gst_pad_template_new(name, GST_PAD_SRC, GST_PAD_SOMETIMES, caps.get()));
+  add_pad_template(type, name, GST_PAD_SRC, GST_PAD_SOMETIMES, Owned<GstCaps>(gst_caps_from_string(media)));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "gst/package/player.h"
 
+#include "gst/events.h"
 #include "gst/package/messages.h"
 
 namespace jp2cuda::gst {
@@ -101,28 +102,22 @@ void Player::snap_to_frame(GstSegment& segment, GstSeekFlags flags) const {
 }
 
 bool Player::seek(GstEvent* event) {
-  gdouble rate = 0;
-  GstFormat format{};
-  GstSeekFlags flags{};
-  GstSeekType start_type{};
-  GstSeekType stop_type{};
-  gint64 start = 0;
-  gint64 stop = 0;
-  gst_event_parse_seek(event, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
+  const Seek asked(event);
+  const GstSeekFlags flags = asked.flags;
   const guint32 seqnum = gst_event_get_seqnum(event);
   const auto moved = [&](GstSegment segment) -> std::optional<GstSegment> {
     segment.position =
         std::clamp(streams_.front()->position(), segment.start, std::max(segment.start, segment.stop));
-    if (!gst_segment_do_seek(&segment, rate, format, flags, start_type, start, stop_type, stop, nullptr)) {
-      return {};
-    }
-    if (rate < 0) segment.stop = std::min(segment.stop, duration_);
+    if (!asked.apply_to(segment)) return {};
+    if (asked.rate < 0) segment.stop = std::min(segment.stop, duration_);
     snap_to_frame(segment, flags);
     return segment;
   };
 
   const std::lock_guard lock(seek_mutex_);
-  if (!running_ || format != GST_FORMAT_TIME || (flags & GST_SEEK_FLAG_INSTANT_RATE_CHANGE)) return false;
+  if (!running_ || asked.format != GST_FORMAT_TIME || (flags & GST_SEEK_FLAG_INSTANT_RATE_CHANGE)) {
+    return false;
+  }
   if (seqnum == seqnum_) return true;  // each sink passes on the same seek
   if (!moved(segment_)) return false;
   if (flags & GST_SEEK_FLAG_FLUSH) push_to_all(gst_event_new_flush_start(), seqnum);
@@ -132,7 +127,7 @@ bool Player::seek(GstEvent* event) {
   const GstSegment segment = moved(segment_).value_or(segment_);  // from where the streams have stopped
   if (flags & GST_SEEK_FLAG_SEGMENT) {
     GstMessage* message =
-        gst_message_new_segment_start(GST_OBJECT(element_), format, gint64(segment.position));
+        gst_message_new_segment_start(GST_OBJECT(element_), GST_FORMAT_TIME, gint64(segment.position));
     gst_message_set_seqnum(message, seqnum);
     gst_element_post_message(element_, message);
   }

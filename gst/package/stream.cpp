@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gst/events.h"
 #include "gst/package/messages.h"
 
 namespace jp2cuda::gst {
@@ -105,9 +106,6 @@ void Stream::finish(GstFlowReturn flow) {
   owner_.on_segment_done();
 }
 
-void Stream::push_numbered(GstEvent* event) {
-  gst_event_set_seqnum(event, seqnum_);
-  gst_pad_push_event(pad(), event);
-}
+void Stream::push_numbered(GstEvent* event) { gst_pad_push_event(pad(), numbered(event, seqnum_)); }
 
 }  // namespace jp2cuda::gst
