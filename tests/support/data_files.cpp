@@ -34,6 +34,12 @@ void require_data() {
   GTEST_SKIP() << "JP2CUDA_DATA does not name the test files";
 }
 
+std::map<std::string, std::string> reported_warnings() {
+  return {{"palette_cmap_junk.jp2", "cmap"},
+          {"palette_depth_understated.jp2", "stated depth"},
+          {"three_codestreams.jpx", "holds 3 pictures"}};
+}
+
 Data read_file(const std::filesystem::path& path) {
   Data bytes(std::filesystem::file_size(path));
   std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(bytes.data()), i64(bytes.size()));

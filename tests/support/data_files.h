@@ -13,6 +13,9 @@ std::filesystem::path data_path(const std::string& relative);
 // From SetUp(): skips the test if the files are missing, or fails it if JP2CUDA_REQUIRE_DATA is set.
 void require_data();
 
+// The files in reported/ that must give a warning, and some words of it.
+std::map<std::string, std::string> reported_warnings();
+
 Data read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, Bytes bytes);
 

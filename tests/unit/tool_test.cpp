@@ -104,9 +104,7 @@ TEST_P(Tool, DoesNotPassOffAJpmPageAsItsFirstObject) {
 TEST_P(Tool, GivesTheReportedFilesTheirSamplesAndWarnings) {
   require_data();
   if (IsSkipped() || HasFatalFailure()) return;
-  const std::map<std::string, std::string> warnings = {{"palette_cmap_junk.jp2", "cmap"},
-                                                       {"palette_depth_understated.jp2", "stated depth"},
-                                                       {"three_codestreams.jpx", "holds 3 pictures"}};
+  const auto warnings = reported_warnings();
   std::size_t compared = 0;
   for (const Row& row : read_table(data_path("reported/manifest.tsv"))) {
     const std::string& name = row.at("file");
