@@ -53,7 +53,7 @@ foreach architecture : architectures
   endif
 endforeach
 if get_option('werror')
-  nvcc_args += '--Werror=all-warnings'
+  nvcc_args += ['--Werror=all-warnings', '-Xptxas=--warn-on-spills']
 endif
 nvcc_command = [nvcc, nvcc_args, '-I' + meson.project_source_root(), '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@']
 

@@ -10,16 +10,12 @@ template <int kComponents>
 class StripWriter {
  public:
   JP2_DEVICE StripWriter(const FinishJob& job, const Strip& strip, const ComponentTarget* targets)
-      : targets_(targets + job.first_target),
-        begin_(job.grid.x.out_begin - strip.x),
-        end_(job.grid.x.out_end - strip.x),
-        x_(i32(job.target_x) - begin_),
-        y_(i32(job.target_y) - job.grid.y.out_begin) {
+      : job_(job), strip_x_(strip.x), targets_(targets), y_(i32(job.target_y) - job.grid.y.out_begin) {
     JP2_UNROLL
     for (int c = 0; c < kComponents; ++c) {
-      half_range_[c] = targets_[c].half_range;
-      offset_[c] = targets_[c].samples.offset;
-      shift_[c] = targets_[c].samples.shift;
+      half_range_[c] = component(c).half_range;
+      offset_[c] = component(c).samples.offset;
+      shift_[c] = component(c).samples.shift;
     }
     choose_access();
   }
@@ -56,7 +52,7 @@ class StripWriter {
         *reinterpret_cast<u32*>(column_[c] + u64(row) * pitch_[c]) =
             four_bytes(code[0], code[1], code[2], code[3]);
       } else {
-        write_singly(targets_[c].samples, row, code);
+        write_singly(component(c).samples, row, code);
       }
     }
   }
@@ -70,16 +66,23 @@ class StripWriter {
     return two_shorts(__byte_perm(a, b, 0x0040), __byte_perm(c, d, 0x0040));
   }
 
+  // Only the uncommon layouts need these for each row, and to hold them would spill registers on Turing.
+  // The job wants the strip's columns from begin() to end().
+  JP2_DEVICE i32 begin() const { return job_.grid.x.out_begin - strip_x_; }
+  JP2_DEVICE i32 end() const { return job_.grid.x.out_end - strip_x_; }
+  JP2_DEVICE i32 target_x() const { return i32(job_.target_x) - begin(); }
+  JP2_DEVICE const ComponentTarget& component(int c) const { return targets_[job_.first_target + c]; }
+
   JP2_DEVICE void choose_access() {
-    if (begin_ > 0 || end_ < i32(kStripWidth)) return;
+    if (begin() > 0 || end() < i32(kStripWidth)) return;
     bool bytes = true;
     bool shorts = true;
     bool interleaved = kComponents > 1;
     JP2_UNROLL
     for (int c = 0; c < kComponents; ++c) {
-      const SampleTarget target = targets_[c].samples;
+      const SampleTarget target = component(c).samples;
       if (!target.origin || target.pitch >> 32) return;
-      column_[c] = target.at(x_, 0);
+      column_[c] = target.at(target_x(), 0);
       pitch_[c] = u32(target.pitch);
       bytes &= target.step == 1 && aligned_for<u32>(column_[c]) && pitch_[c] % 4 == 0;
       shorts &= target.step == 2 && target.bytes == 2 && aligned_for<uint2>(column_[c]) && pitch_[c] % 8 == 0;
@@ -95,14 +98,13 @@ class StripWriter {
     if (!target.origin) return;
     JP2_UNROLL
     for (i32 x = 0; x < i32(kStripWidth); ++x) {
-      if (x >= begin_ && x < end_) target.write(target.at(x_ + x, row), codes[x]);
+      if (x >= begin() && x < end()) target.write(target.at(target_x() + x, row), codes[x]);
     }
   }
 
+  const FinishJob& job_;
+  i32 strip_x_;
   const ComponentTarget* targets_;
-  i32 begin_;  // the strip's columns that the job wants
-  i32 end_;
-  i32 x_;  // the strip's column in the target
   i32 y_;  // what turns a row of the resolution into a row of the target
   Access access_ = Access::single;
   u8* column_[kComponents] = {};
