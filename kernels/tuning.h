@@ -42,6 +42,9 @@ constexpr u64 kBlocksPerThread = 2048;
 constexpr u64 kBlocksOfPicture = 96;
 constexpr u32 kMaxHostThreads = 16;
 
+// To copy a job into its table is less work, so each thread that helps with that gets more.
+constexpr u64 kJobsPerTableThread = 12288;
+
 // Pinned input of at least this length is worth a transfer of its own.
 constexpr u64 kMinDirectUpload = 128 << 10;
 

@@ -58,11 +58,11 @@ void BatchPlan::place_run(const JobLists& jobs, const std::optional<Uploads::Slo
   const BlockInput& input = jobs.input;
   const Uploads::Slot moved = codestream ? uploads_.add_joined(input.moved_bytes())
                                          : uploads_.add_gathered(input.gathered(), input.moved_bytes());
-  runs_.push_back({&jobs, codestream.value_or(Uploads::Slot{}), moved, totals_.coefficient_words,
-                   totals_.ll_words, u32(totals_.targets)});
+  runs_.push_back({&jobs, codestream.value_or(Uploads::Slot{}), moved, totals_});
   packer_.add(jobs);
   totals_.joins += input.joins().size();
   totals_.segments += jobs.segments.size();
+  totals_.classic += jobs.classic.size();
   totals_.ht += jobs.ht.size();
   totals_.clears += jobs.clears.size();
   totals_.coefficient_words += jobs.coefficient_words;
@@ -80,8 +80,8 @@ void BatchPlan::place_tables() {
   using namespace kernels;
   tables_.joins = uploads_.add_table(totals_.joins * sizeof(JoinJob));
   tables_.segments = uploads_.add_table(totals_.segments * sizeof(CodewordSegment));
-  tables_.classic = uploads_.add_table(packer_.block_count() * sizeof(ClassicJob));
-  tables_.order = uploads_.add_table(packer_.block_count() * sizeof(u32));
+  tables_.classic = uploads_.add_table(totals_.classic * sizeof(ClassicJob));
+  tables_.order = uploads_.add_table(totals_.classic * sizeof(u32));
   tables_.warps = uploads_.add_table(packer_.warps().size_bytes());
   tables_.ht = uploads_.add_table(totals_.ht * sizeof(HtJob));
   tables_.clears = uploads_.add_table(totals_.clears * sizeof(BlockArea));
@@ -136,7 +136,7 @@ Launches BatchPlan::upload(Stream& stream, u8* device, u8* pinned, const Team& t
     launches.coefficient_red_zones = coefficient_red_zones();
   }
   uploads_.send(
-      stream, device, pinned, [&] { write_tables(device, pinned, launches); }, team, load_.batches);
+      stream, device, pinned, [&] { write_tables(device, pinned, launches, team); }, team, load_.batches);
 
   for (const BatchReader::Picture& picture : reader_.pictures()) {
     u32* const damage = at_offset<u32>(pinned, damage_offset_) + picture.number;
@@ -166,8 +166,9 @@ std::vector<ByteRange> BatchPlan::coefficient_red_zones() const {
   for (const RunOffsets& run : runs_) {
     for (const JobLists::Tile& tile : run.jobs->tiles) {
       tile.layout->coefficient_memory.list_red_zones(
-          sizeof(u32) * (run.coefficients + tile.first_coefficient), zones);
-      tile.layout->ll_memory.list_red_zones(offsets_.ll + sizeof(u32) * (run.ll + tile.first_ll), zones);
+          sizeof(u32) * (run.before.coefficient_words + tile.first_coefficient), zones);
+      tile.layout->ll_memory.list_red_zones(offsets_.ll + sizeof(u32) * (run.before.ll_words + tile.first_ll),
+                                            zones);
     }
   }
   return zones;

@@ -36,21 +36,24 @@ class BatchPlan {
   u64 device_bytes() const { return device_.size(); }
   u64 coefficient_bytes() const { return coefficients_.size(); }
   u64 pinned_bytes() const { return pinned_.size(); }
-  bool has_classic_blocks() const { return packer_.block_count() > 0; }
+  bool has_classic_blocks() const { return totals_.classic > 0; }
   double parse_share() const { return reader_.parse_share(); }
 
   // Writes the tables, and queues them and the input. Only once.
   Launches upload(Stream& stream, u8* device, u8* pinned, const Team& team);
 
  private:
-  // Where a run's share of each array starts.
+  // The lengths of the arrays in which each run has a share.
+  struct Lengths {
+    u64 joins, segments, classic, ht, clears, targets;
+    u64 coefficient_words, ll_words, ht_scratch_units;
+  };
+
   struct RunOffsets {
     const JobLists* jobs;
     Uploads::Slot codestream;
     Uploads::Slot moved;
-    u64 coefficients;  // in words
-    u64 ll;
-    u32 first_target;
+    Lengths before;
   };
 
   struct PictureOffsets {
@@ -65,9 +68,8 @@ class BatchPlan {
   };
 
   // Over all the runs and pictures.
-  struct Totals {
-    u64 joins, segments, ht, clears, targets, maps, palette, packs;
-    u64 coefficient_words, ll_words, ht_scratch_units;
+  struct Totals : Lengths {
+    u64 maps, palette, packs;
     std::array<JobLists::WaveletTotal, wavelet_launch::kCount> wavelet;
     u32 zero_row;  // the words at the start of the coefficients
     bool styled, ht_refinement;
@@ -90,7 +92,7 @@ class BatchPlan {
   void place_run(const JobLists& jobs, const std::optional<Uploads::Slot>& codestream);
   void place_tables();
   void place_buffers(std::size_t slices);
-  void write_tables(u8* device, u8* pinned, Launches& launches) const;
+  void write_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const;
   std::vector<ByteRange> device_red_zones() const;
   std::vector<ByteRange> coefficient_red_zones() const;
 

@@ -60,47 +60,69 @@ class BatchPlan::TableWriter {
   TableWriter(const BatchPlan& plan, u8* device, u8* pinned)
       : plan_(plan), totals_(plan.totals_), at_(plan.tables_), staging_(pinned), device_(device) {}
 
-  void write_joins(Queue& launches) const {
-    if (totals_.joins == 0) return;
-    auto* out = table<kernels::JoinJob>(at_.joins);
-    for (const RunOffsets& run : plan_.runs_) {
-      const InputBase base = input_base(run);
-      for (const kernels::JoinJob& job : run.jobs->input.joins()) {
-        *out++ = {base(job.from), base(job.to), job.length};
-      }
+  // Threads may do this for different runs at once.
+  void write_run(const RunOffsets& run) const {
+    const JobLists& jobs = *run.jobs;
+    const Lengths& before = run.before;
+    const InputBase base{u32(plan_.uploads_.offset_of(run.codestream)),
+                         u32(plan_.uploads_.offset_of(run.moved))};
+    const auto coefficients = u32(before.coefficient_words);
+    std::ranges::transform(jobs.input.joins(), table<kernels::JoinJob>(at_.joins) + before.joins,
+                           [&](kernels::JoinJob job) {
+                             return kernels::JoinJob{base(job.from), base(job.to), job.length};
+                           });
+    std::ranges::transform(jobs.segments, table<kernels::CodewordSegment>(at_.segments) + before.segments,
+                           [&](kernels::CodewordSegment segment) {
+                             return kernels::CodewordSegment{base(segment.offset), segment.length};
+                           });
+    auto* clear = table<kernels::BlockArea>(at_.clears) + before.clears;
+    for (const kernels::BlockArea& area : jobs.clears) {
+      *clear = area;
+      clear++->offset = area.offset + coefficients;
     }
-    launches.emplace_back(
-        kernels::JoinLaunch{on_device<kernels::JoinJob>(at_.joins), u32(totals_.joins), device_});
+    auto* classic = table<kernels::ClassicJob>(at_.classic) + before.classic;
+    for (const kernels::ClassicJob& job : jobs.classic) {
+      kernels::ClassicJob& placed = *classic++ = job;
+      placed.area.offset = job.area.offset + coefficients;
+      placed.segment.offset = base(job.segment.offset);
+      placed.later_segments = job.later_segments + u32(before.segments);
+    }
+    auto* ht = table<kernels::HtJob>(at_.ht) + before.ht;
+    for (const kernels::HtJob& job : jobs.ht) {
+      kernels::HtJob& placed = *ht++ = job;
+      placed.area.offset = job.area.offset + coefficients;
+      placed.data = base(job.data);
+      placed.scratch = job.scratch + u32(before.ht_scratch_units);
+    }
   }
 
-  kernels::Clears write_clears() const {
+  // All that the runs do not have a share in.
+  void write_launches(Launches& launches) const {
+    if (totals_.joins > 0) {
+      launches.serial.emplace_back(
+          kernels::JoinLaunch{on_device<kernels::JoinJob>(at_.joins), u32(totals_.joins), device_});
+    }
+    const kernels::Clears clears = write_zero_row();
+    write_ht(clears, launches);
+    write_classic(totals_.ht > 0 ? kernels::Clears{} : clears, launches);
+    write_wavelet(launches.wavelet);
+    write_outputs(launches.pack);
+  }
+
+ private:
+  using StripTables = std::array<StripTable, wavelet_launch::kCount>;
+
+  // Its jobs come before the runs'. Returns them all.
+  kernels::Clears write_zero_row() const {
     auto* out = table<kernels::BlockArea>(at_.clears);
     for (u32 x = 0; x < totals_.zero_row; x += tuning::kClearJobWords) {
       *out++ = {x, 0, u16(std::min(totals_.zero_row - x, tuning::kClearJobWords)), 1};
-    }
-    for (const RunOffsets& run : plan_.runs_) {
-      for (const kernels::BlockArea& area : run.jobs->clears) {
-        *out = area;
-        out++->offset = area.offset + u32(run.coefficients);
-      }
     }
     return {on_device<kernels::BlockArea>(at_.clears), u32(totals_.clears)};
   }
 
   void write_ht(kernels::Clears clears, Launches& launches) const {
     if (totals_.ht == 0) return;
-    auto* out = table<kernels::HtJob>(at_.ht);
-    u32 scratch = 0;
-    for (const RunOffsets& run : plan_.runs_) {
-      const InputBase base = input_base(run);
-      for (const kernels::HtJob& job : run.jobs->ht) {
-        kernels::HtJob& placed = *out++ = job;
-        placed.area.offset = job.area.offset + u32(run.coefficients);
-        placed.data = base(job.data);
-        placed.scratch = job.scratch + scratch;
-      }
-      scratch += u32(run.jobs->ht_scratch_units);
-    }
     const u64 warps = u64(plan_.load_.multiprocessors) * tuning::kHtWarpsPerMultiprocessor;
     const auto lanes = u32(std::min<u64>(ceil_div(totals_.ht * plan_.load_.batches, warps), tuning::kWarp));
     using Step = kernels::HtLaunch::Step;
@@ -115,21 +137,6 @@ class BatchPlan::TableWriter {
   void write_classic(kernels::Clears clears, Launches& launches) const {
     const auto warps = plan_.packer_.warps();
     if (warps.empty() && clears.count == 0) return;
-    auto* out = table<kernels::ClassicJob>(at_.classic);
-    auto* const segments = table<kernels::CodewordSegment>(at_.segments);
-    u32 segment_count = 0;
-    for (const RunOffsets& run : plan_.runs_) {
-      const InputBase base = input_base(run);
-      for (const kernels::ClassicJob& job : run.jobs->classic) {
-        kernels::ClassicJob& placed = *out++ = job;
-        placed.area.offset = job.area.offset + u32(run.coefficients);
-        placed.segment.offset = base(job.segment.offset);
-        placed.later_segments = job.later_segments + segment_count;
-      }
-      for (const auto [offset, length] : run.jobs->segments) {
-        segments[segment_count++] = {base(offset), length};
-      }
-    }
     plan_.packer_.write_order(table<u32>(at_.order));
     std::copy(warps.begin(), warps.end(), table<kernels::ClassicWarp>(at_.warps));
     kernels::ClassicLaunch launch{kernels::ClassicLaunch::Step::passes,
@@ -193,9 +200,6 @@ class BatchPlan::TableWriter {
     if (packs.count > 1) launches.emplace_back(packs);
   }
 
- private:
-  using StripTables = std::array<StripTable, wavelet_launch::kCount>;
-
   template <class T>
   T* table(u64 offset) const {
     return at_offset<T>(staging_, offset);
@@ -208,10 +212,6 @@ class BatchPlan::TableWriter {
 
   kernels::BlockMemory block_memory(u64 scratch) const {
     return {device_, nullptr, device_ + scratch, table<u32>(plan_.damage_offset_)};
-  }
-
-  InputBase input_base(const RunOffsets& run) const {
-    return {u32(plan_.uploads_.offset_of(run.codestream)), u32(plan_.uploads_.offset_of(run.moved))};
   }
 
   // Gives a job the launch's next thread blocks.
@@ -231,8 +231,8 @@ class BatchPlan::TableWriter {
 
   void write_strips(const RunOffsets& run, const JobLists::Tile& tile, StripTables& tables) const {
     const u64 first_ll = plan_.offsets_.ll / sizeof(u32);
-    const BandBase base{u32(run.coefficients + tile.first_coefficient),
-                        u32(first_ll + run.ll + tile.first_ll),
+    const BandBase base{u32(run.before.coefficient_words + tile.first_coefficient),
+                        u32(first_ll + run.before.ll_words + tile.first_ll),
                         run.jobs->coded_subbands.data() + tile.first_subband};
     for (const LevelStep& step : tile.layout->levels) {
       kernels::LevelJob job = step.job;
@@ -243,7 +243,7 @@ class BatchPlan::TableWriter {
     for (const FinishStep& step : tile.layout->finishes) {
       kernels::FinishJob job = step.job;
       for (u32 c = 0; c < std::size(job.bands); ++c) base.apply(job.bands[c], step.sources[c]);
-      job.first_target += run.first_target;
+      job.first_target += u32(run.before.targets);
       tables[step.launch].add(job);
     }
   }
@@ -275,14 +275,12 @@ class BatchPlan::TableWriter {
   u8* device_;
 };
 
-void BatchPlan::write_tables(u8* device, u8* pinned, Launches& launches) const {
+void BatchPlan::write_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const {
   const TableWriter writer(*this, device, pinned);
-  const kernels::Clears clears = writer.write_clears();
-  writer.write_joins(launches.serial);
-  writer.write_ht(clears, launches);
-  writer.write_classic(totals_.ht > 0 ? kernels::Clears{} : clears, launches);
-  writer.write_wavelet(launches.wavelet);
-  writer.write_outputs(launches.pack);
+  team.limited_to((totals_.classic + totals_.ht) / tuning::kJobsPerTableThread)
+      .for_each(u32(1 + runs_.size()), [&](u32 index) {
+        index == 0 ? writer.write_launches(launches) : writer.write_run(runs_[index - 1]);
+      });
 }
 
 }  // namespace jp2cuda

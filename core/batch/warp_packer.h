@@ -20,7 +20,6 @@ class WarpPacker {
   // Spreads them over this many warps, or over more if those would have over 32 blocks each.
   void pack(u32 warps);
 
-  std::size_t block_count() const { return blocks_.size(); }
   std::span<const kernels::ClassicWarp> warps() const { return warps_; }
   u64 scratch_units() const { return scratch_units_; }
 

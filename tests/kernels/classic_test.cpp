@@ -51,7 +51,7 @@ class DecodeClassicBlocks : public BlockKernelTest {
     WarpPacker packer(std::pmr::get_default_resource());
     packer.add(jobs_);
     packer.pack(warps);
-    std::vector<u32> order(packer.block_count());
+    std::vector<u32> order(jobs_.classic.size());
     packer.write_order(order.data());
     std::vector<kernels::ClassicJob> jobs = listed(jobs_.classic);
     const kernels::BlockMemory memory = upload_memory(packer.scratch_units(), u32(jobs.size()));
