@@ -60,7 +60,7 @@ class TiffFile final : public ArrayFile {
     require(TIFFWriteDirectory(tiff_.get()) != 0);
     tiff_.reset();
     if (!spool_) return;
-    std::rewind(spool_.get());
+    if (std::fseek(spool_.get(), 0, SEEK_SET) != 0) fail_to_write("a temporary file");
     std::vector<u8> buffer(1 << 20);
     while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), spool_.get())) {
       file_.write(buffer.data(), count);
