@@ -1,4 +1,5 @@
 // Small pictures that wait together travel together, and the ways that input takes to the device.
+#include "kernels/tuning.h"
 #include "tests/runtime/jobs.h"
 #include "tests/support/odd_streams.h"
 
@@ -163,6 +164,17 @@ TEST_P(Input, TheDeviceJoinsLayersAndTheHostGathersThoseOfASelection) {
     EXPECT_TRUE(is_exactly(decode_pinned(stream, 1), picture_of(recipe))) << style;
     const Selection some{.layers = 3};
     EXPECT_TRUE(is_exactly(decode_pinned(stream, 1, some), decode_with_reference(stream, some).value()));
+  }
+}
+
+TEST_P(Input, ThreadsShareTheTablesOfAPictureWithManyBlocks) {
+  config.max_threads = 4;
+  recipe = {.size = {768, 768}, .block = {8, 8}, .tile = {128, 128}, .style = 1, .ratios = {6, 0}};
+  for (const bool ht : {false, true}) {
+    recipe.ht = ht;
+    const u64 before = decoder().stats().blocks_decoded;
+    EXPECT_TRUE(is_exactly(decode_pinned(encode(recipe), 0), picture_of(recipe))) << ht;
+    EXPECT_GT(decoder().stats().blocks_decoded - before, 2 * tuning::kJobsPerTableThread);
   }
 }
 
