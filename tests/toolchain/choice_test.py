@@ -20,14 +20,11 @@ class CompilerChoice(unittest.TestCase):
     def setUp(self):
         self.host = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.checkout = self.host / "checkout"
-        self.fetched = str(self.checkout / "build/conda/nvcc/bin/nvcc")
+        self.fetched = str(ROOT / "build/conda/nvcc/bin/nvcc")
         (self.checkout / "build").mkdir(parents=True)
         for entry in ROOT.iterdir():
             if not entry.name.startswith("build"):
                 (self.checkout / entry.name).symlink_to(entry)
-        for name in ("conda", "python", "rattler"):
-            (ROOT / "build" / name).mkdir(parents=True, exist_ok=True)
-            (self.checkout / "build" / name).symlink_to(ROOT / "build" / name)
 
         (self.host / "bin").mkdir()
         for program in Path("/usr/bin").iterdir():
@@ -60,6 +57,7 @@ class CompilerChoice(unittest.TestCase):
         environment = os.environ | {
             "PATH": f"{self.host}/cuda/bin:{self.host}/bin",
             "CUDA_HOME": str(self.host / "cuda"),
+            "JP2CUDA_FETCHED": str(ROOT / "build"),
             "NINJA": shutil.which("ninja"),
         }
         return subprocess.run(
