@@ -4,7 +4,7 @@
 #include "gst/handles.h"
 #include "jp2cuda/decoder.h"
 
-struct _GstCudaContext;  // NOLINT(bugprone-reserved-identifier)
+struct _GstCudaContext;  // NOLINT(readability-identifier-naming)
 
 namespace jp2cuda::gst {
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on every C++ file of a build: tidy.py BUILD_FOLDER
 
-Most of its time goes to the headers that every file includes, so each folder's files are checked together, as one
+Much of its time goes to reading the headers that every file includes, so each folder's files are checked together, as one
 translation unit. The kernels are checked as the emulator compiles them.
 """
 
@@ -17,6 +17,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = re.compile(r"-(I|D|isystem|std=).*")
+# Tests and examples seed their generators, run commands, expect exceptions, and need not be fast.
+NOT_FOR_TESTS = (
+    "-bugprone-random-generator-seed,-bugprone-command-processor,-bugprone-empty-catch,-bugprone-inc-dec-in-conditions,"
+    "-bugprone-unchecked-string-to-number-conversion,-performance-inefficient-vector-operation,-performance-avoid-endl"
+)
 
 
 def flags_of(command: str) -> list[str]:
@@ -32,6 +37,7 @@ def check(build: Path, name: str, files: list[Path], flags: list[str]) -> bool:
         "--quiet",
         f"--config-file={ROOT / '.clang-tidy'}",
         f"--header-filter=^({ROOT}|\\.\\.)/",
+        f"--checks={NOT_FOR_TESTS if name.startswith(('tests', 'docs')) else ''}",
         str(unit),
     ]
     done = subprocess.run([*command, "--", *flags], cwd=build, capture_output=True, text=True, check=False)
