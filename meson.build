@@ -2,18 +2,18 @@ project('jp2cudadec', 'cpp',
   version: '0.1.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.63',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'])
+  # Most files are small beside the standard headers, which a unity build reads once for many of them.
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release', 'unity=on',
+    'unity_size=12'])
 
 cpp = meson.get_compiler('cpp')
-# GCC 12 warns wrongly about the standard library's own strings and vectors.
+# GCC 12 warns wrongly about the standard library's own strings and vectors, and in a unity build it mistakes the
+# source files for headers.
 add_project_arguments(
-  cpp.get_supported_arguments('-Wno-missing-field-initializers', '-Wno-restrict', '-Wno-stringop-overflow'),
+  cpp.get_supported_arguments('-Wno-missing-field-initializers', '-Wno-restrict', '-Wno-stringop-overflow',
+    '-Wno-subobject-linkage'),
   '-fvisibility=hidden', '-fvisibility-inlines-hidden',
   language: 'cpp')
-# In a unity build, GCC mistakes the source files for headers.
-if get_option('unity') != 'off'
-  add_project_arguments(cpp.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
-endif
 
 includes = include_directories('.', 'core/include')
 threads = dependency('threads')

@@ -48,7 +48,5 @@ subdir('package')
 subdir('cli')
 tool = executable('jp2cuda-decode', tool_sources,
   dependencies: [library_dependency, tool_dependencies],
-  # Its time goes to the libraries, and its files are small beside the standard headers that each reads.
-  override_options: ['unity=on'],
   install: true,
   install_rpath: library_rpath)

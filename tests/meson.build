@@ -6,13 +6,13 @@ emulated_kernels = static_library('emulated-kernels', 'emulator/grid.cpp', 'emul
     + (sanitizers.contains('address') ? ['-DJP2CUDA_ADDRESS_SANITIZER'] : [])
     + (sanitizers.contains('thread') ? ['-fno-sanitize=thread'] : []),
   include_directories: includes,
-  dependencies: dependency('boost', modules: 'context', include_type: 'system'))
+  dependencies: dependency('boost', modules: 'context', include_type: 'system'),
+  override_options: ['optimization=' + (sanitizers == 'none' ? '3' : '1'), 'unity=off'])
 emulator = shared_module('jp2cuda-emulator', 'emulator/emulated_device.cpp',
   name_prefix: '', link_with: emulated_kernels, include_directories: includes, dependencies: threads)
 
-# GoogleTest's headers take longer to compile than most test files do, so several files share one reading of them.
-few_units = ['unity=on']
-quick_to_compile = few_units + ['optimization=1']
+# To optimise a test takes longer than to run it.
+quick_to_compile = ['optimization=0']
 
 gtest = dependency('gtest_main', include_type: 'system')
 support_dependencies = [
@@ -36,8 +36,7 @@ support = declare_dependency(
     'support/with_openjpeg.cpp',
     'support/with_openjph.cpp',
     include_directories: includes,
-    dependencies: support_dependencies,
-    override_options: few_units),
+    dependencies: support_dependencies),
   dependencies: support_dependencies)
 
 # These are also run under the sanitizers, so they are a program of their own.
@@ -68,10 +67,10 @@ endif
 if have_packages
   subdir('package')
   executable('package-tests', package_test_sources,
-    dependencies: package_test_dependencies, override_options: few_units + ['optimization=0'])
+    dependencies: package_test_dependencies, override_options: quick_to_compile)
 
   executable('write-seeds', 'fuzz/write_seeds.cpp',
-    dependencies: [core_dependency, package_writer], override_options: ['optimization=0'])
+    dependencies: [core_dependency, package_writer], override_options: quick_to_compile)
 
   fuzzers = {
     'framer': ['fuzz/framer_fuzzer.cpp', []],
@@ -89,7 +88,7 @@ if have_packages
       executable(name + '-fuzzer', recipe[0],
         cpp_args: recipe[1], dependencies: [core_dependency, package_dependency], link_args: '-fsanitize=fuzzer')
     elif recipe[1] == []
-      static_library(name + '-fuzzer', recipe[0], dependencies: core_dependency, override_options: ['optimization=0'])
+      static_library(name + '-fuzzer', recipe[0], dependencies: core_dependency, override_options: quick_to_compile)
     endif
   endforeach
 endif
@@ -110,6 +109,5 @@ executable('element-tests', element_test_sources, dependencies: [pipelines, have
 if have_cuda and have_packages
   subdir('bench')
   executable('jp2cuda-bench', bench_sources,
-    cpp_args: cpp.get_supported_arguments('-Wno-subobject-linkage'),
-    dependencies: [pipelines, cudart, package_dependency, package_writer], override_options: few_units)
+    dependencies: [pipelines, cudart, package_dependency, package_writer], override_options: ['optimization=1'])
 endif

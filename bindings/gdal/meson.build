@@ -3,7 +3,6 @@ if gdal.found()
   shared_module('gdal_JP2CUDA', 'band.cpp', 'dataset.cpp', 'driver.cpp', 'palette.cpp', 'picture.cpp', 'virtual_file.cpp',
     name_prefix: '',
     dependencies: [library_dependency, gdal],
-    override_options: ['unity=on', 'unity_size=8'],
     install: true,
     install_dir: get_option('libdir') / 'gdalplugins',
     install_rpath: library_rpath)

@@ -32,7 +32,6 @@ package_dependency = declare_dependency(
   compile_args: '-DJP2CUDA_PACKAGES=1',
   include_directories: includes,
   dependencies: threads,
-  # These files are small beside the standard headers that each reads.
   link_with: static_library('jp2cuda-package', package_sources,
     include_directories: includes, dependencies: package_libraries, pic: true,
-    override_options: ['unity=on', 'optimization=1']))
+    override_options: ['optimization=1']))

@@ -15,6 +15,5 @@ package_elements = static_library('package-elements',
     gst_video,
     dependency('gstreamer-audio-1.0', include_type: 'system').partial_dependency(compile_args: true, includes: true),
   ],
-  pic: true,
-  override_options: ['unity=on'])
+  pic: true)
 plugin_dependencies += declare_dependency(link_with: package_elements)

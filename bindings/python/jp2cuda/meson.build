@@ -24,7 +24,6 @@ python.extension_module('_native', native_sources,
   include_directories: includes,
   dependencies: [wheel ? core_dependency : library_dependency, nanobind],
   link_args: '-Wl,--version-script=' + native_exports,
-  override_options: 'unity=on',
   subdir: 'jp2cuda',
   install: wheel)
 
