@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on every C++ file of a build: tidy.py BUILD_FOLDER
 
-Much of its time goes to reading the headers that every file includes, so each folder's files are checked together, as one
-translation unit. The kernels are checked as the emulator compiles them.
+Much of its time goes to reading the headers that every file includes, so each folder's files are checked together, as
+one translation unit. The kernels are checked as the emulator compiles them.
 """
 
 import json
