@@ -52,7 +52,7 @@ struct Probe {
 // A fixed set of colours between the points.
 std::vector<Probe> probes_of(const RenderColor& render) {
   constexpr int kProbes = 4096;
-  std::minstd_rand random;
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): the same probes every time
   const auto next = [&] { return float(random()) / float(std::minstd_rand::max()); };
   std::vector<Probe> probes(kProbes);
   for (auto& [in, black, light] : probes) {
