@@ -1,6 +1,7 @@
 // ICC profiles, against Little CMS's own conversion to sRGB.
 #include <lcms2.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "tests/runtime/shown.h"
