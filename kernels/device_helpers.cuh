@@ -10,7 +10,7 @@ constexpr u32 kAllLanes = 0xFFFFFFFF;
 JP2_DEVICE u32 global_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 JP2_DEVICE u32 lane_index() { return threadIdx.x % tuning::kWarp; }
 
-// Neither takes 0. Each is one instruction, which nvcc does not reliably find in __clz.
+// Each is one instruction, which nvcc does not reliably find in __clz. Only the first takes 0, and gives -1.
 #ifdef __CUDA_ARCH__
 JP2_DEVICE int highest_bit(u32 mask) {
   int bit;
@@ -39,6 +39,23 @@ JP2_DEVICE T* kept_in_register(T* shared) {
 #else
   return shared;
 #endif
+}
+
+// The entry of a table in shared memory whose index is one of a word's bytes. `weights` has 4 in that byte,
+// and 0 in the others. One dot product then makes the address, and it does not take the integer pipe.
+JP2_DEVICE const u32& entry_by_byte(const u32* shared, u32 word, u32 weights) {
+#ifdef __CUDA_ARCH__
+  const u32 address = __dp4a(word, weights, u32(__cvta_generic_to_shared(shared)));
+  return *static_cast<const u32*>(__cvta_shared_to_generic(address));
+#else
+  return shared[(word >> (highest_bit(weights) - 2)) & 0xFF];
+#endif
+}
+
+// The same value, but the compiler forgets how it came about, and so uses it as the whole word that it is.
+JP2_DEVICE u32 opaque(u32 value) {
+  asm("" : "+r"(value));
+  return value;
 }
 
 JP2_DEVICE u32 low_bits(u32 value, u32 count) { return value & ~(~0U << count); }

@@ -15,6 +15,10 @@ constexpr u32 kHtSampleThreads = 128;
 constexpr u32 kWaveletThreads = 128;
 constexpr u32 kPlainThreads = 256;
 
+// So many thread blocks of the classic passes must fit on a multiprocessor. That leaves 72 registers for a
+// thread, and with fewer it spills.
+constexpr u32 kClassicBlocksPerMultiprocessor = 14;
+
 // Classic code-blocks in flight are spread over this many warps for each multiprocessor before they
 // start to share warps more densely. Fewer warps leave issue slots idle; more compete for them.
 constexpr u32 kClassicWarpsPerMultiprocessor = 12;

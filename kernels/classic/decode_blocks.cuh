@@ -12,7 +12,7 @@ namespace jp2cuda::kernels {
 template <bool kStyled>
 JP2_DEVICE bool decode_passes(const ClassicLaunch& launch, const ClassicJob& job, u32 warp_planes,
                               MqDecoder& mq, PassDecoder& passes) {
-  constexpr u32 kSegmentationSymbol = 0b1010;
+  constexpr u32 kRightSymbol = 0b1010;
   const u8 options = kStyled ? job.style : 0;
   bool intact = true;
   mq.reset_contexts();
@@ -33,7 +33,7 @@ JP2_DEVICE bool decode_passes(const ClassicLaunch& launch, const ClassicJob& job
       raw ? passes.refine_magnitudes<true>(plane) : passes.refine_magnitudes<false>(plane);
     } else {
       passes.clean_up(plane);
-      if (options & style::kSegmentationSymbols) intact &= passes.decode_uniform(4) == kSegmentationSymbol;
+      if (options & style::kSegmentationSymbols) intact &= passes.segmentation_symbol() == kRightSymbol;
     }
     if (options & style::kResetContexts) mq.reset_contexts();
   }
@@ -41,7 +41,7 @@ JP2_DEVICE bool decode_passes(const ClassicLaunch& launch, const ClassicJob& job
 }
 
 template <bool kStyled>
-static __global__ void __launch_bounds__(tuning::kClassicThreads)
+static __global__ void __launch_bounds__(tuning::kClassicThreads, tuning::kClassicBlocksPerMultiprocessor)
     decode_classic_blocks(const ClassicLaunch launch) {
   __shared__ ClassicTables shared_tables;
   __shared__ u32 all_contexts[kContexts * MqDecoder::kContextPitch];
@@ -52,14 +52,15 @@ static __global__ void __launch_bounds__(tuning::kClassicThreads)
   const u32 index = global_thread() / tuning::kWarp;
   if (index >= launch.warp_count) return;
   const ClassicWarp warp = launch.warps[index];
+  const ClassicJob job = launch.jobs[launch.order[warp.first + lesser<u32>(lane_index(), warp.lanes - 1)]];
+  const u8* const significance = kept_in_register(shared_tables.significance_for(job.orientation));
   if (lane_index() >= warp.lanes) return;
-  const ClassicJob job = launch.jobs[launch.order[warp.first + lane_index()]];
 
   const BlockState block(launch.memory.scratch, warp, lane_index(), job.area,
                          kStyled && (job.style & style::kVerticallyCausal));
   block.clear(warp);
   MqDecoder mq(tables.states, contexts);
-  PassDecoder passes(mq, block, tables, job.orientation);
+  PassDecoder passes(mq, block, significance, tables.sign);
   if (!decode_passes<kStyled>(launch, job, warp.planes, mq, passes)) {
     launch.memory.report_damage(job.owner);
   }

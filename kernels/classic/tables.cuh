@@ -11,8 +11,13 @@ constexpr u32 kLoneRefinementContext = 14;
 constexpr u32 kFirstRefinementContext = 15;
 constexpr u32 kLaterRefinementContext = 16;
 constexpr u32 kRunContext = 17;
-constexpr u32 kUniformContext = 18;
-constexpr u32 kContexts = 19;
+constexpr u32 kContexts = 18;
+
+// The UNIFORM context stays in the last state, and so needs no memory.
+constexpr u32 kUniformQe = kMqStates[46].qe;
+
+// The MPS is bit 2 of the index, where MqDecoder finds it with no shift.
+JP2_SHARED_CODE constexpr u32 state_index(u32 state, u32 mps) { return state / 4 * 8 + 4 * mps + state % 4; }
 
 // Multiplying by this stacks a window's three columns in the top bits of the product, without carries.
 constexpr u32 kStackColumns = (1U << 29) | (1U << 20) | (1U << 11);
@@ -28,11 +33,15 @@ JP2_SHARED_CODE constexpr u32 sign_index(u32 significant, u32 negative) {
 }
 
 struct alignas(16) ClassicTables {
-  // Indexed by 2 * state + MPS. An entry holds Qe in its high half, the index that follows an LPS in
-  // byte 1, and the index that follows an MPS in byte 0. Bit 0 is therefore the MPS.
+  // By state_index(). An entry holds Qe in its low half, the index that follows an LPS in byte 2, and the
+  // index that follows an MPS in byte 3, which therefore has the entry's own MPS.
   u32 states[96];
   u8 significance[3][512];  // for LL and LH, for HL, and for HH
   u8 sign[256];             // 2 * context + the bit that the decision is XORed with
+
+  JP2_DEVICE const u8* significance_for(u32 orientation) const {
+    return significance[orientation == 3 ? 2 : orientation == 1 ? 1 : 0];
+  }
 };
 
 namespace classic_tables {
@@ -93,8 +102,9 @@ constexpr ClassicTables build() {
   for (u32 index = 0; index < 2 * 47; ++index) {
     const MqState& state = kMqStates[index / 2];
     const u32 mps = index % 2;
-    tables.states[index] = (state.qe << 16) | ((2 * state.after_lps + (mps ^ state.switches)) << 8) |
-                           (2 * state.after_mps + mps);
+    tables.states[state_index(index / 2, mps)] = (state_index(state.after_mps, mps) << 24) |
+                                                 (state_index(state.after_lps, mps ^ state.switches) << 16) |
+                                                 state.qe;
   }
   fill_significance(tables);
   fill_sign(tables);
