@@ -70,8 +70,9 @@ constexpr u32 kSmallBatchesInFlight = 16;
 // Larger frames in flight that the card can use: as many as fit in this much memory, within these bounds.
 constexpr u64 kBytesPerMultiprocessor = 28 << 20;
 constexpr u32 kMinUsefulFrames = 5;
-constexpr u32 kMinUsefulClassicFrames = 9;
 constexpr u32 kMaxUsefulFrames = 96;
+constexpr u32 kMinUsefulClassicFrames = 9;
+constexpr u32 kMaxUsefulClassicFrames = 192;
 
 // Classic batches have their coefficients only for their last steps. Two may have them at once, or more if
 // they fit both in this much of that memory and in this fraction of the budget.

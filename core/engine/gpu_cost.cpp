@@ -81,9 +81,10 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   }
   const u64 bytes = tuning::kBytesPerMultiprocessor * multiprocessors -
                     (classic ? gpu_coefficient_bytes(multiprocessors) : 0);
-  cost.max_in_flight = u32(std::clamp<u64>(
-      bytes / (cost.working_bytes - host - cost.brief_bytes),
-      classic ? tuning::kMinUsefulClassicFrames : tuning::kMinUsefulFrames, tuning::kMaxUsefulFrames));
+  cost.max_in_flight =
+      u32(std::clamp<u64>(bytes / (cost.working_bytes - host - cost.brief_bytes),
+                          classic ? tuning::kMinUsefulClassicFrames : tuning::kMinUsefulFrames,
+                          classic ? tuning::kMaxUsefulClassicFrames : tuning::kMaxUsefulFrames));
   return cost;
 }
 
