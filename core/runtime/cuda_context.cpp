@@ -80,6 +80,8 @@ void require_fit_card(int count) {
 
 void check_cuda(cudaError_t result, const char* doing) {
   if (result == cudaSuccess) return;
+  const ExitGuard guard;
+  if (!guard.admitted()) fail(Code::device, "CUDA failed ", doing, ": the process is exiting");
   static_cast<void>(cudaGetLastError());
   fail(result == cudaErrorMemoryAllocation ? Code::out_of_memory : Code::device, "CUDA failed ", doing, ": ",
        cudaGetErrorString(result));
@@ -95,11 +97,16 @@ std::string describe_unfit_card(const char* name, int major, int minor) {
 }
 
 int current_cuda_device() {
+  const ExitGuard guard;
   CUdevice device = 0;
-  return driver().current_device && driver().current_device(&device) == CUDA_SUCCESS ? device : 0;
+  return guard.admitted() && driver().current_device && driver().current_device(&device) == CUDA_SUCCESS
+             ? device
+             : 0;
 }
 
 void probe_cuda() {
+  const ExitGuard guard;
+  if (!guard.admitted()) fail(Code::no_device, "no GPU: the process is exiting");
   if (!driver().library) fail(Code::no_device, "no GPU: the NVIDIA driver is not installed");
   int count = 0;
   const cudaError_t result = cudaGetDeviceCount(&count);
@@ -116,6 +123,7 @@ void probe_cuda() {
 
 CudaContext::CudaContext(const Config& config)
     : handle_(static_cast<CUcontext>(config.cuda_context)), owner_(config.context_owner) {
+  const ExitGuard guard;
   probe_cuda();
   if (!handle_ && config.device < 0) driver().current(&handle_);
   if (handle_) return;
@@ -129,11 +137,12 @@ CudaContext::CudaContext(const Config& config)
 }
 
 CudaContext::~CudaContext() {
-  if (retained_) driver().release(*retained_);
+  const ExitGuard guard;
+  if (retained_ && guard.admitted()) driver().release(*retained_);
 }
 
 CudaContext::Scope::Scope(const CudaContext& context)
-    : entered_(driver().push(context.handle_) == CUDA_SUCCESS) {
+    : entered_(guard_.admitted() && driver().push(context.handle_) == CUDA_SUCCESS) {
   if (entered_) static_cast<void>(cudaThreadExchangeStreamCaptureMode(&other_mode_));
 }
 
@@ -146,12 +155,14 @@ CudaContext::Scope::~Scope() {
 
 bool CudaContext::is_pinned(Bytes bytes) const {
   const Scope scope(*this);
+  if (!scope.entered()) return false;
   const Allocation allocation(bytes.data());
   return allocation.type == CU_MEMORYTYPE_HOST && allocation.bytes_from(bytes.data()) >= bytes.size();
 }
 
 std::uint64_t CudaContext::device_bytes_from(const void* address, int device) const {
   const Scope scope(*this);
+  if (!scope.entered()) return 0;
   const Allocation allocation(address);
   const bool usable =
       allocation.managed || (allocation.type == CU_MEMORYTYPE_DEVICE && allocation.device == device);

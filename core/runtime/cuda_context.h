@@ -9,6 +9,7 @@
 
 #include <optional>
 
+#include "core/runtime/exit_guard.h"
 #include "jp2cuda/decoder.h"
 
 namespace jp2cuda {
@@ -34,6 +35,7 @@ class CudaContext {
     bool entered() const { return entered_; }
 
    private:
+    ExitGuard guard_;
     bool entered_;
     cudaStreamCaptureMode other_mode_ = cudaStreamCaptureModeRelaxed;
   };

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include <array>
+#include <mutex>
 
 #include "core/codestream/error.h"
 #include "core/runtime/cuda_context.h"
@@ -115,6 +116,8 @@ class CudaDevice final : public Device {
     }
     can_register_ = card.hostRegisterSupported && card.canUseHostPointerForRegisteredMem;
     properties_ = {card.name, u32(card.multiProcessorCount), free, index};
+    static std::once_flag armed;
+    std::call_once(armed, ExitGuard::arm);
   }
 
   const DeviceProperties& properties() const override { return properties_; }

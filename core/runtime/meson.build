@@ -3,6 +3,7 @@ core_sources += files(
   'claim.cpp',
   'device_loans.cpp',
   'emulator_loader.cpp',
+  'exit_guard.cpp',
   'host.cpp',
   'ledger.cpp',
   'stream_watcher.cpp',
