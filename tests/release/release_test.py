@@ -58,6 +58,14 @@ class Library(unittest.TestCase):
         exported = re.findall(r"\bjp2cuda_\w+", run(TODAY, "nm", "-D", "--defined-only", core / "libjp2cuda.so.0"))
         self.assertEqual(set(exported), set(re.findall(r"FUNCTION\((jp2cuda_\w+)", source.read_text())))
 
+    def test_the_benchmark_loads_with_the_release_as_its_baseline(self):
+        program = TODAY / "tests/jp2cuda-bench"
+        if not program.exists():
+            self.skipTest("it is built only with nvcc")
+        loaded = run(RELEASE, "sh", "-c", f"ldd -r {program} 2>&1")
+        self.assertIn(f"{RELEASE}/core/libjp2cuda.so.0", loaded)
+        self.assertNotIn("undefined symbol", loaded)
+
 
 class Examples(unittest.TestCase):
     def assert_same_output(self, *command):
