@@ -97,4 +97,7 @@ constexpr u32 kCrowdOfBatches = 16;
 constexpr u32 kMinPollMicroseconds = 30;
 constexpr u32 kMaxExpectedWaitMicroseconds = 20000;
 
+// A lone batch is asked without a pause from this long before its expected end until this long after.
+constexpr u32 kSpinMicroseconds = 120;
+
 }  // namespace jp2cuda::tuning

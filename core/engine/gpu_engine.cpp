@@ -70,6 +70,9 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   Ledger::Workspace workspace(ledger_, workers_, needs_of(*plan, slices.size()));
   co_await workspace.open();
   Stream& stream = workspace.stream();
+  const auto idle = [&](Wait kind) {
+    return watcher_.idle(stream, kind, report.samples(), load.batches == 1);
+  };
   Launches launches;
   Status failure;
   try {
@@ -79,11 +82,11 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     }
     plan.reset();
     if (load.batches >= tuning::kBatchesToPaceUploads && launches.bytes_uploaded >= tuning::kMinPacedUpload) {
-      co_await watcher_.idle(stream, Wait::upload, report.samples());
+      co_await idle(Wait::upload);
     }
 
     report.queue(stream, Stage::blocks, launches.serial);
-    if (blocks_take_long) co_await watcher_.idle(stream, Wait::blocks, report.samples());
+    if (blocks_take_long) co_await idle(Wait::blocks);
 
     co_await workspace.add_coefficients();
     launches.bind_coefficients(stream, workspace.coefficients());
@@ -94,7 +97,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     report.queue(stream, Stage::wavelet, launches.wavelet);
     report.queue(stream, Stage::pack, launches.pack);
     report.queue(stream, launches.downloads);
-    co_await watcher_.idle(stream, Wait::picture, report.samples());
+    co_await idle(Wait::picture);
   } catch (const std::exception&) {
     failure = current_failure();
   }
@@ -111,7 +114,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
 // Work that is already queued may still use the memory, so it throws the cause only once the stream is idle.
 Routine GpuEngine::wait_after_failure(Ledger::Workspace& workspace, Status cause) {
   try {
-    co_await watcher_.idle(workspace.stream(), Wait::picture, 0);
+    co_await watcher_.idle(workspace.stream(), Wait::picture, 0, false);
   } catch (const std::exception& error) {
     cause = {Code::device, concat(cause.message, "; waiting for the queued work failed too: ", error.what())};
     workspace.may_be_busy = true;

@@ -33,7 +33,8 @@ void StreamWatcher::add(Idle& idle, std::coroutine_handle<> routine) {
   const std::lock_guard lock(mutex_);
   const LastWait& last = last_[int(idle.kind)];
   const double scale = std::min(double(idle.samples) / double(last.samples), 1.0);
-  enqueue({&idle, routine, now, now + std::chrono::duration_cast<Clock::duration>(last.time * scale / 2)});
+  const PollTimes times{std::chrono::duration_cast<Clock::duration>(last.time * scale), idle.alone};
+  enqueue({&idle, routine, times, now, now + times.first()});
   if (watches_.front().idle == &idle) wake_.notify_one();
 }
 
@@ -65,9 +66,7 @@ void StreamWatcher::run() {
     const auto waited = now - watch.start;
     lock.lock();
     if (idle.ok() && !*idle) {
-      const u32 polls =
-          watches_.size() < tuning::kCrowdOfBatches ? tuning::kPollsPerWait : tuning::kPollsPerCrowdedWait;
-      watch.due = now + std::max<Clock::duration>(waited / polls, microseconds(tuning::kMinPollMicroseconds));
+      watch.due = watch.start + watch.times.after(waited, watches_.size());
       enqueue(watch);
       continue;
     }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/runtime/device.h"
+#include "core/runtime/poll_times.h"
 
 namespace jp2cuda {
 
@@ -25,6 +26,7 @@ class StreamWatcher {
     Stream& stream;
     Wait kind;
     u64 samples;  // of the batch
+    bool alone;
     Status status{};
 
     void await_suspend(std::coroutine_handle<> routine);
@@ -36,7 +38,9 @@ class StreamWatcher {
 
   // `co_await watcher.idle(...)` goes on on the watcher's thread, where it must be brief. It throws if asking
   // fails.
-  Idle idle(Stream& stream, Wait kind, u64 samples) { return {{}, *this, stream, kind, samples}; }
+  Idle idle(Stream& stream, Wait kind, u64 samples, bool alone) {
+    return {{}, *this, stream, kind, samples, alone};
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -44,6 +48,7 @@ class StreamWatcher {
   struct Watch {
     Idle* idle;
     std::coroutine_handle<> routine;
+    PollTimes times;
     Clock::time_point start;
     Clock::time_point due;
   };

@@ -15,6 +15,7 @@ runtime_test_sources = files(
   'mutation_test.cpp',
   'output_format_test.cpp',
   'packet_split_test.cpp',
+  'poll_times_test.cpp',
   'profile_test.cpp',
   'ranges_test.cpp',
   'runtime_test.cpp',
