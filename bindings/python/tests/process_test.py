@@ -90,10 +90,15 @@ def test_a_forked_child_decodes_or_is_told_why_not(backend, path):
     assert run_python(script, path) == "forked True\n0 True\n"
 
 
-def test_python_may_exit_while_pictures_are_being_decoded(backend, path):
+@pytest.mark.parametrize("kind", ["bytes", "File"])
+def test_python_may_exit_while_pictures_are_being_decoded(backend, path, kind):
     script = """
-        import io, sys, threading, jp2cuda
+        import io, sys, threading, time, jp2cuda
         class File(io.BytesIO): pass
+        class SlowShutdown:  # so that the threads ask for the GIL during it
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+        sys.modules["slow"] = SlowShutdown()
         data, busy = open(sys.argv[1], "rb").read(), threading.Semaphore(0)
 
         def decode(source):
@@ -101,12 +106,13 @@ def test_python_may_exit_while_pictures_are_being_decoded(backend, path):
                 jp2cuda.imread_batch([source] * 2, region=(0, 0, 8, 8))
                 busy.release()
 
-        for source in (data, File(data)):
+        kind = File if sys.argv[2] == "File" else bytes
+        for source in (data, kind(data)):
             threading.Thread(target=decode, args=[source], daemon=True).start()
-        ahead = jp2cuda.batches([File(data)] * 9, size=1)
+        ahead = jp2cuda.batches([kind(data)] * 9, size=1)
         next(ahead), busy.acquire(), busy.acquire()
     """
-    run_python(script, path)
+    run_python(script, path, kind)
 
 
 def test_nothing_is_kept_after_success_or_failure(backend, path):
