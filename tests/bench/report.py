@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Fills the tables of README.md and docs/performance.md, and draws docs/performance.svg, from docs/results.tsv.
+"""Fills the tables of README.md and docs/performance.md, and draws docs/performance.svg, from the results.
+
+docs/results.tsv has the headline, as ./dev bench --quick measures it. docs/other-results.tsv has a run of all the
+settings, whose rows are held against that run's own headline.
 
 A table stands between the lines <!-- generated: NAME --> and <!-- end -->.
 """
@@ -15,16 +18,13 @@ import tables
 from chart import chart
 from results import Results
 
+OTHER_TABLES = [tables.settings, tables.other_paths, tables.python, tables.scene, tables.packages]
 PAGES: dict[str, list[Callable[[Results], str]]] = {
     "README.md": [tables.speed],
     "docs/performance.md": [
         tables.machine,
         tables.headline,
-        tables.settings,
-        tables.other_paths,
-        tables.python,
-        tables.scene,
-        tables.packages,
+        *OTHER_TABLES,
         tables.cost,
         tables.stages,
     ],
@@ -49,12 +49,13 @@ def main() -> None:
     options = parser.parse_args()
     root: Path = options.root
 
-    figures = results.read(root / "docs/results.tsv")
+    figures, others = (results.read(root / "docs" / name) for name in ("results.tsv", "other-results.tsv"))
     if not (to_peer := results.ratios_to_peer(figures)):
         sys.exit("docs/results.tsv has no workload with a full row of both decoders")
     wanted = {root / "docs/performance.svg": chart(to_peer)}
     for page, parts in PAGES.items():
-        wanted[root / page] = filled(root / page, {part.__name__: part(figures) for part in parts})
+        texts = {part.__name__: part(others if part in OTHER_TABLES else figures) for part in parts}
+        wanted[root / page] = filled(root / page, texts)
 
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]
     if options.check and stale:

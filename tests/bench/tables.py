@@ -71,13 +71,10 @@ def host_of(results: Results) -> str:
 
 
 def machine(results: Results) -> str:
-    titles = {PEER: "nvJPEG2000", OPENJPEG: "OpenJPEG", "openjph": "OpenJPH"}
-    versions = {"GStreamer": text_of(results, "gstreamer")}
-    versions |= {title: text_of(results, "version", decoder) for decoder, title in titles.items()}
-    software = ", ".join(f"{title} {version}" for title, version in versions.items() if version)
+    software = f"GStreamer {text_of(results, 'gstreamer')} and nvJPEG2000 {text_of(results, 'version', PEER)}"
     row = next(iter(headline_rows(results).values()))
     return (
-        f"All figures are from one run of `./dev bench` on an {host_of(results)}.\nSoftware: {software}.\n"
+        f"The headline is from one run on an {host_of(results)}, with {software}.\n"
         f"The bus carried {row['upload_gbs']:.0f} GB/s up, {row['download_gbs']:.0f} down and "
         f"{row['both_ways_gbs']:.0f} both ways at once, and device memory {row['memory_gbs']:,.0f}."
     )
@@ -129,7 +126,11 @@ def other_paths(results: Results) -> str:
         "By its table": [Key("", BY_TABLE)],
         "OpenJPEG, or OpenJPH for HT": [Key("", OPENJPEG, "system"), Key("", "openjph", "system")],
     }
-    return rates(results, columns)
+    cpu_peers = {"OpenJPEG": OPENJPEG, "OpenJPH": "openjph"}
+    versions = [
+        f"{title} is {found}." for title, name in cpu_peers.items() if (found := text_of(results, "version", name))
+    ]
+    return "\n\n".join(filter(None, [rates(results, columns), " ".join(versions)]))
 
 
 def python(results: Results) -> str:
