@@ -34,8 +34,9 @@ need_packages() {
   ((${#missing[@]} > 0)) || return 0
   say "installing ${missing[*]}"
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive flock /etc/apt apt-get) # builds may run side by side
+  "${apt[@]}" update -qq
+  "${apt[@]}" install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # FOLDER REQUIREMENT...: installs Python packages into an environment of their own, made by $interpreter.

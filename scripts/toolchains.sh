@@ -76,8 +76,11 @@ use_toolchain() {
       ;;
     gstreamer-1.28)
       gstreamer=1.28
-      need_conda "$1" {gstreamer,gst-plugins-{base,good,bad}}=$gstreamer zlib expat
-      export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+      need_conda "$1" {gstreamer,gst-plugins-{base,good,bad}}=$gstreamer
+      # Only GStreamer and GLib are taken from there, so ccache has all the code that uses neither.
+      export PKG_CONFIG_PATH=$build/pkgconfig
+      mkdir -p "$PKG_CONFIG_PATH"
+      ln -sf "$prefix"/lib/pkgconfig/{gstreamer,glib,gobject,gmodule,gio}-*.pc "$PKG_CONFIG_PATH"
       ;;
     *) die "there is no toolchain named $1" ;;
   esac

@@ -17,6 +17,8 @@ from pathlib import Path
 ALONE = "Scale.*:GpuPipelines.*:MixedPictures.AFolderTakesFarFewerLaunches*"
 # This one runs under GStreamer's leak tracer.
 TRACED = "Stress.*"
+# These fork thousands of times, which is slow in a process that other tests have made large.
+FORKING = "RandomStreams.*"
 # A shard that takes longer has hung.
 MAX_SHARD_SECONDS = 400
 
@@ -82,8 +84,11 @@ def main() -> None:
     alone: list[Run] = []
     for program in options.programs:
         wanted = list_tests(program, options.filter)
-        solitary, traced = (sorted(set(list_tests(program, pattern)) & set(wanted)) for pattern in (ALONE, TRACED))
-        rest = [test for test in wanted if test not in solitary + traced]
+        solitary, traced, forking = (
+            sorted(set(list_tests(program, pattern)) & set(wanted)) for pattern in (ALONE, TRACED, FORKING)
+        )
+        rest = [test for test in wanted if test not in solitary + traced + forking]
+        shared += [Run(program, [test]) for test in forking]
         shards = 2 * workers + 1  # odd, so that a slow test's backends go to different shards
         shared += [Run(program, rest[i::shards]) for i in range(shards)]
         shared.append(Run(program, traced, {"GST_TRACERS": "leaks"}))
