@@ -14,6 +14,8 @@ add_project_arguments(
     '-Wno-subobject-linkage'),
   '-fvisibility=hidden', '-fvisibility-inlines-hidden',
   language: 'cpp')
+# A unity build names its sources through the build folder. With that out of __FILE__, builds share ccache's objects.
+add_project_arguments('-fmacro-prefix-map=@0@=.'.format(meson.project_build_root()), language: 'cpp')
 
 includes = include_directories('.', 'core/include')
 threads = dependency('threads')
