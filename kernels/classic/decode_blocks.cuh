@@ -12,7 +12,7 @@ namespace jp2cuda::kernels {
 template <bool kStyled>
 JP2_DEVICE bool decode_passes(const ClassicLaunch& launch, const ClassicJob& job, u32 warp_planes,
                               MqDecoder& mq, PassDecoder& passes) {
-  constexpr u32 kRightSymbol = 0b1010;
+  constexpr u32 kSegmentationSymbol = 0b1010;
   const u8 options = kStyled ? job.style : 0;
   bool intact = true;
   mq.reset_contexts();
@@ -33,7 +33,9 @@ JP2_DEVICE bool decode_passes(const ClassicLaunch& launch, const ClassicJob& job
       raw ? passes.refine_magnitudes<true>(plane) : passes.refine_magnitudes<false>(plane);
     } else {
       passes.clean_up(plane);
-      if (options & style::kSegmentationSymbols) intact &= passes.segmentation_symbol() == kRightSymbol;
+      if (options & style::kSegmentationSymbols) {
+        intact &= passes.segmentation_symbol() == kSegmentationSymbol;
+      }
     }
     if (options & style::kResetContexts) mq.reset_contexts();
   }
