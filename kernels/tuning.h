@@ -46,6 +46,9 @@ constexpr u64 kBlocksPerThread = 2048;
 constexpr u64 kBlocksOfPicture = 96;
 constexpr u32 kMaxHostThreads = 16;
 
+// A thread helps to open images in memory, or to check a job's items, only if it gets this many.
+constexpr u64 kItemsPerThread = 64;
+
 // To copy a job into its table is less work, so each thread that helps with that gets more.
 constexpr u64 kJobsPerTableThread = 12288;
 

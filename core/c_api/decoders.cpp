@@ -60,7 +60,8 @@ void copy(const jp2cuda_buffer& buffer, u8* to, Bytes from) {
 SharedDecoder::SharedDecoder(const Config& config)
     : choice(choose_backend(config)),
       queue(config, choice.device),
-      loans(loans_of(choice.device, queue.scheduler().ledger().budget())) {}
+      loans(loans_of(choice.device, queue.scheduler().ledger().budget())),
+      openers(queue.scheduler().workers().max_threads()) {}
 
 SharedDecoder::~SharedDecoder() {
   if (loans) loans->close();

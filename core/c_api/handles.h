@@ -23,6 +23,9 @@ struct SharedDecoder {
   const ColorManager colors;
   JobQueue queue;
   const std::shared_ptr<DeviceLoans> loans;  // null on the cpu backend
+
+  // They open images. The workers would come too late, since they are busy with those opened before.
+  WorkerPool openers;
 };
 
 }  // namespace jp2cuda::c_api

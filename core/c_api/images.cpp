@@ -23,6 +23,22 @@ u32 threads_to_open(const jp2cuda_source& first, std::size_t count) {
   return u32(std::clamp<u64>(count / for_each_thread, 1, useful));
 }
 
+// Each thread has consecutive sources, so the lowest thread's failure is the first.
+void open_all(const Team& team, const jp2cuda_source* sources, std::size_t count, jp2cuda_image** images) {
+  team.for_each(team.size(), [&](u32 thread) {
+    std::exception_ptr failure;
+    std::size_t failed = 0;
+    for (std::size_t i = count * thread / team.size(); i < count * (thread + 1) / team.size(); ++i) {
+      try {
+        images[i] = new_image(given_at(sources, i, "the source"));
+      } catch (const std::exception&) {
+        if (!failure) std::tie(failure, failed) = std::pair(std::current_exception(), i);
+      }
+    }
+    if (failure) with_index(failed, [&] { std::rethrow_exception(failure); });
+  });
+}
+
 void check_index(u32 index, std::size_t count, const char* what) {
   if (index >= count) fail(Code::bad_request, "there is no ", what, " ", index, ": the image has ", count);
 }
@@ -38,25 +54,23 @@ jp2cuda_status jp2cuda_image_open(const jp2cuda_source* source, jp2cuda_image** 
   });
 }
 
-// Each thread has consecutive sources, so the lowest thread's failure is the first.
 jp2cuda_status jp2cuda_image_open_many(const jp2cuda_source* sources, size_t count, jp2cuda_image** images,
                                        jp2cuda_error* error) {
+  return jp2cuda_decoder_open_many(nullptr, sources, count, images, error);
+}
+
+// Files and readers get threads of their own, since they may keep them waiting.
+jp2cuda_status jp2cuda_decoder_open_many(jp2cuda_decoder* decoder, const jp2cuda_source* sources,
+                                         size_t count, jp2cuda_image** images, jp2cuda_error* error) {
   return call(error, [&] {
     if (count == 0) return;
     std::fill_n(&required(images, "the place for the images"), count, nullptr);
-    const u32 threads = threads_to_open(given(sources, "the source"), count);
-    WorkerPool(threads).parallel_for(threads, threads, [&](u32 thread) {
-      std::exception_ptr failure;
-      std::size_t failed = 0;
-      for (std::size_t i = count * thread / threads; i < count * (thread + 1) / threads; ++i) {
-        try {
-          images[i] = new_image(given_at(sources, i, "the source"));
-        } catch (const std::exception&) {
-          if (!failure) std::tie(failure, failed) = std::pair(std::current_exception(), i);
-        }
-      }
-      if (failure) with_index(failed, [&] { std::rethrow_exception(failure); });
-    });
+    const jp2cuda_source& first = given(sources, "the source");
+    if (first.data && decoder && !decoder->shared->process.is_inherited()) {
+      return open_all({decoder->shared->openers, count / tuning::kItemsPerThread}, sources, count, images);
+    }
+    WorkerPool own(threads_to_open(first, count));
+    open_all({own, own.max_threads()}, sources, count, images);
   });
 }
 

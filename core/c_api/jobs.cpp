@@ -2,6 +2,7 @@
 #include "core/c_api/array_choice.h"
 #include "core/c_api/handles.h"
 #include "core/c_api/strided_array.h"
+#include "kernels/tuning.h"
 
 using namespace jp2cuda;
 using namespace jp2cuda::c_api;
@@ -79,9 +80,8 @@ class ItemMaker {
 
 // Nothing starts until all are made, so the workers help with a long job.
 void make_items(jp2cuda_job& job, const jp2cuda_item* items, std::size_t count) {
-  constexpr std::size_t kItemsOfThread = 64;
   WorkerPool& workers = job.decoder->queue.scheduler().workers();
-  const auto shares = u32(std::clamp<u64>(count / kItemsOfThread, 1, workers.max_threads()));
+  const auto shares = u32(std::clamp<u64>(count / tuning::kItemsPerThread, 1, workers.max_threads()));
   job.work.items.resize(count);
   workers.parallel_for(shares, shares, [&](u32 share) {
     ItemMaker maker(*job.decoder);

@@ -92,6 +92,8 @@ FUNCTION(jp2cuda_decoder_create, jp2cuda_status, const jp2cuda_decoder_options*,
 FUNCTION(jp2cuda_decoder_destroy, void, jp2cuda_decoder*)
 FUNCTION(jp2cuda_decoder_describe, jp2cuda_status, const jp2cuda_decoder*, jp2cuda_decoder_info*, jp2cuda_error*)
 FUNCTION(jp2cuda_decoder_counter, jp2cuda_status, const jp2cuda_decoder*, const char*, uint64_t*, jp2cuda_error*)
+FUNCTION(jp2cuda_decoder_open_many, jp2cuda_status, jp2cuda_decoder*, const jp2cuda_source*, size_t, jp2cuda_image**,
+         jp2cuda_error*)
 FUNCTION(jp2cuda_buffer_allocate, jp2cuda_status, jp2cuda_decoder*, jp2cuda_memory, size_t, jp2cuda_buffer**,
          jp2cuda_error*)
 FUNCTION(jp2cuda_buffer_data, void*, const jp2cuda_buffer*)

@@ -3,7 +3,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <cstring>
+#include <set>
+#include <thread>
 
 #include "tests/support/c_api.h"
 #include "tests/support/data_files.h"
@@ -147,6 +150,39 @@ TEST_P(CImages, MorePathsThanDescriptorsCanBeOpenAndEachFailsAlone) {
   EXPECT_TRUE(fails(status, JP2CUDA_READ_FAILED, "No such file"));
   EXPECT_EQ(error.index, 200U);
   EXPECT_EQ(std::ranges::count(images, nullptr), 2);
+  EXPECT_TRUE(matches(decode({std::exchange(images[298], nullptr), jp2cuda_image_close}), picture));
+  std::ranges::for_each(images, jp2cuda_image_close);
+}
+
+TEST_P(CImages, ADecodersThreadsOpenManyInMemoryAndEachFailsAlone) {
+  // A source that fails is released at once, by the thread that opened it.
+  struct Failures {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::set<std::thread::id> threads;
+  } failures;
+  const auto wait_for_another_thread = [](void* user) {
+    auto& seen = *static_cast<Failures*>(user);
+    std::unique_lock lock(seen.mutex);
+    seen.threads.insert(std::this_thread::get_id());
+    seen.changed.notify_all();
+    seen.changed.wait_for(lock, std::chrono::seconds(10), [&] { return seen.threads.size() > 1; });
+  };
+  std::vector sources(300, sized<jp2cuda_source>({.data = file.data(), .size = file.size()}));
+  for (const std::size_t cut : {100, 299}) {
+    sources[cut].size = 20;
+    sources[cut].user = &failures;
+    sources[cut].release = wait_for_another_thread;
+  }
+  std::vector<jp2cuda_image*> images(sources.size());
+  options.max_threads = 2;
+  EXPECT_TRUE(
+      fails(jp2cuda_decoder_open_many(decoder(), sources.data(), sources.size(), images.data(), &error),
+            JP2CUDA_TRUNCATED, "truncated"));
+  EXPECT_EQ(error.index, 100U);
+  EXPECT_EQ(std::ranges::count(images, nullptr), 2);
+  EXPECT_EQ(failures.threads.size(), 2U);
+  own_decoder.reset();
   EXPECT_TRUE(matches(decode({std::exchange(images[298], nullptr), jp2cuda_image_close}), picture));
   std::ranges::for_each(images, jp2cuda_image_close);
 }

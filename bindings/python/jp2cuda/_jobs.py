@@ -35,10 +35,16 @@ class Jobs:
         self.close()
 
     def open(
-        self, first: int, sources: list[Any], ranges: Sequence[tuple[int, int]] = (), picture: int | None = None
+        self,
+        first: int,
+        sources: list[Any],
+        ranges: Sequence[tuple[int, int]] = (),
+        picture: int | None = None,
+        decoder: _native.Decoder | None = None,
     ) -> list[_native.Image]:
+        """If there is a decoder, its threads help."""
         with self.naming_failures(first):
-            images, notes = _native.open_many(sources, ranges, picture)
+            images, notes = _native.open_many(sources, ranges, picture, decoder)
         for index, text in notes:
             self._report(self._named(first + index, text), FileWarning)
         return images

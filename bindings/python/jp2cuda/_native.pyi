@@ -38,7 +38,7 @@ class Selection:
     def __init__(self, reduce: int, layers: int, bands: Sequence[int], color: int, color_space: int, /) -> None: ...
 
 def open_many(
-    sources: list[Any], ranges: Sequence[tuple[int, int]], picture: int | None
+    sources: list[Any], ranges: Sequence[tuple[int, int]], picture: int | None, decoder: Decoder | None
 ) -> tuple[list[Image], list[tuple[int, str]]]: ...
 
 # Height, width, channels, type and depth.

@@ -109,7 +109,7 @@ def start_stack(
     """Returns the array, which is complete once the jobs have finished."""
     target, size = None, None
     for first in range(0, len(sources), chunk):
-        images = jobs.open(first, sources[first : first + chunk])
+        images = jobs.open(first, sources[first : first + chunk], decoder=output.decoder)
         shapes = jobs.shapes(first, images, selection, regions[first : first + chunk])
         size = size or shapes[0][:3]
         distinct = set(shapes)

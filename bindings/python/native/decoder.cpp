@@ -125,6 +125,7 @@ class Decoder {
     check(jp2cuda_decoder_describe(handle, &info_, &error), error);
   }
 
+  jp2cuda_decoder* handle() const { return handle_.get(); }
   const char* backend() const { return jp2cuda_backend_name(info_.backend); }
   int32_t device() const { return info_.device; }
   const char* description() const { return info_.description; }
@@ -177,6 +178,8 @@ class Decoder {
 };
 
 }  // namespace
+
+jp2cuda_decoder* handle_of_decoder(nb::handle decoder) { return nb::cast<Decoder&>(decoder).handle(); }
 
 void bind_decoders(nb::module_& module) {
   using namespace nb::literals;

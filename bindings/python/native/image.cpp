@@ -16,7 +16,8 @@ using ByteRanges =
     std::vector<std::pair<uint64_t, uint64_t>>;  // offset and size; one for each source, or none
 
 // Sources that are images already are passed through. Returns the images, and the warnings of the new ones.
-nb::tuple open_many(const nb::list& sources, const ByteRanges& ranges, std::optional<uint32_t> picture) {
+nb::tuple open_many(const nb::list& sources, const ByteRanges& ranges, std::optional<uint32_t> picture,
+                    nb::handle decoder) {
   nb::list images;
   std::vector<std::pair<size_t, Image*>> fresh;
   std::vector<jp2cuda_source> descriptions;
@@ -43,8 +44,10 @@ nb::tuple open_many(const nb::list& sources, const ByteRanges& ranges, std::opti
   if (fresh.empty()) return nb::make_tuple(images, warnings);
   std::vector<jp2cuda_image*> handles(fresh.size());
   jp2cuda_error error;
-  const jp2cuda_status status = without_gil(
-      [&] { return jp2cuda_image_open_many(descriptions.data(), handles.size(), handles.data(), &error); });
+  jp2cuda_decoder* const helper = decoder.is_none() ? nullptr : handle_of_decoder(decoder);
+  const jp2cuda_status status = without_gil([&] {
+    return jp2cuda_decoder_open_many(helper, descriptions.data(), handles.size(), handles.data(), &error);
+  });
   for (size_t i = 0; i < fresh.size(); ++i) fresh[i].second->adopt(handles[i]);
   if (status != JP2CUDA_OK) {
     if (error.index < fresh.size()) error.index = fresh[error.index].first;
@@ -227,7 +230,7 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("icc_profile", icc_profile_of);
   nb::class_<Selection>(module, "Selection")
       .def(nb::init<uint32_t, uint32_t, std::vector<uint32_t>, jp2cuda_color, jp2cuda_color_space>());
-  module.def("open_many", open_many, "sources"_a, "ranges"_a, "picture"_a.none());
+  module.def("open_many", open_many, "sources"_a, "ranges"_a, "picture"_a.none(), "decoder"_a.none());
   module.def("shapes", shapes);
 
   module.attr("COLOR_DEFAULT") = int(JP2CUDA_COLOR_DEFAULT);

@@ -87,6 +87,9 @@ struct LetGo {
 template <class Handle, auto let_go>
 using Owned = std::unique_ptr<Handle, LetGo<let_go>>;
 
+// The handle of a _native.Decoder.
+jp2cuda_decoder* handle_of_decoder(nb::handle decoder);
+
 void bind_images(nb::module_& module);
 void bind_decoders(nb::module_& module);
 void bind_arrays(nb::module_& module);
