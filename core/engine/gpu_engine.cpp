@@ -66,7 +66,9 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   report.share_out_parsing(plan->parse_share());
   if (plan->empty()) co_return;
 
-  const bool blocks_take_long = plan->has_classic_blocks() || load.batches >= tuning::kBatchesToAwaitHt;
+  // In a crowd, the watcher alone could not queue every batch's later kernels.
+  const bool is_crowded = load.batches >= tuning::kBatchesToAwaitHt;
+  const bool blocks_take_long = plan->has_classic_blocks() || is_crowded;
   Ledger::Workspace workspace(ledger_, workers_, needs_of(*plan, slices.size()));
   co_await workspace.open();
   Stream& stream = workspace.stream();
@@ -87,6 +89,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
 
     report.queue(stream, Stage::blocks, launches.serial);
     if (blocks_take_long) co_await idle(Wait::blocks);
+    if (is_crowded) co_await workers_.turn();
 
     co_await workspace.add_coefficients();
     launches.bind_coefficients(stream, workspace.coefficients());
