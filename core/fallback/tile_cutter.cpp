@@ -25,7 +25,7 @@ constexpr i64 kReachInBlocks = 3;
 constexpr u64 kMinSide = 64;
 
 // Compressed bytes that are worth starting a thread for.
-constexpr u64 kClassicBytesOfThread = 16 << 10;
+constexpr u64 kClassicBytesOfThread = 4 << 10;
 constexpr u64 kHtBytesOfThread = 64 << 10;
 
 }  // namespace
