@@ -31,7 +31,7 @@ struct Task {
   Cost cost;
   std::shared_ptr<const Event> destination_free;  // recorded in the destination's after_stream
   std::atomic<bool> cancelled = false;
-  bool started = false;
+  std::atomic<bool> started = false;
 
   // What it may have to wait for, such as a reader or a stream. It shares a batch only with tasks that have
   // the same.

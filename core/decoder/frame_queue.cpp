@@ -61,15 +61,18 @@ std::optional<Frame> FrameQueue::receive() {
   if (!entries_.empty() && entries_.front()->held) {
     scheduler_.ledger().let_go(entries_.front()->cost.held_bytes);
   }
-  scheduler_.retire(*entry);
+  Task* const task = entry.get();
+  scheduler_.retire({&task, 1});
   count_outcome(*entry, stats_);
   return std::move(entry->frame);
 }
 
 void FrameQueue::adapt_depth(const Cost& cost, bool had_to_wait) {
   using Queue = DepthControl::Reception::Queue;
+  // Small pictures may be waiting for company behind the finished ones.
+  const bool nothing_runs = finished_ == entries_.size() || (cost.small && !entries_[finished_]->started);
   const Queue queue = had_to_wait ? (was_full_ || is_full() ? Queue::starved : Queue::flowing)
-                                  : (finished_ == entries_.size() ? Queue::finished : Queue::flowing);
+                                  : (nothing_runs ? Queue::finished : Queue::flowing);
   if (had_to_wait) was_full_ = false;
   const u32 free_depth = cost.small ? tuning::kMaxBatchPictures : tuning::kMinUsefulFrames;
   // Small pictures of changing sizes are no video. A batch of them is decoded ahead even of a slow receiver.

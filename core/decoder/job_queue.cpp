@@ -95,8 +95,8 @@ void JobQueue::finish(std::span<Task* const> tasks) {
     item.epilogue = nullptr;
   }
   const std::lock_guard lock(mutex_);
+  scheduler_.retire(tasks);
   for (Task* task : tasks) {
-    scheduler_.retire(*task);
     --dealt_items_;
     dealt_shares_ -= task->cost.share();
     settle(static_cast<DecodeJob::Item&>(*task));

@@ -41,6 +41,9 @@ u64 input_bytes(const Task& task) {
   return u64(std::min({double(length), tiles, kMaxBytesAround + 4 * double(task.whole.count()) * of_pixel}));
 }
 
+// A task that depends on a reader or a stream may take any time.
+bool is_worth_waiting_behind(const Task& task) { return task.cost.small && !task.company; }
+
 u32 threads_for(const Config& config, bool has_device) {
   constexpr u32 kMaxThreads = 1024;
   if (i32(config.max_threads) < 0) {
@@ -126,10 +129,12 @@ void Scheduler::hurry() {
   wake_worker();
 }
 
-void Scheduler::retire(const Task& task) {
-  if (max_frames_ == 0 || !task.started) return;
+void Scheduler::retire(std::span<Task* const> tasks) {
   const std::lock_guard lock(mutex_);
-  --unretired_;
+  for (const Task* task : tasks) {
+    unretired_ -= task->started;
+    small_unretired_ -= task->started && is_worth_waiting_behind(*task);
+  }
   wake_worker();
 }
 
@@ -158,7 +163,9 @@ bool Scheduler::has_room_for(const Task& task) const {
 bool Scheduler::batch_is_due() const {
   if (waiting_.empty() || !has_room_for(*waiting_.front())) return false;
   const bool can_grow = waiting_totals_.large_tasks == 0 && !is_whole_batch(waiting_totals_);
-  return !can_grow || small_batches_ < (hurried_ ? tuning::kSmallBatchesInFlight : 2);
+  if (!can_grow) return true;
+  if (hurried_) return small_batches_ < tuning::kSmallBatchesInFlight;
+  return small_batches_ < 2 && waiting_totals_.tasks >= small_unretired_;
 }
 
 // One worker is woken at a time, and it wakes the next.
@@ -193,6 +200,7 @@ std::vector<Task*> Scheduler::take_batch() {
     taken.add(task.cost);
     task.started = true;
     ++unretired_;
+    small_unretired_ += is_worth_waiting_behind(task);
   } while (!waiting_.empty() && can_join(*waiting_.front()));
   small_batches_ += taken.large_tasks == 0;
   hurried_ &= !waiting_.empty();

@@ -9,7 +9,8 @@
 namespace jp2cuda {
 
 // A picture that is not small is a batch of its own. The small ones that are waiting when a worker comes free
-// make one together. There is no timer: they wait for company only while two such batches keep the card busy.
+// make one together. There is no timer: they wait for company only while two such batches keep the card busy,
+// or while more small pictures than themselves have started and are not yet retired.
 class Scheduler {
  public:
   // Called from any thread, when the scheduler has let go of the tasks.
@@ -29,8 +30,8 @@ class Scheduler {
   // No more tasks will come for now, so those that wait for company should start without it.
   void hurry();
 
-  // For Config::max_frames_in_flight, a task that has started counts until this is called.
-  void retire(const Task& task);
+  // The caller has taken these finished tasks. Until then they count for Config::max_frames_in_flight.
+  void retire(std::span<Task* const> tasks);
 
   // Finishes the waiting tasks that are marked as cancelled.
   void drop_cancelled();
@@ -74,6 +75,7 @@ class Scheduler {
   Totals running_totals_;
   u32 small_batches_ = 0;  // running
   u32 unretired_ = 0;
+  u32 small_unretired_ = 0;
   bool hurried_ = false;
   bool worker_woken_ = false;
 

@@ -1,4 +1,6 @@
 // Small pictures that wait together travel together, and the ways that input takes to the device.
+#include <thread>
+
 #include "kernels/tuning.h"
 #include "tests/runtime/jobs.h"
 #include "tests/support/odd_streams.h"
@@ -37,6 +39,21 @@ TEST_P(Batches, SmallPicturesOfMixedSizesAndCodersShareTheirLaunches) {
     EXPECT_TRUE(jobs[i].is_exact(frames[i])) << i;
   }
   EXPECT_LT(decoder().stats().launches, 32U);
+}
+
+// Each could be decoded before the next comes. The batches have at least 1, 1, 2, 4, 8, 16 and 32 pictures.
+TEST_P(Batches, PicturesThatComeSlowlyGatherWhileTheReceiverIsBehind) {
+  std::deque<Job> jobs;
+  for (u32 i = 0; i <= 64; ++i) jobs.emplace_back(Recipe{.size = {16, 16}});
+  ASSERT_EQ(decoder().submit(jobs.back().request(64)).message, "");
+  ASSERT_TRUE(jobs.back().is_exact(decoder().receive().value()));
+  const u64 of_one = decoder().stats().launches;
+  for (u32 i = 0; i < 64; ++i) {
+    ASSERT_EQ(decoder().submit(jobs[i].request(i)).message, "");
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  for (u32 i = 0; i < 64; ++i) EXPECT_TRUE(jobs[i].is_exact(decoder().receive().value())) << i;
+  EXPECT_LE(decoder().stats().launches - of_one, 7 * of_one);
 }
 
 TEST_P(Batches, AnyKindsOfStreamCanShareOne) {
