@@ -41,7 +41,7 @@ class Generator(unittest.TestCase):
     def setUp(self) -> None:
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.root / "docs").mkdir()
-        for name in ("results.tsv", "other-results.tsv"):
+        for name in ("results.tsv", "python-results.tsv"):
             results.write(made_up(), self.root / "docs" / name)
         for page, parts in PAGES.items():
             marked = "".join(f"<!-- generated: {part.__name__} -->\nstale\n<!-- end -->\n" for part in parts)
@@ -74,7 +74,7 @@ class Generator(unittest.TestCase):
         self.assertIn("short (2 checked)\n    short: cinema-4k imread_batch 0.75 times", summary(made_up(), {}))
 
     def shown_and_short(self, figures: Results) -> tuple[str, str]:
-        results.write(made_up() | figures, self.root / "docs/other-results.tsv")
+        results.write(made_up() | figures, self.root / "docs/results.tsv")
         self.report()
         return (self.root / "docs/performance.md").read_text(), summary(made_up() | figures, {})
 
