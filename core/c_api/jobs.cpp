@@ -80,12 +80,11 @@ class ItemMaker {
 
 // Nothing starts until all are made, so the workers help with a long job.
 void make_items(jp2cuda_job& job, const jp2cuda_item* items, std::size_t count) {
-  WorkerPool& workers = job.decoder->queue.scheduler().workers();
-  const auto shares = u32(std::clamp<u64>(count / tuning::kItemsPerThread, 1, workers.max_threads()));
+  const Team team(job.decoder->queue.scheduler().workers(), count / tuning::kItemsPerThread);
   job.work.items.resize(count);
-  workers.parallel_for(shares, shares, [&](u32 share) {
+  team.for_each(team.size(), [&](u32 share) {
     ItemMaker maker(*job.decoder);
-    for (std::size_t i = count * share / shares; i < count * (share + 1) / shares; ++i) {
+    for (std::size_t i = count * share / team.size(); i < count * (share + 1) / team.size(); ++i) {
       with_index(i, [&] {
         const jp2cuda_item& item = given_at(items, i, "the item");
         job.work.items[i] = maker.make(item);

@@ -66,8 +66,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   report.share_out_parsing(plan->parse_share());
   if (plan->empty()) co_return;
 
-  // In a crowd, the watcher alone could not queue every batch's later kernels.
-  const bool is_crowded = load.batches >= tuning::kBatchesToAwaitHt;
+  const bool is_crowded = load.batches >= tuning::kCrowdOfBatches;
   const bool blocks_take_long = plan->has_classic_blocks() || is_crowded;
   Ledger::Workspace workspace(ledger_, workers_, needs_of(*plan, slices.size()));
   co_await workspace.open();

@@ -65,7 +65,9 @@ def read_dicom(
 def _decode(
     jobs: Jobs, codestreams: list[bytes], descriptions: list[Pixels], stacked: bool, device: object, backend: str
 ) -> Any:
-    images = jobs.open(0, codestreams)
+    dtype = common_type(list({pixels.dtype for pixels in descriptions}))
+    output = Output(device, backend, dtype=dtype, stacked=stacked)
+    images = jobs.open(0, codestreams, decoder=output.decoder)
     selection = selection_of(color_space=_native.SPACE_YCBCR if descriptions[0].ycbcr else _native.SPACE_UNKNOWN)
     misfits = []  # frames whose sign or depth is not the dataset's
     for number, shape in enumerate(jobs.shapes(0, images, selection, [])):
@@ -74,8 +76,6 @@ def _decode(
             raise jobs.blame(number, Error(f"its shape is {shape[:3]}, and the dataset says {pixels.size}"))
         if signed != (pixels.dtype.kind == "i") or shape[4] > 8 * pixels.dtype.itemsize:
             misfits.append((number, depth))
-    dtype = common_type(list({pixels.dtype for pixels in descriptions}))
-    output = Output(device, backend, dtype=dtype, stacked=stacked)
     if not misfits:
         return read_stack(jobs, images, [], selection, output)
 
