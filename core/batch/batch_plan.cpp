@@ -4,11 +4,22 @@
 
 namespace jp2cuda {
 
-void BatchPlan::build(std::span<const Slice> slices, LayoutCache& layouts, const Device& device,
-                      const Load& load, const Team& team) {
-  reader_.read(slices, layouts, team);
-  load_ = load;
+void BatchPlan::begin(std::span<const Slice> slices, LayoutCache& layouts, const Device& device,
+                      const Team& team) {
+  reader_.find_layouts(slices, layouts, team);
   uploads_ = {};
+  direct_.clear();
+  for (const BatchReader::Picture& picture : reader_.pictures()) {
+    const Bytes bytes = picture.codestream;
+    const bool is_direct = bytes.size() >= tuning::kMinDirectUpload && device.is_pinned(bytes);
+    direct_.push_back(is_direct ? std::optional(uploads_.add_pinned(bytes)) : std::nullopt);
+  }
+}
+
+void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& team) {
+  const std::size_t numbered = reader_.pictures().size();
+  reader_.read_packets(layouts, team);
+  load_ = load;
   downloads_ = {};
   channel_scratch_ = Arena();
   runs_.clear();
@@ -26,18 +37,15 @@ void BatchPlan::build(std::span<const Slice> slices, LayoutCache& layouts, const
   totals_.coefficient_words = round_up(totals_.zero_row, TileLayout::kBandAlignment / sizeof(u32));
   totals_.clears = ceil_div(totals_.zero_row, tuning::kClearJobWords);
 
-  for (const BatchReader::Picture& picture : reader_.pictures()) place_picture(picture, device);
+  for (const BatchReader::Picture& picture : reader_.pictures()) place_picture(picture);
   packer_.pack(load.multiprocessors * tuning::kClassicWarpsPerMultiprocessor / load.batches);
   place_tables();
-  place_buffers(slices.size());
+  place_buffers(numbered);
 }
 
-void BatchPlan::place_picture(const BatchReader::Picture& picture, const Device& device) {
-  std::optional<Uploads::Slot> codestream;
-  if (const Bytes bytes = picture.codestream; !bytes.empty()) {
-    const bool direct = bytes.size() >= tuning::kMinDirectUpload && device.is_pinned(bytes);
-    codestream = direct ? uploads_.add_pinned(bytes) : uploads_.add_copied(bytes);
-  }
+void BatchPlan::place_picture(const BatchReader::Picture& picture) {
+  std::optional<Uploads::Slot> codestream = direct_[picture.number];
+  if (!codestream && !picture.codestream.empty()) codestream = uploads_.add_copied(picture.codestream);
   for (const auto& run : picture.runs) place_run(run->jobs, codestream);
 
   const OutputPlan& output = picture.layout->output;
@@ -100,7 +108,7 @@ void BatchPlan::place_tables() {
 
 // The block decoders have ended before the wavelet starts, so what it writes takes the place of their scratch
 // memory. With red zones it does not, since each would run into the other's.
-void BatchPlan::place_buffers(std::size_t slices) {
+void BatchPlan::place_buffers(std::size_t pictures) {
   device_ = Arena();
   device_.take(uploads_.device_bytes());
   Arena with_scratch = device_;
@@ -117,7 +125,7 @@ void BatchPlan::place_buffers(std::size_t slices) {
 
   pinned_ = Arena();
   pinned_.take(uploads_.staging_bytes());
-  damage_offset_ = pinned_.take(slices * sizeof(u32));
+  damage_offset_ = pinned_.take(pictures * sizeof(u32));
   download_offset_ = pinned_.take(downloads_.staging_bytes());
 
   constexpr u64 kMaxOffset = u64(1) << 31;  // in a job
@@ -127,7 +135,7 @@ void BatchPlan::place_buffers(std::size_t slices) {
   }
 }
 
-Launches BatchPlan::upload(Stream& stream, u8* device, u8* pinned, const Team& team) {
+Launches BatchPlan::upload_rest(Stream& stream, u8* device, u8* pinned, const Team& team) {
   Launches launches;
   downloads_.bind(device + offsets_.downloads, pinned + download_offset_);
   if (kRedZoneBytes > 0) {
@@ -135,7 +143,7 @@ Launches BatchPlan::upload(Stream& stream, u8* device, u8* pinned, const Team& t
     stream.add_red_zones(device, device_red_zones());
     launches.coefficient_red_zones = coefficient_red_zones();
   }
-  uploads_.send(
+  uploads_.send_staged(
       stream, device, pinned, [&] { write_tables(device, pinned, launches, team); }, team, load_.batches);
 
   for (const BatchReader::Picture& picture : reader_.pictures()) {

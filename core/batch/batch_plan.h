@@ -25,9 +25,14 @@ class BatchPlan {
  public:
   explicit BatchPlan(TableMemory* memory) : reader_(memory), packer_(memory) {}
 
-  // A picture that cannot be decoded gets its status here, and is left out. Throws only Code::out_of_memory.
-  void build(std::span<const Slice> slices, LayoutCache& layouts, const Device& device, const Load& load,
-             const Team& team);
+  // begin() does what the main headers allow, and complete() reads the packets. A picture that cannot be
+  // decoded gets its status, and is left out. They throw only Code::out_of_memory.
+  void begin(std::span<const Slice> slices, LayoutCache& layouts, const Device& device, const Team& team);
+  void complete(LayoutCache& layouts, const Load& load, const Team& team);
+
+  // Once it has begun: the input that goes up from where it lies, to the start of the device buffer.
+  u64 direct_bytes() const { return uploads_.direct_bytes(); }
+  void upload_direct(Stream& stream, u8* device) const { uploads_.send_direct(stream, device); }
 
   // Lets go of all that belongs to the pictures.
   void clear() { reader_.clear(); }
@@ -39,8 +44,8 @@ class BatchPlan {
   bool has_classic_blocks() const { return totals_.classic > 0; }
   double parse_share() const { return reader_.parse_share(); }
 
-  // Writes the tables, and queues them and the input. Only once.
-  Launches upload(Stream& stream, u8* device, u8* pinned, const Team& team);
+  // Writes the tables, and queues them and the other input. Only once.
+  Launches upload_rest(Stream& stream, u8* device, u8* pinned, const Team& team);
 
  private:
   // The lengths of the arrays in which each run has a share.
@@ -88,10 +93,10 @@ class BatchPlan {
 
   class TableWriter;
 
-  void place_picture(const BatchReader::Picture& picture, const Device& device);
+  void place_picture(const BatchReader::Picture& picture);
   void place_run(const JobLists& jobs, const std::optional<Uploads::Slot>& codestream);
   void place_tables();
-  void place_buffers(std::size_t slices);
+  void place_buffers(std::size_t pictures);
   void write_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const;
   std::vector<ByteRange> device_red_zones() const;
   std::vector<ByteRange> coefficient_red_zones() const;
@@ -101,6 +106,7 @@ class BatchPlan {
   Load load_;
   Uploads uploads_;
   Downloads downloads_;
+  std::vector<std::optional<Uploads::Slot>> direct_;  // by each picture's number
   std::vector<RunOffsets> runs_;
   std::vector<PictureOffsets> pictures_;
   std::vector<ColorOffset> colors_;

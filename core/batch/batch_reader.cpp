@@ -56,7 +56,7 @@ void fail_picture(Task& task, Status status) {
 
 }  // namespace
 
-void BatchReader::read(std::span<const Slice> slices, LayoutCache& layouts, const Team& team) {
+void BatchReader::find_layouts(std::span<const Slice> slices, LayoutCache& layouts, const Team& team) {
   clear();
   const u32 threads_each = std::max<u32>(team.size() / u32(slices.size()), 1);
   for (const Slice& slice : slices) {
@@ -66,6 +66,9 @@ void BatchReader::read(std::span<const Slice> slices, LayoutCache& layouts, cons
       fail_picture(*slice.task, current_failure());
     }
   }
+}
+
+void BatchReader::read_packets(LayoutCache& layouts, const Team& team) {
   fetch_from_readers(team);
   const Team team_each = team.limited_to(team.size() / std::max(run_count_, 1U));
   team.for_each(run_count_, [&](u32 index) {

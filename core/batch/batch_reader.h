@@ -59,8 +59,10 @@ class BatchReader {
 
   explicit BatchReader(TableMemory* memory) : memory_(memory) {}
 
-  // A picture that cannot be decoded gets its status here, and is left out. Only a want of memory throws.
-  void read(std::span<const Slice> slices, LayoutCache& layouts, const Team& team);
+  // In this order. A picture that cannot be decoded gets its status in one of them, and is left out. Only a
+  // want of memory throws.
+  void find_layouts(std::span<const Slice> slices, LayoutCache& layouts, const Team& team);
+  void read_packets(LayoutCache& layouts, const Team& team);
 
   // Lets go of all that belongs to the pictures.
   void clear();

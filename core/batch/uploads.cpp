@@ -67,11 +67,13 @@ u64 Uploads::offset_of(const Slot& slot) const {
                                                         : staging_offset());
 }
 
-// Each chunk goes up as soon as it is staged. If there is just one, it goes together with the tables.
-void Uploads::send(Stream& stream, u8* device, u8* staging, const std::function<void()>& write_tables,
-                   const Team& team, u32 batches_in_flight) const {
+void Uploads::send_direct(Stream& stream, u8* device) const {
   for (const InputRun& run : pinned_) stream.upload(device + run.offset, run.bytes.data(), run.bytes.size());
+}
 
+// Each chunk goes up as soon as it is staged. If there is just one, it goes together with the tables.
+void Uploads::send_staged(Stream& stream, u8* device, u8* staging, const std::function<void()>& write_tables,
+                          const Team& team, u32 batches_in_flight) const {
   const u64 input = copies_.empty() ? 0 : round_up(copies_.back().end, kStagedAlignment);
   const u64 wanted =
       std::clamp(input * batches_in_flight / tuning::kChunksInFlight, tuning::kMinChunk, tuning::kMaxChunk);

@@ -26,7 +26,7 @@ class Uploads {
     u64 offset = 0;
   };
 
-  // The bytes and the runs must outlive send().
+  // The bytes and the runs must last until they are sent.
   Slot add_pinned(Bytes bytes);
   Slot add_copied(Bytes bytes);
   Slot add_gathered(std::span<const InputRun> runs, u64 bytes);
@@ -41,9 +41,13 @@ class Uploads {
   u64 device_bytes() const { return staging_offset() + staging_bytes(); }
   u64 bytes_sent() const { return direct_.size() + staged_.size(); }
 
-  // Queues it all. `write_tables` is called once, perhaps on another thread, while the input is on its way.
-  void send(Stream& stream, u8* device, u8* staging, const std::function<void()>& write_tables,
-            const Team& team, u32 batches_in_flight) const;
+  // The place of direct input does not depend on what is added later, so it can go up first.
+  u64 direct_bytes() const { return direct_.size(); }
+  void send_direct(Stream& stream, u8* device) const;
+
+  // Queues the rest. `write_tables` is called once, perhaps on another thread, while the input is on its way.
+  void send_staged(Stream& stream, u8* device, u8* staging, const std::function<void()>& write_tables,
+                   const Team& team, u32 batches_in_flight) const;
 
   void list_red_zones(std::vector<ByteRange>& zones) const;
 

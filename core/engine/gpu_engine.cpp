@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "core/engine/batch_cutter.h"
-#include "core/engine/batch_report.h"
 #include "core/engine/gpu_cost.h"
 #include "core/runtime/claim.h"
 #include "kernels/tuning.h"
@@ -43,6 +42,7 @@ Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
     }
     if (failure.code == Code::out_of_memory) {
       cutter.forget_tiles();
+      forecast_.forget();
       const bool others_had_some = co_await claim.retry();
       if (others_had_some || cutter.shrink()) continue;
     }
@@ -58,28 +58,23 @@ Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
 Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   BatchReport report(slices);
   const Team team = team_for(load);
-  PlanLoan plan = borrow_plan();
-  {
-    const StageScope scope = report.scope(Stage::parse);
-    plan->build(slices, layouts_, device_, load, team.limited_to(report.useful_threads()));
-  }
-  report.share_out_parsing(plan->parse_share());
-  if (plan->empty()) co_return;
-
-  const bool is_crowded = load.batches >= tuning::kCrowdOfBatches;
-  const bool blocks_take_long = plan->has_classic_blocks() || is_crowded;
-  Ledger::Workspace workspace(ledger_, workers_, needs_of(*plan, slices.size()));
-  co_await workspace.open();
-  Stream& stream = workspace.stream();
-  const auto idle = [&](Wait kind) {
-    return watcher_.idle(stream, kind, report.samples(), load.batches == 1);
-  };
+  std::optional<Ledger::Workspace> workspace;
   Launches launches;
   Status failure;
   try {
+    PlanLoan plan = borrow_plan();
+    co_await plan_and_open(slices, load, *plan, workspace, report);
+    if (plan->empty()) co_return;
+
+    const bool is_crowded = load.batches >= tuning::kCrowdOfBatches;
+    const bool blocks_take_long = plan->has_classic_blocks() || is_crowded;
+    Stream& stream = workspace->stream();
+    const auto idle = [&](Wait kind) {
+      return watcher_.idle(stream, kind, report.samples(), load.batches == 1);
+    };
     {
       const StageScope scope = report.scope(Stage::upload);
-      launches = plan->upload(stream, workspace.device(), workspace.pinned(), team);
+      launches = plan->upload_rest(stream, workspace->device(), workspace->pinned(), team);
     }
     plan.reset();
     if (load.batches >= tuning::kBatchesToPaceUploads && launches.bytes_uploaded >= tuning::kMinPacedUpload) {
@@ -90,8 +85,8 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     if (blocks_take_long) co_await idle(Wait::blocks);
     if (is_crowded) co_await workers_.turn();
 
-    co_await workspace.add_coefficients();
-    launches.bind_coefficients(stream, workspace.coefficients());
+    co_await workspace->add_coefficients();
+    launches.bind_coefficients(stream, workspace->coefficients());
     report.queue(stream, Stage::blocks, launches.coefficients);
     for (const Launches::Picture& picture : launches.pictures) {
       if (picture.task->destination_free) stream.follow(*picture.task->destination_free);
@@ -101,16 +96,54 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     report.queue(stream, launches.downloads);
     co_await idle(Wait::picture);
   } catch (const std::exception&) {
+    if (!workspace || !workspace->is_open()) throw;  // nothing is queued
     failure = current_failure();
   }
-  if (!failure.ok()) co_await wait_after_failure(workspace, std::move(failure));
+  if (!failure.ok()) co_await wait_after_failure(*workspace, std::move(failure));
 
   if (launches.downloads.staging_bytes() > 0) {
     co_await workers_.turn();
     const StageScope scope = report.scope(Stage::download);
     launches.downloads.copy_out(team);
   }
-  report.deliver(stream, launches);
+  report.deliver(workspace->stream(), launches);
+}
+
+// Completes the plan, and unless that is empty, opens a workspace and queues the direct input. A lone batch
+// leaves the bus idle while its packets are read, so it does those two first if it has a forecast.
+Routine GpuEngine::plan_and_open(std::span<const Slice> slices, Load load, BatchPlan& plan,
+                                 std::optional<Ledger::Workspace>& workspace, BatchReport& report) {
+  const Team readers = team_for(load).limited_to(report.useful_threads());
+  const auto open = [&](Ledger::Workspace::Needs needs) -> Routine {
+    co_await workspace.emplace(ledger_, workers_, needs).open();
+    const StageScope scope = report.scope(Stage::upload);
+    plan.upload_direct(workspace->stream(), workspace->device());
+  };
+  {
+    const StageScope scope = report.scope(Stage::parse);
+    plan.begin(slices, layouts_, device_, readers);
+  }
+  const bool may_start_early = load.batches == 1 && plan.direct_bytes() > 0;
+  if (const auto forecast = may_start_early ? forecast_.for_batch_of(report.samples()) : std::nullopt) {
+    if (plan.direct_bytes() <= forecast->device && forecast->total() <= ledger_.working_budget() / 2) {
+      co_await open(*forecast);
+    }
+  }
+  {
+    const StageScope scope = report.scope(Stage::parse);
+    plan.complete(layouts_, load, readers);
+  }
+  report.share_out_parsing(plan.parse_share());
+
+  const Ledger::Workspace::Needs needs = needs_of(plan, slices.size());
+  if (workspace && (plan.empty() || !workspace->is_enough_for(needs))) {
+    co_await watcher_.idle(workspace->stream(), Wait::upload, 0, false);
+    co_await workers_.turn();
+    workspace.reset();
+  }
+  if (plan.empty()) co_return;
+  if (may_start_early) forecast_.learn(report.samples(), needs);
+  if (!workspace) co_await open(needs);
 }
 
 // Work that is already queued may still use the memory, so it throws the cause only once the stream is idle.
@@ -138,8 +171,7 @@ Ledger::Workspace::Needs GpuEngine::needs_of(const BatchPlan& plan, std::size_t 
     needs.max_coefficients = std::min(gpu_coefficient_bytes(device_.properties().multiprocessors),
                                       ledger_.budget() / tuning::kBudgetOverCoefficients);
   }
-  const u64 total = needs.device + needs.pinned + needs.coefficients;
-  if (pictures > 1 && 2 * total * tuning::kSmallBatchesInFlight <= ledger_.budget()) {
+  if (pictures > 1 && 2 * needs.total() * tuning::kSmallBatchesInFlight <= ledger_.budget()) {
     for (u64* bytes : {&needs.device, &needs.pinned, &needs.coefficients}) {
       *bytes = round_up(*bytes, std::bit_floor(*bytes | 2) / 2);
     }

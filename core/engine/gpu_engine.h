@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/batch/batch_plan.h"
+#include "core/engine/batch_report.h"
 #include "core/engine/engine.h"
+#include "core/engine/needs_forecast.h"
 #include "core/runtime/stream_watcher.h"
 #include "core/runtime/workspace.h"
 
@@ -25,6 +27,8 @@ class GpuEngine final : public Engine {
   using PlanLoan = std::unique_ptr<BatchPlan, ReturnPlan>;
 
   Routine decode_batch(std::span<const Slice> slices, Load load);
+  Routine plan_and_open(std::span<const Slice> slices, Load load, BatchPlan& plan,
+                        std::optional<Ledger::Workspace>& workspace, BatchReport& report);
   Routine wait_after_failure(Ledger::Workspace& workspace, Status cause);
   PlanLoan borrow_plan();
   Team team_for(const Load& load) const;
@@ -34,6 +38,7 @@ class GpuEngine final : public Engine {
   Ledger& ledger_;
   WorkerPool& workers_;
   LayoutCache layouts_;
+  NeedsForecast forecast_;
   std::mutex plans_mutex_;
   std::vector<std::pair<std::thread::id, std::unique_ptr<BatchPlan>>> plans_;  // and who used each last
   StreamWatcher watcher_;

@@ -143,6 +143,7 @@ void Ledger::Workspace::take() {
     parts_.coefficients.use = kForCoefficients;
   }
   allocating_ = false;
+  is_open_ = true;
 }
 
 }  // namespace jp2cuda

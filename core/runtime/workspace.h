@@ -18,6 +18,8 @@ class Ledger::Workspace {
     u64 pinned;
     u64 coefficients;
     u64 max_coefficients = ~u64(0);  // of all workspaces together, if more than two have theirs
+
+    u64 total() const { return device + pinned + coefficients; }
   };
 
   // If it has to wait, it goes on on a worker.
@@ -37,6 +39,12 @@ class Ledger::Workspace {
   Grant open() { return {{}, *this}; }
   Grant add_coefficients() { return {{}, *this}; }
 
+  bool is_enough_for(const Needs& needs) const {
+    return needs.device <= needs_.device && needs.pinned <= needs_.pinned &&
+           needs.coefficients <= needs_.coefficients;
+  }
+
+  bool is_open() const { return is_open_; }
   Stream& stream() const { return *parts_.stream; }
   u8* device() const { return parts_.device.data(); }
   u8* pinned() const { return parts_.pinned.data(); }
@@ -64,8 +72,9 @@ class Ledger::Workspace {
   Needs needs_;
   Parts parts_;
   Buffers replaced_;  // to be freed before it allocates
-  u64 granted_ = 0;   // 0 until it is open
+  u64 granted_ = 0;   // 0 until open() is answered
   u64 coefficients_granted_ = 0;
+  bool is_open_ = false;
   bool allocating_ = false;  // it stays set if that fails
   std::coroutine_handle<> waiting_;
 };

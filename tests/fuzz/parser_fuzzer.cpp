@@ -32,7 +32,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const Slice slice{&task, area};
     static LayoutCache layouts(1 << 20);
     static WorkerPool workers(3);
-    BatchReader(std::pmr::get_default_resource()).read({&slice, 1}, layouts, Team(workers, 1 + size % 3));
+    const Team team(workers, 1 + size % 3);
+    BatchReader reader(std::pmr::get_default_resource());
+    reader.find_layouts({&slice, 1}, layouts, team);
+    reader.read_packets(layouts, team);
   } catch (const Error&) {
     // a refusal
   }

@@ -66,13 +66,15 @@ void time_kernels(const std::shared_ptr<Device>& device, u32 copies, Bytes file)
 
   LayoutCache layouts(1 << 30);
   BatchPlan plan(std::pmr::get_default_resource());
-  plan.build(slices, layouts, *device, {multiprocessors, 1}, {});
+  plan.begin(slices, layouts, *device, {});
+  plan.complete(layouts, {multiprocessors, 1}, {});
   require_ok(tasks.front()->frame.status);
   const Buffer memory(device, MemoryKind::device, plan.device_bytes());
   const Buffer coefficients(device, MemoryKind::device, plan.coefficient_bytes());
   const Buffer staging(device, MemoryKind::pinned, plan.pinned_bytes());
   const std::unique_ptr<Stream> stream = device->create_stream();
-  Launches launches = plan.upload(*stream, memory.data(), staging.data(), {});
+  plan.upload_direct(*stream, memory.data());
+  Launches launches = plan.upload_rest(*stream, memory.data(), staging.data(), {});
   launches.bind_coefficients(*stream, coefficients.data());
   std::printf("%s, in microseconds a picture\n", device->properties().name.c_str());
   for (const auto* stage : {&launches.serial, &launches.coefficients, &launches.wavelet, &launches.pack}) {

@@ -184,6 +184,23 @@ TEST_P(Input, TheDeviceJoinsLayersAndTheHostGathersThoseOfASelection) {
   }
 }
 
+// Each lone frame starts in the memory that those before it needed, which may prove too little.
+TEST_P(Input, PinnedFramesOfOneSizeMayDifferInAllElse) {
+  std::vector<Recipe> recipes(5, recipe);
+  recipes[1].ht = true;
+  recipes[2].block = {8, 8};
+  recipes[3].ratios = {40, 12, 4, 0};
+  recipes[4].tile = {64, 64};
+  u64 warm = 0;
+  for (int round = 0; round < 3; ++round) {
+    warm = decoder().stats().device.allocated;
+    for (const Recipe& one : recipes) {
+      EXPECT_TRUE(is_exactly(decode_pinned(encode(one), round), picture_of(one))) << round;
+    }
+  }
+  EXPECT_EQ(decoder().stats().device.allocated, warm);
+}
+
 TEST_P(Input, ThreadsShareTheTablesOfAPictureWithManyBlocks) {
   config.max_threads = 4;
   recipe = {.size = {768, 768}, .block = {8, 8}, .tile = {128, 128}, .style = 1, .ratios = {6, 0}};

@@ -7,6 +7,7 @@ runtime_test_sources = files(
   'c_api_jobs_test.cpp',
   'depth_control_test.cpp',
   'device_failure_test.cpp',
+  'early_upload_test.cpp',
   'exit_guard_test.cpp',
   'host_test.cpp',
   'layout_test.cpp',
