@@ -1,4 +1,6 @@
 // Times nvJPEG2000 at its best, which a search over threads and decode states finds.
+#include <numeric>
+
 #include "tests/bench/job.h"
 #include "tests/bench/peer_team.h"
 
@@ -84,6 +86,21 @@ Setup retuned_for_copies(const Setup& setup, const Input& input) {
   return best;
 }
 
+// One setup can settle at rates that differ by half, and keeps its rate until it is started again. So where
+// trials are quick, the runs of the best of several starts count.
+std::vector<Rate> runs_of_best_start(const Setup& setup, const Input& input, u32 runs) {
+  constexpr u32 kStarts = 4;
+  const auto total = [](const std::vector<Rate>& rates) {
+    return std::transform_reduce(rates.begin(), rates.end(), 0.0, std::plus(), std::mem_fn(&Rate::fps));
+  };
+  std::vector<Rate> best;
+  for (u32 start = 0; start < (is_quick_to_try(setup) ? kStarts : 1); ++start) {
+    const std::vector<Rate> rates = setup.team->decode_flat_out(input, setup.size, Meter::kRun, runs);
+    if (total(rates) > total(best)) best = rates;
+  }
+  return best;
+}
+
 }  // namespace
 
 struct Peer::Setups {
@@ -135,9 +152,7 @@ void Peer::measure(const Job& job) {
   }
 
   flat_out.team->clear_pixels();
-  for (const Rate& rate : flat_out.team->decode_flat_out(input, flat_out.size, Meter::kRun, job.runs)) {
-    report(rate);
-  }
+  for (const Rate& rate : runs_of_best_start(flat_out, input, job.runs)) report(rate);
   flat_out.team->check_pixels();
   report("setup", flat_out.team->describe(flat_out.size));
 }
