@@ -1,10 +1,7 @@
 #!/usr/bin/env python3
 """Fills the tables of README.md and docs/performance.md, and draws docs/performance.svg, from the results.
 
-docs/results.tsv has a run of ./dev bench. The Python package's rows are in docs/python-results.tsv, with the library's
-rows of the same run.
-
-A table stands between the lines <!-- generated: NAME --> and <!-- end -->.
+docs/results.tsv has a run of ./dev bench. A table stands between the lines <!-- generated: NAME --> and <!-- end -->.
 """
 
 import argparse
@@ -52,12 +49,12 @@ def main() -> None:
     options = parser.parse_args()
     root: Path = options.root
 
-    figures, of_python = (results.read(root / "docs" / name) for name in ("results.tsv", "python-results.tsv"))
+    figures = results.read(root / "docs/results.tsv")
     if not (to_peer := results.ratios_to_peer(figures)):
         sys.exit("docs/results.tsv has no workload with a full row of both decoders")
     wanted = {root / "docs/performance.svg": chart(to_peer)}
     for page, parts in PAGES.items():
-        texts = {part.__name__: part(of_python if part is tables.python else figures) for part in parts}
+        texts = {part.__name__: part(figures) for part in parts}
         wanted[root / page] = filled(root / page, texts)
 
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]

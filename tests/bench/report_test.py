@@ -41,8 +41,7 @@ class Generator(unittest.TestCase):
     def setUp(self) -> None:
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.root / "docs").mkdir()
-        for name in ("results.tsv", "python-results.tsv"):
-            results.write(made_up(), self.root / "docs" / name)
+        results.write(made_up(), self.root / "docs/results.tsv")
         for page, parts in PAGES.items():
             marked = "".join(f"<!-- generated: {part.__name__} -->\nstale\n<!-- end -->\n" for part in parts)
             (self.root / page).write_text(f"before\n{marked}after\n")
