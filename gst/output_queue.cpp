@@ -148,7 +148,7 @@ void OutputQueue::collect(PendingFrame& pending) {
   for (; pending.requests > 0; --pending.requests) {
     Frame frame = decoder_.receive().value_or(Frame{});
     log_times(element_, frame);
-    if (pending.status.ok()) pending.status = std::move(frame.status);
+    if (pending.status.ok() && !frame.has_pixels()) pending.status = std::move(frame.status);
     if (pending.damage.empty()) pending.damage = std::move(frame.damage);
   }
   pending.mapped.reset();

@@ -35,17 +35,20 @@ jp2cuda_status report_failure(jp2cuda_error* error) noexcept {
   }
 }
 
+// No version has had a struct with no other member. That size is a pointer's, which is an easy slip.
 void check_struct_size(std::size_t given, std::size_t known, const char* name) {
   constexpr std::size_t kMaxStruct = 1024;
-  if (given < known || given > kMaxStruct || given % alignof(std::size_t) != 0) {
+  if (given <= sizeof(std::size_t) || given > kMaxStruct || given % sizeof(u32) != 0) {
     fail(Code::bad_request, "the struct_size of ", name, " is ", given, ", and must be its sizeof, ", known);
   }
 }
 
-void check_later_members_unused(const void* given, std::size_t size, std::size_t known, const char* name) {
+void copy_other_version(const void* given, std::size_t size, void* own, std::size_t known, const char* name) {
   check_struct_size(size, known, name);
   const auto* bytes = static_cast<const u8*>(given);
-  if (std::any_of(bytes + known, bytes + size, [](u8 byte) { return byte != 0; })) {
+  const std::size_t shared = std::min(size, known);
+  std::memcpy(own, bytes, shared);
+  if (std::any_of(bytes + shared, bytes + size, [](u8 byte) { return byte != 0; })) {
     fail(Code::unsupported, name, " sets a member that version ", version(), " of the library does not have");
   }
 }
@@ -57,7 +60,7 @@ const char* jp2cuda_version() { return jp2cuda::version(); }
 const char* jp2cuda_status_name(jp2cuda_status status) {
   constexpr const char* kNames[] = {"ok",          "invalid",   "truncated",     "unsupported",   "limit",
                                     "bad_request", "no_device", "out_of_memory", "device_failed", "cancelled",
-                                    "read_failed", "try_later", "forked"};
-  static_assert(std::size(kNames) == JP2CUDA_FORKED + 1);
-  return status >= 0 && status <= JP2CUDA_FORKED ? kNames[status] : "unknown";
+                                    "read_failed", "try_later", "forked",        "damaged"};
+  static_assert(std::size(kNames) == JP2CUDA_DAMAGED + 1);
+  return status >= 0 && status <= JP2CUDA_DAMAGED ? kNames[status] : "unknown";
 }

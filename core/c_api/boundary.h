@@ -2,18 +2,20 @@
 // on this side.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/codestream/error.h"
+#include "jp2cuda/image.h"
 #include "jp2cuda/jp2cuda_c.h"
 #include "kernels/types.h"
 
 namespace jp2cuda::c_api {
 
-// The statuses start with the values of Code, and go on past them.
+// The statuses have the values of Code, and two more.
 constexpr Code code_of(jp2cuda_status status) { return Code(status); }
 static_assert(code_of(JP2CUDA_READ_FAILED) == Code::read_failed &&
-              code_of(JP2CUDA_BAD_REQUEST) == Code::bad_request);
+              code_of(JP2CUDA_DAMAGED) == Code::damaged && code_of(JP2CUDA_BAD_REQUEST) == Code::bad_request);
 
 // An Error with the rest of what a jp2cuda_error tells.
 class DetailedError : public Error {
@@ -57,6 +59,10 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
+inline void unwrap(const Status& status) {
+  if (!status.ok()) throw Error(status.code, status.message);
+}
+
 template <class T>
 T unwrap(Result<T> result) {
   if (!result.ok()) throw Error(result.status().code, result.status().message);
@@ -72,15 +78,29 @@ Enum enumerator(i32 value, i32 last, const char* name) {
   return Enum(value);
 }
 
-// `known` is the struct's size in this version, which is its first.
+// `known` is the struct's size in this version.
 void check_struct_size(std::size_t given, std::size_t known, const char* name);
-void check_later_members_unused(const void* given, std::size_t size, std::size_t known, const char* name);
+
+// Copies a struct of another version into `own`, which is cleared. It fails if a later member is set.
+void copy_other_version(const void* given, std::size_t size, void* own, std::size_t known, const char* name);
+
+// A copy of the struct at any address, in which the members that an older header lacks are zero.
+template <class Struct>
+Struct read_struct(const void* address, const char* name) {
+  std::size_t size = 0;
+  std::memcpy(&size, address, sizeof(size));
+  Struct own{};
+  if (size == sizeof(Struct)) {
+    std::memcpy(&own, address, sizeof(Struct));
+  } else {
+    copy_other_version(address, size, &own, sizeof(Struct), name);
+  }
+  return own;
+}
 
 template <class Struct>
-const Struct& given(const Struct* pointer, const char* name) {
-  const std::size_t size = required(pointer, name).struct_size;
-  if (size != sizeof(Struct)) check_later_members_unused(pointer, size, sizeof(Struct), name);
-  return *pointer;
+Struct given(const Struct* pointer, const char* name) {
+  return read_struct<Struct>(&required(pointer, name), name);
 }
 
 template <class Struct>
@@ -90,17 +110,24 @@ Struct given_or_default(const Struct* pointer, const char* name) {
 
 // An array's structs are as far apart as the first says.
 template <class Struct>
-const Struct& given_at(const Struct* first, std::size_t index, const char* name) {
+Struct given_at(const Struct* first, std::size_t index, const char* name) {
   const std::size_t step = given(first, name).struct_size;
-  return given(reinterpret_cast<const Struct*>(reinterpret_cast<const u8*>(first) + index * step), name);
+  return read_struct<Struct>(reinterpret_cast<const u8*>(first) + index * step, name);
 }
 
-// Members that this version does not know are left as they are.
+// It writes only the members that both versions have.
 template <class Struct>
 void give(Struct* pointer, const char* name, Struct value) {
   value.struct_size = required(pointer, name).struct_size;
   check_struct_size(value.struct_size, sizeof(Struct), name);
-  *pointer = value;
+  std::memcpy(pointer, &value, std::min(value.struct_size, sizeof(Struct)));
+}
+
+// The pixels that a selection asks for, whatever their colours.
+inline Selection pixels_of(const jp2cuda_selection& asked) {
+  Selection selection{asked.reduce, asked.layers};
+  if (asked.has_region) selection.region = Rect{asked.x, asked.y, asked.width, asked.height};
+  return selection;
 }
 
 }  // namespace jp2cuda::c_api

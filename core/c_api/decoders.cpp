@@ -79,10 +79,8 @@ const char* jp2cuda_backend_name(jp2cuda_backend backend) {
 }
 
 jp2cuda_status jp2cuda_probe(jp2cuda_backend backend, jp2cuda_error* error) {
-  return call(error, [&] {
-    const Status status = probe(enumerator<Backend>(backend, JP2CUDA_BACKEND_EMULATED, "the backend"));
-    if (!status.ok()) throw Error(status.code, status.message);
-  });
+  return call(error,
+              [&] { unwrap(probe(enumerator<Backend>(backend, JP2CUDA_BACKEND_EMULATED, "the backend"))); });
 }
 
 int32_t jp2cuda_current_device() { return current_cuda_device(); }

@@ -65,7 +65,7 @@ jp2cuda_status jp2cuda_decoder_open_many(jp2cuda_decoder* decoder, const jp2cuda
   return call(error, [&] {
     if (count == 0) return;
     std::fill_n(&required(images, "the place for the images"), count, nullptr);
-    const jp2cuda_source& first = given(sources, "the source");
+    const jp2cuda_source first = given(sources, "the source");
     if (first.data && decoder && !decoder->shared->process.is_inherited()) {
       return open_all({decoder->shared->openers, count / tuning::kItemsPerThread}, sources, count, images);
     }
@@ -133,8 +133,9 @@ jp2cuda_status jp2cuda_image_box(const jp2cuda_image* image, uint32_t index, jp2
       return give(box, "the box", {0, "xml ", {}, header.xml[index].data(), header.xml[index].size()});
     }
     const UuidBox& own = header.uuids[index - header.xml.size()];
-    give(box, "the box", {0, "uuid", {}, own.data.data(), own.data.size()});
-    std::ranges::copy(own.id, box->uuid);
+    jp2cuda_box uuid_box{0, "uuid", {}, own.data.data(), own.data.size()};
+    std::ranges::copy(own.id, uuid_box.uuid);
+    give(box, "the box", uuid_box);
   });
 }
 
@@ -146,5 +147,17 @@ jp2cuda_status jp2cuda_image_shape(const jp2cuda_image* image, const jp2cuda_sel
                                    jp2cuda_shape* shape, jp2cuda_error* error) {
   return call(error, [&] {
     give(shape, "the shape", ArrayChoice(required(image, "the image").image, selection).shape);
+  });
+}
+
+jp2cuda_status jp2cuda_image_check(const jp2cuda_image* image, const jp2cuda_selection* selection,
+                                   const jp2cuda_limits* limits, jp2cuda_error* error) {
+  return call(error, [&] {
+    const Image& opened = required(image, "the image").image;
+    const Selection pixels = pixels_of(given_or_default(selection, "the selection"));
+    const jp2cuda_limits asked = given_or_default(limits, "the limits");
+    unwrap(
+        check_output_size(opened.source().selected_area(pixels).size(), asked.host_bytes, asked.max_pixels));
+    if (!asked.salvage) unwrap(opened.check_tiles(pixels));
   });
 }

@@ -35,7 +35,7 @@ class ItemMaker {
 
   std::unique_ptr<DecodeJob::Item> make(const jp2cuda_item& asked) {
     const Image& image = required(asked.image, "the item's image").image;
-    const jp2cuda_destination& destination = given(asked.destination, "the destination");
+    const jp2cuda_destination destination = given(asked.destination, "the destination");
     ArrayChoice choice(image, asked.selection);
     const StridedArray array(destination, choice.shape);
     if (destination.memory == JP2CUDA_MEMORY_DEVICE && decoder_.choice.device) {
@@ -86,7 +86,7 @@ void make_items(jp2cuda_job& job, const jp2cuda_item* items, std::size_t count) 
     ItemMaker maker(*job.decoder);
     for (std::size_t i = count * share / team.size(); i < count * (share + 1) / team.size(); ++i) {
       with_index(i, [&] {
-        const jp2cuda_item& item = given_at(items, i, "the item");
+        const jp2cuda_item item = given_at(items, i, "the item");
         job.work.items[i] = maker.make(item);
         if (item.image->image.source().codestream.source().may_hang()) job.work.items[i]->company = &job;
       });
@@ -134,10 +134,13 @@ jp2cuda_status jp2cuda_job_wait(jp2cuda_job* job, int32_t timeout_ms, jp2cuda_er
     if (!queue_of(job).wait(job->work, timeout_of(timeout_ms))) {
       fail(code_of(JP2CUDA_TRY_LATER), "the job has not finished");
     }
-    for (std::size_t i = 0; i < job->work.items.size(); ++i) {
-      const Status& status = job->work.items[i]->frame.status;
-      if (!status.ok()) throw DetailedError(status, i);
-    }
+    const auto& items = job->work.items;
+    const auto damaged =
+        std::ranges::find_if(items, [](const auto& item) { return !item->frame.status.ok(); });
+    const auto lost =
+        std::find_if(damaged, items.end(), [](const auto& item) { return !item->frame.has_pixels(); });
+    const auto told = lost != items.end() ? lost : damaged;
+    if (told != items.end()) throw DetailedError((*told)->frame.status, told - items.begin());
   });
 }
 

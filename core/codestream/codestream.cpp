@@ -116,6 +116,23 @@ const TilePartIndex& Codestream::index(const ByteSource& source) const {
   return *learnt.index;
 }
 
+bool Codestream::is_indexed() const {
+  if (in_memory()) return true;
+  Learnt& learnt = learnt_.get();
+  const std::unique_lock lock(learnt.mutex, std::try_to_lock);  // its holder may be waiting for a reader
+  return lock && learnt.index;
+}
+
+// What is learnt on the way is kept, so decoding does not search again.
+std::vector<u32> Codestream::missing_tiles(std::vector<u32> tiles, bool may_search,
+                                           const ByteSource& source) const {
+  if (!may_search && !listed_ && !is_indexed()) return {};
+  std::erase_if(tiles, [&](u32 tile) {
+    return (!in_memory() && !locate_tile(tile, source).empty()) || !index(source).of_tile(tile).empty();
+  });
+  return tiles;
+}
+
 u64 Codestream::end(const ByteSource& source) const {
   return listed_ ? listed_->end() : range_.offset + index(source).end();
 }

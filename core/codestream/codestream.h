@@ -65,6 +65,13 @@ class Codestream {
   // Of EOC or the last tile-part, in the file.
   u64 end(const ByteSource& source) const;
 
+  // Whether its index in memory has a tile-part of each.
+  bool has_every_tile() const { return in_memory() && index_.has_every_tile(); }
+
+  // Those of the tiles that have no tile-part. Unless `may_search`, a reader is asked only about tiles that
+  // TLM does not list, and without TLM or an index none is taken to be missing.
+  std::vector<u32> missing_tiles(std::vector<u32> tiles, bool may_search, const ByteSource& source) const;
+
   TileData read_tile(u32 tile, const ByteSource& source) const;
 
   // Where a reader's tile-parts seem to lie. Empty if only read_tile() can tell.
@@ -88,6 +95,7 @@ class Codestream {
   void share_packed_headers();
   Bytes ppm_share(u32 position) const;
   const TilePartIndex& index(const ByteSource& source) const;
+  bool is_indexed() const;
 
   ByteSource source_;
   ByteRange range_;

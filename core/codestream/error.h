@@ -75,4 +75,15 @@ auto guarded(Function function) -> Result<decltype(function())> {
   }
 }
 
+// The same for a function that has no result.
+template <class Function>
+Status status_of(Function function) {
+  try {
+    function();
+    return {};
+  } catch (const std::exception&) {
+    return current_failure();
+  }
+}
+
 }  // namespace jp2cuda

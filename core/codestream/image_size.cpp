@@ -4,6 +4,20 @@
 #include "core/codestream/limits.h"
 
 namespace jp2cuda {
+namespace {
+
+// The columns and rows of the tiles that might hold some of a component's window.
+Area tiles_near(const ImageSize& size, const Channel& component, const Area& window, u32 reduce) {
+  const auto tile_at = [&](u64 sample, u32 step, u32 origin, u32 tile_side) {
+    return (i64(std::min<u64>(sample << reduce, u64(1) << 32) * step) - origin) / tile_side;
+  };
+  const auto column = [&](u32 x) { return tile_at(x, component.step_x, size.tile_x0, size.tile_size.width); };
+  const auto row = [&](u32 y) { return tile_at(y, component.step_y, size.tile_y0, size.tile_size.height); };
+  return Area::within({0, 0, size.tiles.width, size.tiles.height}, column(window.x0), row(window.y0),
+                      column(window.x1 - 1) + 1, row(window.y1 - 1) + 1);
+}
+
+}  // namespace
 
 Channel parse_depth(u8 code) {
   const Channel channel{.depth = (code & 0x7FU) + 1, .is_signed = (code & 0x80) != 0};
@@ -52,6 +66,28 @@ Area ImageSize::tile_area(u32 tile) const {
   const i64 x = tile_x0 + i64(tile % tiles.width) * tile_size.width;
   const i64 y = tile_y0 + i64(tile / tiles.width) * tile_size.height;
   return Area::within(area, x, y, x + tile_size.width, y + tile_size.height);
+}
+
+std::vector<u32> tiles_touched(const ImageSize& size, std::span<const Area> windows, u32 reduce) {
+  Area near{size.tiles.width, size.tiles.height, 0, 0};
+  for (u32 c = 0; c < windows.size(); ++c) {
+    if (windows[c].empty()) continue;
+    const Area own = tiles_near(size, size.components[c], windows[c], reduce);
+    near = {std::min(near.x0, own.x0), std::min(near.y0, own.y0), std::max(near.x1, own.x1),
+            std::max(near.y1, own.y1)};
+  }
+  std::vector<u32> tiles;
+  for (u32 row = near.y0; row < near.y1; ++row) {
+    for (u32 tile = row * size.tiles.width + near.x0; tile < row * size.tiles.width + near.x1; ++tile) {
+      const Area area = size.tile_area(tile);
+      for (u32 c = 0; c < windows.size(); ++c) {
+        if (windows[c].empty() || size.component_area(area, c, reduce).clipped(windows[c]).empty()) continue;
+        tiles.push_back(tile);
+        break;
+      }
+    }
+  }
+  return tiles;
 }
 
 }  // namespace jp2cuda

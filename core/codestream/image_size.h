@@ -27,6 +27,9 @@ struct ImageSize {
   }
 };
 
+// The tiles that hold some of the windows' samples, in raster order.
+std::vector<u32> tiles_touched(const ImageSize& size, std::span<const Area> windows, u32 reduce);
+
 // Ssiz, or a palette's B: the sign, over the depth less one.
 Channel parse_depth(u8 code);
 

@@ -81,6 +81,25 @@ u64 Image::Source::sample_count(const Area& selected) const {
   return samples;
 }
 
+// A reader's file that has no EOC where it should was indexed when it was opened. Any other is worth the
+// requests of a search only if the output would be out of all proportion to it.
+void Image::Source::check_tiles(const Selection& selection) const {
+  constexpr u64 kMaxSamplesPerByte = 256;
+  const Area selected = selected_area(selection);
+  if (codestream.has_every_tile()) return;
+  std::vector<Area> windows;
+  for (const Channel& component : codestream.size().components) {
+    windows.push_back(selected.sampled(component.step_x, component.step_y));
+  }
+  const std::vector<u32> missing =
+      codestream.missing_tiles(tiles_touched(codestream.size(), windows, selection.reduce),
+                               sample_count(selected) / kMaxSamplesPerByte > codestream.range().length,
+                               codestream.source().for_work());
+  if (missing.empty()) return;
+  fail(Code::damaged, "damaged: tile ", missing.front(), " is missing",
+       missing.size() > 1 ? concat(", and ", missing.size() - 1, " more") : "");
+}
+
 bool Image::Source::is_half_float(u32 channel) const {
   return channel < channels.size() && header.channels[channel].depth == 16 && !channels[channel].column &&
          codestream.is_sign_magnitude(channels[channel].component);
@@ -94,6 +113,10 @@ const std::vector<std::string>& Image::warnings() const noexcept { return source
 
 Result<Extent> Image::extent(const Selection& selection) const noexcept {
   return guarded([&] { return source_->extent(source_->selected_area(selection)); });
+}
+
+Status Image::check_tiles(const Selection& selection) const noexcept {
+  return status_of([&] { source_->check_tiles(selection); });
 }
 
 Result<Appearance> Image::appearance(const ColorOptions& options) const noexcept {

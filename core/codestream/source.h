@@ -23,6 +23,8 @@ struct Image::Source {
   Extent extent(const Area& selected) const;
   u64 sample_count(const Area& selected) const;  // over all components
 
+  void check_tiles(const Selection& selection) const;  // as Image's, but it throws
+
   bool is_half_float(u32 channel) const;
 
   std::shared_ptr<const void> owner;  // of the source's memory

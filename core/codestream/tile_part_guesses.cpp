@@ -54,9 +54,10 @@ std::vector<TilePartPlace> TilePartGuesses::hop_to(u32 tile, const ByteSource& s
   const u64 read_ahead = std::min<u64>(source.request_cost(), ByteWindow::kSearchReadAhead);
   ByteWindow bytes(source, {0, limit});
   const Tile& wanted = tiles_[tile];
-  while (wanted.stated_count == 0 || wanted.places.size() < wanted.stated_count) {
+  while (!at_eoc_ && (wanted.stated_count == 0 || wanted.places.size() < wanted.stated_count)) {
     const Bytes head = bytes.peek(next_, marker::kSotBytes, read_ahead);
-    if (has_marker(head, 0, marker::kEoc)) break;
+    at_eoc_ = has_marker(head, 0, marker::kEoc);
+    if (at_eoc_) break;
     if (head.size() < marker::kSotBytes || !starts_tile_part(head, 0)) return {};
     const Sot sot(head);
     const bool runs_to_eoc = sot.length == 0 && has_marker(bytes, limit - 2, marker::kEoc);

@@ -42,6 +42,7 @@ class TilePartGuesses {
   std::map<u32, Tile> tiles_;
   u64 next_;
   u32 count_ = 0;
+  bool at_eoc_ = false;  // the hops have led there
 };
 
 }  // namespace jp2cuda

@@ -107,6 +107,7 @@ void TilePartIndex::group_by_tile(u32 tile_count) {
   }
   first_entries_.assign(tile_count + 1, 0);
   for (const Entry& part : entries_) ++first_entries_[part.tile + 1];
+  has_every_tile_ = std::find(first_entries_.begin() + 1, first_entries_.end(), 0) == first_entries_.end();
   std::partial_sum(first_entries_.begin(), first_entries_.end(), first_entries_.begin());
   for (u32 tile = 0; tile < tile_count; ++tile) {
     const u32 count = first_entries_[tile + 1] - first_entries_[tile];

@@ -32,6 +32,8 @@ class TilePartIndex {
     return std::span(entries_).subspan(first_entries_[tile], first_entries_[tile + 1] - first_entries_[tile]);
   }
 
+  bool has_every_tile() const { return has_every_tile_; }
+
   // Judged by their TPsot and TNsot.
   bool lacks_tile_parts(u32 tile) const;
 
@@ -46,6 +48,7 @@ class TilePartIndex {
   std::vector<u32> first_entries_;
   u64 end_ = 0;
   bool has_end_marker_ = false;
+  bool has_every_tile_ = false;
 };
 
 }  // namespace jp2cuda

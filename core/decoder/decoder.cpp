@@ -6,19 +6,6 @@
 #include "core/runtime/host.h"
 
 namespace jp2cuda {
-namespace {
-
-template <class Function>
-Status status_of(Function function) {
-  try {
-    function();
-    return {};
-  } catch (const std::exception&) {
-    return current_failure();
-  }
-}
-
-}  // namespace
 
 // A decoder that has been moved from has none. In a forked child it is of no use, and even its locks may be
 // held by threads that do not exist there.
@@ -52,6 +39,19 @@ const char* name(Backend backend) noexcept {
 const char* version() noexcept { return JP2CUDA_VERSION; }
 
 u64 host_memory() noexcept { return available_memory(); }
+
+Status check_output_size(Size picture, u64 host_bytes, u64 max_pixels) noexcept {
+  return status_of([&] {
+    if (max_pixels != 0 && u64(picture.width) * picture.height > max_pixels) {
+      fail(Code::limit, "a picture of ", picture.width, "x", picture.height,
+           " is over the limit: max-pixels is ", max_pixels);
+    }
+    if (const u64 max_bytes = host_memory() / 2; host_bytes > max_bytes) {
+      fail(Code::limit, "the picture takes ", host_bytes >> 20,
+           " MB; the limit is half of this host's memory, ", max_bytes >> 20, " MB");
+    }
+  });
+}
 
 Status probe(Backend backend) noexcept {
   return status_of([&] {

@@ -91,7 +91,7 @@ void JobQueue::drop_undealt(DecodeJob& job, const Status& status) {
 void JobQueue::finish(std::span<Task* const> tasks) {
   for (Task* task : tasks) {
     auto& item = static_cast<DecodeJob::Item&>(*task);
-    if (item.epilogue && item.frame.status.ok()) item.epilogue();
+    if (item.epilogue && item.frame.has_pixels()) item.epilogue();
     item.epilogue = nullptr;
   }
   const std::lock_guard lock(mutex_);

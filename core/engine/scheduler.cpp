@@ -54,6 +54,13 @@ u32 threads_for(const Config& config, bool has_device) {
   return std::min(available_cores(), has_device ? tuning::kMaxHostThreads : kMaxThreads);
 }
 
+// Damage is a frame's status only once all of its pixels have been written.
+void judge_damage(Frame& frame) {
+  if (frame.damage.empty()) return;
+  if (!frame.status.ok()) return frame.damage.clear();
+  frame.status = {Code::damaged, "damaged: " + frame.damage + "; the pixels hold what could be decoded"};
+}
+
 }  // namespace
 
 void Scheduler::Totals::add(const Cost& cost, i64 sign) {
@@ -227,6 +234,7 @@ DetachedRoutine Scheduler::run_batch(std::vector<Task*> batch, u32 batches) {
   } catch (const std::exception&) {
     for (Task* task : batch) task->frame.status = current_failure();
   }
+  for (Task* task : batch) judge_damage(task->frame);
   end_batch(batch);
 }
 
@@ -253,9 +261,9 @@ std::shared_ptr<u8> Scheduler::allocate_host(std::size_t bytes, bool pinned) {
 
 void count_outcome(const Task& task, Stats& stats) {
   const Frame& frame = task.frame;
-  stats.frames_decoded += frame.status.ok();
-  stats.frames_damaged += frame.status.ok() && !frame.damage.empty();
-  stats.frames_dropped += !frame.status.ok() && frame.status.code != Code::cancelled;
+  stats.frames_decoded += frame.has_pixels();
+  stats.frames_damaged += frame.status.code == Code::damaged;
+  stats.frames_dropped += !frame.has_pixels() && frame.status.code != Code::cancelled;
   stats.launches += task.launches;
   stats.blocks_decoded += task.blocks;
   stats.bytes_uploaded += task.bytes_uploaded;

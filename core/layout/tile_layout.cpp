@@ -159,17 +159,6 @@ class LayoutBuilder {
   u32 reduce_;
 };
 
-// The columns and rows of the tiles that might hold some of a component's window.
-Area tiles_near(const ImageSize& size, const Channel& component, const Area& window, u32 reduce) {
-  const auto tile_at = [&](u64 sample, u32 step, u32 origin, u32 tile_side) {
-    return (i64(std::min<u64>(sample << reduce, u64(1) << 32) * step) - origin) / tile_side;
-  };
-  const auto column = [&](u32 x) { return tile_at(x, component.step_x, size.tile_x0, size.tile_size.width); };
-  const auto row = [&](u32 y) { return tile_at(y, component.step_y, size.tile_y0, size.tile_size.height); };
-  return Area::within({0, 0, size.tiles.width, size.tiles.height}, column(window.x0), row(window.y0),
-                      column(window.x1 - 1) + 1, row(window.y1 - 1) + 1);
-}
-
 }  // namespace
 
 TileLayout::TileLayout(const ImageSize& size, u32 tile, std::shared_ptr<const TileGeometry> tile_geometry,
@@ -185,28 +174,6 @@ TileLayout::TileLayout(const ImageSize& size, u32 tile, std::shared_ptr<const Ti
 std::size_t TileLayout::bytes() const {
   return sizeof(*this) + (geometry ? geometry->bytes() : 0) + bytes_of(subbands) + bytes_of(levels) +
          bytes_of(finishes);
-}
-
-std::vector<u32> tiles_touched(const ImageSize& size, std::span<const Area> windows, u32 reduce) {
-  Area near{size.tiles.width, size.tiles.height, 0, 0};
-  for (u32 c = 0; c < windows.size(); ++c) {
-    if (windows[c].empty()) continue;
-    const Area own = tiles_near(size, size.components[c], windows[c], reduce);
-    near = {std::min(near.x0, own.x0), std::min(near.y0, own.y0), std::max(near.x1, own.x1),
-            std::max(near.y1, own.y1)};
-  }
-  std::vector<u32> tiles;
-  for (u32 row = near.y0; row < near.y1; ++row) {
-    for (u32 tile = row * size.tiles.width + near.x0; tile < row * size.tiles.width + near.x1; ++tile) {
-      const Area area = size.tile_area(tile);
-      for (u32 c = 0; c < windows.size(); ++c) {
-        if (windows[c].empty() || size.component_area(area, c, reduce).clipped(windows[c]).empty()) continue;
-        tiles.push_back(tile);
-        break;
-      }
-    }
-  }
-  return tiles;
 }
 
 }  // namespace jp2cuda

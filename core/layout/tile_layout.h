@@ -73,7 +73,4 @@ struct TileLayout {
   u32 widest_band = 1;  // any band may have to be read from a row of zeros
 };
 
-// The tiles that hold some of the windows' samples, in raster order.
-std::vector<u32> tiles_touched(const ImageSize& size, std::span<const Area> windows, u32 reduce);
-
 }  // namespace jp2cuda

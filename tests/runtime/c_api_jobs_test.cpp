@@ -83,7 +83,7 @@ TEST_P(CJobs, EachItemHasItsOwnOutcome) {
   EXPECT_TRUE(fails(wait(job), JP2CUDA_UNSUPPORTED, "Part 2"));
   EXPECT_EQ(error.index, 2U);
   EXPECT_STREQ(outcome_of(job, 2).message, error.message);
-  EXPECT_EQ(outcome_of(job, 1).status, JP2CUDA_OK);
+  EXPECT_EQ(outcome_of(job, 1).status, JP2CUDA_DAMAGED);
   EXPECT_STRNE(outcome_of(job, 1).damage, "");
   EXPECT_STREQ(outcome_of(job, 3).damage, "");
   EXPECT_EQ(slots.at(3), pixels);

@@ -5,6 +5,8 @@ runtime_test_sources = files(
   'color_spaces_test.cpp',
   'c_api_arrays_test.cpp',
   'c_api_jobs_test.cpp',
+  'c_api_versions_test.cpp',
+  'damage_test.cpp',
   'depth_control_test.cpp',
   'device_failure_test.cpp',
   'early_upload_test.cpp',

@@ -26,6 +26,11 @@ JP2CUDA_API const char* version() noexcept;
 // The bytes of memory that the host has, or that this process's container allows if that is less.
 JP2CUDA_API std::uint64_t host_memory() noexcept;
 
+// Code::limit if the picture has more than `max_pixels`, of which 0 is no limit, or if its output would take
+// more than half of host_memory(). Call it before taking that memory.
+JP2CUDA_API Status check_output_size(Size picture, std::uint64_t host_bytes,
+                                     std::uint64_t max_pixels) noexcept;
+
 // Ok if the backend could be used here; otherwise why not. It creates no CUDA context.
 JP2CUDA_API Status probe(Backend backend) noexcept;
 
@@ -57,8 +62,11 @@ struct Request {
 struct Frame {
   std::uint64_t tag = 0;
   Status status;
-  std::string damage;  // if not empty, the picture is what could be decoded, and this says where it is hurt
+  std::string damage;  // where the picture is hurt, if the status is Code::damaged
   StageTimes times{};
+
+  // Whether the destination holds the picture, or what could be decoded of a damaged one.
+  bool has_pixels() const { return status.ok() || status.code == Code::damaged; }
 };
 
 // One thread may submit while another receives. A decoder that has been moved from, or inherited through

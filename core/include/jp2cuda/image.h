@@ -186,6 +186,13 @@ class JP2CUDA_API Image {
   bool is_half_float(std::uint32_t channel) const noexcept;
 
   Result<Extent> extent(const Selection& selection = {}) const noexcept;
+
+  // Code::damaged if tiles that the selection touches are missing. Call it before taking memory for the
+  // output, which a short file can make huge. It reads no packets, so decoding may still find damage. By
+  // ranges it leaves the search to the decoder too, if the file ends as it should and is long enough for its
+  // picture.
+  Status check_tiles(const Selection& selection = {}) const noexcept;
+
   Result<Appearance> appearance(const ColorOptions& options = {}) const noexcept;
   Result<Interpretation> interpret(const ColorContext& context = {}) const noexcept;
 

@@ -3,6 +3,7 @@
  * Open an image, ask for the shape of what you select, submit any number of items as a job, and wait for it.
  *
  * - Clear each struct, then set its struct_size to its sizeof. Zero is every other member's default.
+ *   A struct from an older header is accepted: the members that it lacks are zero, and are never written.
  * - A call that can fail returns a status, and describes a failure in `error`, which may be NULL.
  * - Any threads may use a handle at once, until one of them lets go of it. Handles may be let go of in any
  *   order, and letting go of NULL does nothing.
@@ -38,7 +39,8 @@ enum {
   JP2CUDA_CANCELLED,
   JP2CUDA_READ_FAILED, /* a file cannot be opened or read, or a reader failed */
   JP2CUDA_TRY_LATER,   /* the timeout ran out first. Nothing is wrong, and nothing has changed */
-  JP2CUDA_FORKED       /* the handle belongs to the parent process */
+  JP2CUDA_FORKED,      /* the handle belongs to the parent process */
+  JP2CUDA_DAMAGED      /* part of the picture is missing or corrupt. An item has what could be decoded */
 };
 
 #define JP2CUDA_NO_INDEX SIZE_MAX
@@ -242,6 +244,19 @@ typedef struct jp2cuda_shape {
 jp2cuda_status jp2cuda_image_shape(const jp2cuda_image* image, const jp2cuda_selection* selection,
                                    jp2cuda_shape* shape, jp2cuda_error* error);
 
+typedef struct jp2cuda_limits {
+  size_t struct_size;
+  uint64_t max_pixels; /* of the selection; 0 is no limit */
+  uint64_t host_bytes; /* that you are about to take for the array. The limit is half of the host's memory */
+  int32_t salvage;     /* a damaged picture will do */
+} jp2cuda_limits;
+
+/* Call it before you take memory for an array, which a short file can make huge. It gives JP2CUDA_LIMIT, or
+ * else JP2CUDA_DAMAGED if tiles that the selection touches are missing. It reads no packets, so decoding may
+ * still find damage. A NULL selection and NULL limits are the default ones. */
+jp2cuda_status jp2cuda_image_check(const jp2cuda_image* image, const jp2cuda_selection* selection,
+                                   const jp2cuda_limits* limits, jp2cuda_error* error);
+
 /* ---- Decoders ---- */
 
 typedef struct jp2cuda_decoder jp2cuda_decoder;
@@ -387,7 +402,8 @@ jp2cuda_status jp2cuda_submit(jp2cuda_decoder* decoder, const jp2cuda_item* item
                               jp2cuda_error* error);
 
 /* JP2CUDA_TRY_LATER if the job has not finished by the timeout. Otherwise all work on its destinations has
- * ended, on the GPU too, and the status is that of the first item that failed, if any did. */
+ * ended, on the GPU too, and the status is that of the first item that failed, if any did. It is
+ * JP2CUDA_DAMAGED only if no item failed in another way, so every destination has then been written. */
 jp2cuda_status jp2cuda_job_wait(jp2cuda_job* job, int32_t timeout_ms, jp2cuda_error* error);
 
 /* How many of its items have finished. It does not wait. */
@@ -407,8 +423,8 @@ typedef struct jp2cuda_outcome {
   size_t struct_size;
   jp2cuda_status status; /* JP2CUDA_TRY_LATER if the item has not finished */
   const char* message;   /* why it failed */
-  const char* damage;  /* if not empty, the array is what could be decoded, and this says where it is hurt */
-  const char* warning; /* if not empty, why its colours are not what was asked for */
+  const char* damage;    /* where the picture is hurt, if the status is JP2CUDA_DAMAGED; otherwise empty */
+  const char* warning;   /* if not empty, why its colours are not what was asked for */
 } jp2cuda_outcome;
 
 jp2cuda_status jp2cuda_job_outcome(const jp2cuda_job* job, size_t index, jp2cuda_outcome* outcome,

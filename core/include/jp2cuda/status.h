@@ -21,6 +21,10 @@ enum class Code {
   device,         // a CUDA call failed
   cancelled,
   read_failed,  // a file cannot be opened or read, or a RangeReader failed
+
+  // Part of the picture is missing or corrupt. A frame's pixels are written all the same, with what could be
+  // decoded. Each code has the number of its twin in the C API.
+  damaged = 13,
 };
 
 struct [[nodiscard]] Status {
