@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,6 +73,18 @@ def allocate(
     return Memory(buffer, buffer.address, size, _native.MEMORY_DEVICE, dtype), offsets, arrays
 
 
+def on_gpu_of(array: Any, gpu: int) -> AbstractContextManager[Any]:
+    """Makes an array's GPU its library's current one.
+
+    PyTorch exports from no other, and CuPy would make us wait for the current stream of the wrong GPU.
+    """
+    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+        return torch.cuda.device(gpu)  # type: ignore[no-any-return]
+    if (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
+        return cupy.cuda.Device(gpu)  # type: ignore[no-any-return]
+    return nullcontext()
+
+
 class Borrowed:
     """The caller's `out`, and the stream whose queued work may still be using it."""
 
@@ -103,10 +117,11 @@ class Borrowed:
         """Given a stream, the producer makes it wait for the producer's own current one."""
         # PyTorch refuses the per-thread stream.
         options = {} if self.gpu is None else {"stream": NO_STREAM if stream == PER_THREAD_STREAM else stream}
-        try:
-            return out.__dlpack__(**options, max_version=(1, 0))
-        except TypeError:  # from before DLPack 1.0
-            return out.__dlpack__(**options)
+        with nullcontext() if self.gpu is None else on_gpu_of(out, self.gpu):
+            try:
+                return out.__dlpack__(**options, max_version=(1, 0))
+            except TypeError:  # from before DLPack 1.0
+                return out.__dlpack__(**options)
 
     def fit(self, shapes: Sequence[tuple[int, ...]], dtype: np.dtype[Any]) -> tuple[Memory, int, list[int]]:
         """It must have one of the shapes, or be flat. Returns the offset of its first sample, and its strides."""

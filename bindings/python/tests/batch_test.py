@@ -1,6 +1,9 @@
 import array
+import contextlib
 import itertools
 import pickle
+import sys
+from types import SimpleNamespace
 
 import jp2cuda
 import numpy as np
@@ -185,3 +188,34 @@ def test_dlpacks_arguments_are_honoured(device_backend):
         picture.__dlpack__(dl_device=(1, 0), copy=False)
     with pytest.raises(ValueError, match="stream"):
         picture.__dlpack__(stream=0)
+
+
+@pytest.mark.parametrize(
+    ("library", "array_type", "scope"), [("torch", "Tensor", "device"), ("cupy", "ndarray", "Device")]
+)
+def test_out_is_exported_while_its_own_gpu_is_current(monkeypatch, library, array_type, scope):
+    """The emulator stands in for the second GPU, and this array for one that refuses as PyTorch's do."""
+    monkeypatch.setenv("JP2CUDA_BACKEND", "emulated")
+    memory, current = jp2cuda.imread_batch(FILES[::-1], device="cuda:1"), [0]
+
+    class Array:
+        def __dlpack_device__(self):
+            return 2, 1
+
+        def __dlpack__(self, **options):
+            if current[-1] != 1:
+                raise BufferError("Can't export tensors on a different CUDA device index")
+            return memory.__dlpack__(**options)
+
+    @contextlib.contextmanager
+    def make_current(gpu):
+        current.append(gpu)
+        yield
+        current.pop()
+
+    module = SimpleNamespace(**{array_type: Array}, cuda=SimpleNamespace(**{scope: make_current}))
+    monkeypatch.setitem(sys.modules, library, module)
+    before = jp2cuda.counter("frames-decoded", device="cuda:1")
+    jp2cuda.imread_batch(FILES, out=Array(), device="cuda")
+    assert_same(memory.numpy(), STACK)
+    assert (current, jp2cuda.counter("frames-decoded", device="cuda:1")) == ([0], before + len(FILES))
