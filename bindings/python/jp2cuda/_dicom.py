@@ -12,6 +12,7 @@ from ._arguments import sample_type_of, selection_of, whole_number
 from ._device_array import upload
 from ._errors import Error, NotFoundError, RequestError
 from ._jobs import Jobs
+from ._positions import position_of
 from ._stack import Output, common_type, read_stack
 
 TRANSFER_SYNTAXES = [f"1.2.840.10008.1.2.4.{number}" for number in (90, 91, 201, 202, 203)]
@@ -102,11 +103,12 @@ def _load(source: Any, frames: Any) -> tuple[Pixels, list[tuple[int, bytes]]]:
                 return _load(file, frames)
         if not hasattr(source, "read"):
             raise RequestError(f"DICOM comes from a dataset, a path or a file object, not from {type(source).__name__}")
-        dataset = pydicom.dcmread(source, stop_before_pixels=True)
-        pixels = _describe(dataset)
-        if not source.read(ELEMENT_HEADER_BYTES).startswith(PIXEL_DATA_TAG):
-            raise Error("the dataset has no Pixel Data")
-        return pixels, _frames(dataset, source, frames)
+        with position_of(source).borrowed(source):
+            dataset = pydicom.dcmread(source, stop_before_pixels=True)
+            pixels = _describe(dataset)
+            if not source.read(ELEMENT_HEADER_BYTES).startswith(PIXEL_DATA_TAG):
+                raise Error("the dataset has no Pixel Data")
+            return pixels, _frames(dataset, source, frames)
     except (Error, MemoryError, Warning):
         raise
     except FileNotFoundError as error:

@@ -49,7 +49,7 @@ def from_library(
     if cause is not None and not isinstance(cause, Exception):
         return cause  # such as KeyboardInterrupt
     kind = RequestError if code == "bad_request" else NotFoundError if system_error == errno.ENOENT else Error
-    error = kind(message if cause is None else f"{message}: {cause!r}", code)
+    error = kind(message, code)
     error.index = index
     if cause is not None:
         error.__cause__ = cause

@@ -15,7 +15,8 @@ from ._errors import RequestError
 from ._jobs import Jobs
 from ._lazy_array import LazyArray
 from ._memory import allocate
-from ._sources import Opened, Reader, Source, name_of, source_of
+from ._readers import Reader
+from ._sources import Opened, Source, name_of, source_of
 from ._stack import Output, read_stack
 
 

@@ -36,6 +36,8 @@ class Image:
 @final
 class Selection:
     def __init__(self, reduce: int, layers: int, bands: Sequence[int], color: int, color_space: int, /) -> None: ...
+    @property
+    def reads_everything(self) -> bool: ...  # but for what a region leaves out
 
 def open_many(
     sources: list[Any], ranges: Sequence[tuple[int, int]], picture: int | None, decoder: Decoder | None

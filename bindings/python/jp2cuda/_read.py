@@ -1,22 +1,19 @@
 """Whole pictures: one, a batch, or one batch after another."""
 
 import itertools
-import os
 from collections import deque
 from collections.abc import Generator, Iterable, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy.typing as npt
 
 from . import _native
 from ._arguments import Color, Region, region_of, selection_of, whole_number
 from ._device_array import DeviceArray
-from ._errors import Error, RequestError
-from ._jobs import Jobs, Label
+from ._items import Item, Items, many
+from ._jobs import Jobs
 from ._sources import Source, name_of, source_of
 from ._stack import Output, read_stack, start_stack
-
-Item: TypeAlias = Source | tuple[Source, Sequence[int]]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -105,9 +102,9 @@ def imread_batch(
     """
     selection = selection_of(reduce, layers, bands, color)
     common = None if region is None else region_of(region)
-    sources, regions, label = _prepare(list(_many(items)), common, 0)
+    batch = Items(many(items), common, selection)
     output = Output(device, backend, out=out, layout=layout, dtype=dtype, mean=mean, std=std, stream=stream)
-    return read_stack(Jobs(label), sources, regions, selection, output)
+    return read_stack(Jobs(batch.label), batch.sources, batch.regions, selection, output)
 
 
 def batches(
@@ -138,7 +135,7 @@ def batches(
     selection = selection_of(reduce, layers, bands, color)
     common = None if region is None else region_of(region)
     output = Output(device, backend, layout=layout, dtype=dtype, mean=mean, std=std, stream=stream)
-    return _batches(iter(_many(items)), size, ahead, size if drop_last else 1, common, selection, output)
+    return _batches(many(items), size, ahead, size if drop_last else 1, common, selection, output)
 
 
 def _batches(
@@ -152,16 +149,20 @@ def _batches(
 ) -> Generator[Any, None, None]:
     started: deque[tuple[Jobs, Any]] = deque()
     failure = None
+    listed, rest = isinstance(items, list | tuple), iter(items)
     try:
         for first in itertools.count(0, size):
             try:
-                batch = list(itertools.islice(items, size))
-                if len(batch) < min_size:
+                taken = itertools.islice(rest, size)
+                batch = Items(list(taken) if listed else taken, region, selection, first)
+                if len(batch.sources) < min_size:
                     break
-                sources, regions, label = _prepare(batch, region, first)
-                jobs = Jobs(label)
-                # As one job, since a second would wait here for room.
-                started.append((jobs, start_stack(jobs, sources, regions, selection, output, chunk=size)))
+                jobs = Jobs(batch.label)
+                if batch.share_positions:  # so they must not be read while the caller's code runs
+                    array = read_stack(jobs, batch.sources, batch.regions, selection, output)
+                else:  # as one job, since a second would wait here for room
+                    array = start_stack(jobs, batch.sources, batch.regions, selection, output, chunk=size)
+                started.append((jobs, array))
             except Exception as error:
                 failure = error
                 break
@@ -177,30 +178,3 @@ def _batches(
         failure = None  # its traceback leads back here
         for jobs, _ in started:
             jobs.close()
-
-
-def _many(items: Iterable[Item]) -> Iterable[Item]:
-    if isinstance(items, str | bytes | bytearray | memoryview | os.PathLike) or hasattr(items, "read"):
-        raise RequestError(f"items must be a list of pictures, not one {type(items).__name__}")
-    return items
-
-
-def _prepare(items: list[Any], region: Region | None, first: int) -> tuple[list[Any], list[Region | None], Label]:
-    """Turns the list of items into one of sources. `first` is the index of the first."""
-
-    def label(number: int) -> tuple[int, str]:
-        name = name_of(items[number])
-        return first + number, f"item {first + number}" + (f" ({name})" if name else "")
-
-    if set(map(type, items)) <= {bytes, str}:
-        return items, [] if region is None else [region] * len(items), label
-    regions = [region] * len(items)
-    for number, item in enumerate(items):
-        try:
-            if isinstance(item, tuple | list) and len(item) == 2:
-                item, regions[number] = item[0], region_of(item[1])
-            items[number] = source_of(item)
-        except Error as error:
-            Jobs(label).blame(number, error)
-            raise
-    return items, regions, label

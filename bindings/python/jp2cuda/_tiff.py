@@ -18,7 +18,9 @@ from ._image import picture_shape
 from ._jobs import CHUNK, Jobs, Place
 from ._lazy_array import LazyArray
 from ._memory import allocate
-from ._sources import Readable, Reader, is_seekable
+from ._positions import position_of
+from ._readers import Reader, file_failures, is_seekable, reader_of
+from ._sources import Readable
 
 APERIO_YCBCR, LOSSY, APERIO_RGB, PLAIN = 33003, 33004, 33005, 34712  # compressions
 PHOTOMETRIC_YCBCR = 6
@@ -52,7 +54,8 @@ class TiffImage(LazyArray):
         if isinstance(source, str | os.PathLike):
             self._source = os.path.join(os.getcwd(), os.fsdecode(source))
         elif is_seekable(source):
-            self._source = Reader(source)
+            with file_failures():
+                self._source = reader_of(source)
         else:
             raise RequestError("a TIFF comes from a path or a seekable file object")
         self._read_directories(self._source)
@@ -64,10 +67,11 @@ class TiffImage(LazyArray):
                 with tifffile.TiffFile(source) as tiff:
                     self._describe(tiff)
             else:
-                position = source.file.tell()
-                with tifffile.TiffFile(source.file, offset=source.start, size=source.size) as tiff:
+                with (
+                    position_of(source.file).borrowed(source.file),
+                    tifffile.TiffFile(source.file, offset=source.start, size=source.size) as tiff,
+                ):
                     self._describe(tiff)
-                source.file.seek(position)
         except Error:
             raise
         except FileNotFoundError as error:

@@ -163,17 +163,17 @@ int64_t Image::read_at(void* user, uint64_t offset, void* into, size_t length, j
   if (Py_IsInitialized() == 0) return -1;
   try {
     const PyGILState_STATE state = PyGILState_Ensure();
-    const int64_t count = static_cast<Image*>(user)->read_from_file(offset, into, length);
+    const int64_t count = static_cast<Image*>(user)->read_from_file(offset, into, length, *error);
     PyGILState_Release(state);
-    if (count < 0) std::snprintf(error->message, sizeof error->message, "the file object failed");
     return count;
   } catch (const abi::__forced_unwind&) {
     sleep_until_exit();
   }
 }
 
-// The bytes are copied, since a file object could keep a view of the library's memory.
-int64_t Image::read_from_file(uint64_t offset, void* into, size_t length) {
+// The bytes are copied, since a file object could keep a view of the library's memory. The message has the
+// cause too, since of several threads that fail at once only one gets the exception.
+int64_t Image::read_from_file(uint64_t offset, void* into, size_t length, jp2cuda_error& error) {
   PyObject* result = PyObject_CallMethod(reader_.ptr(), "read_at", "Kn",
                                          static_cast<unsigned long long>(offset), Py_ssize_t(length));
   char* bytes = nullptr;
@@ -183,6 +183,10 @@ int64_t Image::read_from_file(uint64_t offset, void* into, size_t length) {
     std::memcpy(into, bytes, size);
   } else {
     reader_failure_ = nb::borrow(nb::python_error().value());
+    const nb::object cause = nb::steal(PyObject_ASCII(nb::object(reader_failure_).ptr()));
+    const char* text = cause ? PyUnicode_AsUTF8(cause.ptr()) : nullptr;
+    PyErr_Clear();
+    std::snprintf(error.message, sizeof error.message, "the file object failed: %s", text ? text : "");
   }
   Py_XDECREF(result);
   return size;
@@ -229,7 +233,9 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("boxes", boxes_of)
       .def_prop_ro("icc_profile", icc_profile_of);
   nb::class_<Selection>(module, "Selection")
-      .def(nb::init<uint32_t, uint32_t, std::vector<uint32_t>, jp2cuda_color, jp2cuda_color_space>());
+      .def(nb::init<uint32_t, uint32_t, std::vector<uint32_t>, jp2cuda_color, jp2cuda_color_space>())
+      .def_prop_ro("reads_everything",
+                   [](const Selection& own) { return own.reduce == 0 && own.layers == 0; });
   module.def("open_many", open_many, "sources"_a, "ranges"_a, "picture"_a.none(), "decoder"_a.none());
   module.def("shapes", shapes);
 

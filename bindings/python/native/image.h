@@ -28,7 +28,7 @@ class Image {
 
  private:
   static int64_t read_at(void* user, uint64_t offset, void* into, size_t length, jp2cuda_error* error);
-  int64_t read_from_file(uint64_t offset, void* into, size_t length);
+  int64_t read_from_file(uint64_t offset, void* into, size_t length, jp2cuda_error& error);
 
   jp2cuda_image* handle_ = nullptr;
   nb::object path_;  // as bytes
