@@ -48,16 +48,13 @@ def selection_of(
     layers: int = 0,
     bands: Sequence[int] | int | None = None,
     color: Color = None,
-    color_space: int = _native.SPACE_UNKNOWN,
 ) -> _native.Selection:
     if color not in COLORS:
         raise RequestError(f"color must be None, 'raw' or 'srgb', not {color!r}")
     chosen = [] if bands is None else [whole_number("a band", band) for band in np.ravel(bands).tolist()]
     if bands is not None and not chosen:
         raise RequestError("bands is empty; None gives them all")
-    return _native.Selection(
-        whole_number("reduce", reduce), whole_number("layers", layers), chosen, COLORS[color], color_space
-    )
+    return _native.Selection(whole_number("reduce", reduce), whole_number("layers", layers), chosen, COLORS[color])
 
 
 def sample_type_of(dtype: Any) -> np.dtype[Any]:

@@ -20,6 +20,7 @@ FORK_ADVICE = (
 _lock = threading.Lock()
 _decoders: dict[tuple[str, int], _native.Decoder] = {}
 _limits = (0, 0)  # threads and bytes
+_max_pixels = 0
 _used_cuda = False
 _forked = False
 _inherited_cuda = False
@@ -102,16 +103,22 @@ def counter(name: str, backend: str = "auto", device: object = "cpu") -> int:
     return decoder_for(backend, gpu_of(device)).counter(name)
 
 
-def configure(*, max_threads: int = 0, max_memory: int = 0) -> None:
-    """Sets each decoder's limits on host threads, and on bytes of working memory. 0 is automatic.
+def configure(*, max_threads: int = 0, max_memory: int = 0, max_pixels: int = 0) -> None:
+    """Sets all the limits. The present decoders are let go of, with their memory. Their arrays stay valid.
 
-    The present decoders are let go of, with their memory. Their arrays stay valid.
+    max_threads, max_memory: each decoder's host threads, and bytes of working memory. 0 is automatic.
+    max_pixels: the most pixels that may be asked of one picture, after `region` and `reduce`. 0 is no limit.
     """
-    global _limits
+    global _limits, _max_pixels
     limits = whole_number("max_threads", max_threads), whole_number("max_memory", max_memory, bits=64)
+    pixels = whole_number("max_pixels", max_pixels, bits=64)
     with _lock:
-        _limits = limits
+        _limits, _max_pixels = limits, pixels
         _decoders.clear()
+
+
+def pixel_limit() -> int:
+    return _max_pixels
 
 
 def _start_afresh_in_child() -> None:

@@ -6,11 +6,13 @@ import sys
 import warnings
 from types import FrameType
 
+SALVAGE = "salvage=True"
+
 
 class Error(Exception):
     """Any failure of this package.
 
-    `code` is the C API's name for its kind, such as "invalid" or "unsupported". `index` is the place of the item that
+    `code` is the C API's name for its kind, such as "damaged" or "unsupported". `index` is the place of the item that
     failed among those of the call, or None.
     """
 
@@ -39,7 +41,13 @@ class FileWarning(UserWarning):
 
 
 class DamageWarning(FileWarning):
-    """The picture is damaged, and the array holds what could be decoded."""
+    """The picture is damaged, and the array holds what could be decoded, as salvage=True asked."""
+
+
+def with_advice(error: Error, way_to_salvage: str = SALVAGE) -> Error:
+    """For a failure by damage."""
+    error.args = (f"{error}; {way_to_salvage} gives what can be decoded",)
+    return error
 
 
 def from_library(
@@ -49,7 +57,7 @@ def from_library(
     if cause is not None and not isinstance(cause, Exception):
         return cause  # such as KeyboardInterrupt
     kind = RequestError if code == "bad_request" else NotFoundError if system_error == errno.ENOENT else Error
-    error = kind(message, code)
+    error = kind(message.replace("max-pixels", "max_pixels") if code == "limit" else message, code)
     error.index = index
     if cause is not None:
         error.__cause__ = cause

@@ -12,7 +12,7 @@ from . import _native
 from ._arguments import SAMPLE_TYPES, Color, Region, region_of, selection_of, whole_number
 from ._decoders import decoder_for, gpu_of
 from ._errors import RequestError
-from ._jobs import Jobs
+from ._jobs import Jobs, Label
 from ._lazy_array import LazyArray
 from ._memory import allocate
 from ._readers import Reader
@@ -35,7 +35,13 @@ class Image(LazyArray, Opened):
     depth: int  # bits of the deepest channel
 
     def __init__(
-        self, source: Source, *, picture: int | None = None, backend: str = "auto", request_cost: int = 0
+        self,
+        source: Source,
+        *,
+        picture: int | None = None,
+        backend: str = "auto",
+        request_cost: int = 0,
+        salvage: bool = False,
     ) -> None:
         if isinstance(source, Opened):
             raise RequestError("the image is open already")
@@ -44,9 +50,9 @@ class Image(LazyArray, Opened):
         if isinstance(self._source, str):
             self._source = os.path.join(os.getcwd(), self._source)
         self._picture = None if picture is None else whole_number("picture", picture)
-        self._backend = backend
+        self._backend, self._salvage = backend, salvage
 
-        jobs = self._jobs()
+        jobs = Jobs(self._label, salvage)
         (image,) = jobs.open(0, [self._source], picture=self._picture)
         ((height, width, channels, sample_type, self.depth),) = jobs.shapes(0, [image], selection_of(), [])
         self._image: _native.Image | None = image
@@ -84,12 +90,14 @@ class Image(LazyArray, Opened):
         color: Color = None,
         device: object = "cpu",
         backend: str | None = None,
+        *,
+        salvage: bool | None = None,
     ) -> Any:
-        """The same as imread."""
+        """The same as imread. `backend` and `salvage` are by default what it was opened with."""
         regions = [] if region is None else [region_of(region)]
         images, selection = [self._handle()], selection_of(reduce, layers, bands, color)
         output = Output(device, backend or self._backend, stacked=False)
-        return read_stack(self._jobs(), images, regions, selection, output)
+        return read_stack(self._jobs(self._label, salvage), images, regions, selection, output)
 
     def read_windows(
         self,
@@ -100,6 +108,8 @@ class Image(LazyArray, Opened):
         color: Color = None,
         device: object = "cpu",
         backend: str | None = None,
+        *,
+        salvage: bool | None = None,
     ) -> list[Any]:
         """Decodes many regions together, and gives an array for each. The arrays share one allocation."""
         regions = [region_of(window) for window in windows]
@@ -108,8 +118,9 @@ class Image(LazyArray, Opened):
             return []
         gpu = gpu_of(device)
         decoder = decoder_for(backend or self._backend, gpu)
-        with Jobs(lambda number: (number, f"window {number}")) as jobs:
+        with self._jobs(lambda number: (number, f"window {number}"), salvage) as jobs:
             shapes = jobs.shapes(0, images, selection, regions)
+            jobs.check(0, images, selection, regions)
             dtype = SAMPLE_TYPES[shapes[0][3]]
             memory, offsets, arrays = allocate(decoder, gpu, [picture_shape(*shape[:3]) for shape in shapes], dtype)
             contiguous = [(offset, 0, 0, 0) for offset in offsets]
@@ -122,12 +133,14 @@ class Image(LazyArray, Opened):
         source = self._source
         if isinstance(source, Reader):
             raise TypeError("an image that is read from a file object cannot be pickled; open it by its path")
-        reopen = functools.partial(Image, picture=self._picture, backend=self._backend)
+        reopen = functools.partial(Image, picture=self._picture, backend=self._backend, salvage=self._salvage)
         return reopen, (source if isinstance(source, str) else bytes(source),)
 
-    def _jobs(self) -> Jobs:
-        name = self._name
-        return Jobs(lambda _: (None, name))
+    def _label(self, _: int) -> tuple[None, str]:
+        return None, self._name
+
+    def _jobs(self, label: Label, salvage: bool | None) -> Jobs:
+        return Jobs(label, self._salvage if salvage is None else salvage)
 
     def _handle(self) -> _native.Image:
         image = self._image
@@ -147,10 +160,13 @@ def picture_shape(height: int, width: int, channels: int) -> tuple[int, ...]:
     return (height, width) if channels == 1 else (height, width, channels)
 
 
-def open(source: Source, *, picture: int | None = None, backend: str = "auto", request_cost: int = 0) -> Image:
+def open(
+    source: Source, *, picture: int | None = None, backend: str = "auto", request_cost: int = 0, salvage: bool = False
+) -> Image:
     """Reads the headers of a path, bytes or a file object. The rest is read when it is needed.
 
     picture: which of a file's several pictures, counted from 0.
     request_cost: one read of the file object takes as long as this many bytes, so smaller gaps are read through.
+    salvage: its reads and slices give what can be decoded of a damaged picture, with a DamageWarning.
     """
-    return Image(source, picture=picture, backend=backend, request_cost=request_cost)
+    return Image(source, picture=picture, backend=backend, request_cost=request_cost, salvage=salvage)

@@ -7,14 +7,16 @@ from typing import Any, Self, TypeAlias
 
 from . import _native
 from ._arguments import Region
-from ._errors import DamageWarning, Error, FileWarning, warn
+from ._decoders import pixel_limit
+from ._errors import SALVAGE, DamageWarning, Error, FileWarning, warn, with_advice
 
 # Items are opened and submitted this many at a time, so that the first are decoded while the rest are opened.
 CHUNK = 512
 
+BROKEN_HEADERS = ("invalid", "truncated")  # the codes of such a failure to open
+
 # For an item's number, the index that the caller knows it by and its name in messages.
 Label: TypeAlias = Callable[[int], tuple[int | None, str]]
-Report: TypeAlias = Callable[[str, type[Warning]], None]
 Place: TypeAlias = tuple[int, int, int, int]  # the offset, and the strides of row, column and channel
 
 
@@ -24,8 +26,8 @@ class Jobs:
     In each method, `first` is the number of the first of the items given.
     """
 
-    def __init__(self, label: Label, report: Report = warn) -> None:
-        self._label, self._report = label, report
+    def __init__(self, label: Label, salvage: bool = False, way_to_salvage: str = SALVAGE) -> None:
+        self._label, self._salvage, self._way_to_salvage = label, bool(salvage), way_to_salvage
         self._running: deque[tuple[int, _native.Job]] = deque()
 
     def __enter__(self) -> Self:
@@ -46,8 +48,45 @@ class Jobs:
         with self.naming_failures(first):
             images, notes = _native.open_many(sources, ranges, picture, decoder)
         for index, text in notes:
-            self._report(self._named(first + index, text), FileWarning)
+            warn(self._named(first + index, text), FileWarning)
         return images
+
+    def open_parts(
+        self,
+        first: int,
+        sources: list[Any],
+        ranges: Sequence[tuple[int, int]] = (),
+        decoder: _native.Decoder | None = None,
+    ) -> tuple[list[_native.Image], Sequence[int]]:
+        """For tiles or frames, of which one with broken headers is damage to the whole, and salvage leaves it out.
+
+        Also returns the places in `sources` of those that are open.
+        """
+        try:
+            return self.open(first, sources, ranges, decoder=decoder), range(len(sources))
+        except Error as error:
+            if error.code not in BROKEN_HEADERS:
+                raise
+            if not self._salvage:
+                error.code = "damaged"
+                raise with_advice(error, self._way_to_salvage) from None
+        images, kept = [], []
+        for place, source in enumerate(sources):
+            try:
+                images += self.open(first + place, [source], ranges[place : place + 1])
+                kept.append(place)
+            except Error as error:
+                if error.code not in BROKEN_HEADERS:
+                    raise
+                warn(str(error), DamageWarning)
+        return images, kept
+
+    def check(
+        self, first: int, images: list[_native.Image], selection: _native.Selection, regions: Sequence[Region | None]
+    ) -> None:
+        """Before memory is taken: refuses too many pixels, and missing tiles."""
+        with self.naming_failures(first):
+            _native.check_images(images, selection, regions, pixel_limit(), self._salvage)
 
     def shapes(
         self, first: int, images: list[_native.Image], selection: _native.Selection, regions: Sequence[Region | None]
@@ -92,15 +131,17 @@ class Jobs:
         except Error as error:
             if error.index is not None:
                 self.blame(first + error.index, error)
+            if error.code == "damaged" and not self._salvage:
+                with_advice(error, self._way_to_salvage)
             raise
 
     def _finish_oldest(self) -> None:
         first, job = self._running[0]
         with self.naming_failures(first):
-            notes = job.wait()
+            notes = job.wait(self._salvage)
         self._running.popleft()[1].close()
         for index, text, damaged in notes:
-            self._report(self._named(first + index, text), DamageWarning if damaged else FileWarning)
+            warn(self._named(first + index, text), DamageWarning if damaged else FileWarning)
 
     def _named(self, number: int, text: str) -> str:
         name = self._label(number)[1]

@@ -16,6 +16,8 @@ from ._device_array import DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED, DL_TY
 from ._errors import RequestError
 
 ALIGNMENT = 256  # of each array in GPU memory, as DLPack asks
+ZEROS_AT_ONCE = 64 << 20
+MAX_BYTES = (1 << 63) - 1  # what the library can be asked for, and will refuse
 DL_SAMPLE_TYPES = {(DL_TYPE_CODES[dtype.kind], 8 * dtype.itemsize): dtype for dtype in SAMPLE_TYPES}
 MEMORY_KINDS = {
     DL_CPU: _native.MEMORY_HOST,
@@ -58,14 +60,16 @@ def allocate(
     size = offsets[-1] + sizes[-1]
     arrays: list[Any]
     if gpu is None:
+        _native.check_size(0, 0, max_pixels=0, host_bytes=min(size, MAX_BYTES))
         block = (np.zeros if zeroed else np.empty)(shapes[0] if len(shapes) == 1 else size // dtype.itemsize, dtype)
         views = (np.ndarray(shape, dtype, block, offset) for shape, offset in zip(shapes, offsets, strict=True))
         arrays = [block] if len(shapes) == 1 else list(views)
         return Memory(block, block.ctypes.data, size, _native.MEMORY_HOST, dtype), offsets, arrays
-    buffer = decoder.allocate(size)
+    buffer = decoder.allocate(min(size, MAX_BYTES))
     if zeroed:
-        zeros = np.zeros(size, np.uint8)
-        buffer.write(0, zeros.ctypes.data, size)
+        zeros = np.zeros(min(size, ZEROS_AT_ONCE), np.uint8)
+        for offset in range(0, size, len(zeros)):
+            buffer.write(offset, zeros.ctypes.data, min(len(zeros), size - offset))
     arrays = [
         DeviceArray(decoder.backend, gpu, buffer, offset, shape, dtype)
         for shape, offset in zip(shapes, offsets, strict=True)

@@ -10,6 +10,13 @@ COLOR_SRGB: int
 SPACE_UNKNOWN: int
 SPACE_RGB: int
 SPACE_YCBCR: int
+MATRIX_AUTO: int
+MATRIX_BT601: int
+MATRIX_BT709: int
+MATRIX_BT2020: int
+RANGE_AUTO: int
+RANGE_FULL: int
+RANGE_LIMITED: int
 MEMORY_HOST: int
 MEMORY_PINNED: int
 MEMORY_DEVICE: int
@@ -27,7 +34,7 @@ class Image:
     @property
     def pictures(self) -> int: ...
     @property
-    def channels(self) -> list[tuple[int, bool]]: ...  # depth, and whether it is signed
+    def color_space(self) -> int: ...
     @property
     def boxes(self) -> list[tuple[str, bytes, bytes]]: ...  # type, UUID and data
     @property
@@ -35,7 +42,7 @@ class Image:
 
 @final
 class Selection:
-    def __init__(self, reduce: int, layers: int, bands: Sequence[int], color: int, color_space: int, /) -> None: ...
+    def __init__(self, reduce: int, layers: int, bands: Sequence[int], color: int, /) -> None: ...
     @property
     def reads_everything(self) -> bool: ...  # but for what a region leaves out
 
@@ -45,6 +52,11 @@ def open_many(
 
 # Height, width, channels, type and depth.
 def shapes(images: list[Image], selection: Selection, regions: _Regions, /) -> list[tuple[int, int, int, int, int]]: ...
+def check_images(
+    images: list[Image], selection: Selection, regions: _Regions, max_pixels: int, salvage: bool, /
+) -> None: ...
+def check_size(width: int, height: int, max_pixels: int, host_bytes: int) -> None: ...
+def state_colors(images: list[Image], space: int, matrix: int, range: int, /) -> None: ...
 @final
 class Destination:
     def __init__(
@@ -63,7 +75,7 @@ class Destination:
 class Job:
     @property
     def finished(self) -> bool: ...
-    def wait(self) -> list[tuple[int, str, bool]]: ...
+    def wait(self, salvage: bool, /) -> list[tuple[int, str, bool]]: ...
     def cancel(self) -> None: ...
     def close(self) -> None: ...
 

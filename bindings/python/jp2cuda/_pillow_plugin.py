@@ -7,11 +7,13 @@ import numpy as np
 import numpy.typing as npt
 from PIL import Image, ImageFile
 
-from ._arguments import selection_of
-from ._errors import DamageWarning, Error, warn
+from ._arguments import SAMPLE_TYPES, selection_of
+from ._errors import Error
 from ._jobs import Jobs
 from ._sources import source_of
 from ._stack import Output, read_stack
+
+WAY_TO_SALVAGE = "PIL.ImageFile.LOAD_TRUNCATED_IMAGES = True, like jp2cuda's salvage=True,"
 
 
 class Decoder(ImageFile.PyDecoder):
@@ -26,18 +28,19 @@ class Decoder(ImageFile.PyDecoder):
 
     def _pixels(self) -> npt.NDArray[Any]:
         _, reduce, layers = self.args[:3]
-        jobs = Jobs(lambda _: (None, ""), _report)
+        jobs = Jobs(lambda _: (None, ""), ImageFile.LOAD_TRUNCATED_IMAGES, WAY_TO_SALVAGE)
         images = jobs.open(0, [source_of(self.fd)])
         output = Output("cpu", "auto", stacked=False)
         samples = np.atleast_3d(read_stack(jobs, images, [], selection_of(reduce, layers), output))
-        channels = images[0].channels
-        if len(channels) != Image.getmodebands(self.mode):
-            raise Error(f"the picture has {len(channels)} channels, and its header box says mode {self.mode}")
+        if (count := samples.shape[2]) != Image.getmodebands(self.mode):
+            raise Error(f"the picture has {count} channels, and its header box says mode {self.mode}")
         if samples.dtype.kind == "f":
             raise Error("Pillow has no mode for half floats", "unsupported")
         # Pillow rounds a reduced size to the nearest pixel, and JPEG 2000 rounds it up.
         samples = samples[: self.state.ysize, : self.state.xsize]
         bits = 16 if self.mode == "I;16" else 8
+        bands = [jobs.shapes(0, images, selection_of(bands=band), [])[0] for band in range(count)]
+        channels = [(depth, SAMPLE_TYPES[sample_type].kind == "i") for *_, sample_type, depth in bands]
         if set(channels) == {(bits, False)}:
             return samples
         return np.dstack([_full_range(samples[..., c], *channel, bits) for c, channel in enumerate(channels)])
@@ -45,16 +48,10 @@ class Decoder(ImageFile.PyDecoder):
 
 def _full_range(samples: npt.NDArray[Any], depth: int, signed: bool, bits: int) -> npt.NDArray[Any]:
     """Pillow's samples are unsigned, and fill their 8 or 16 bits."""
-    values = samples.astype(np.int32) + (1 << (depth - 1) if signed else 0)
+    values: npt.NDArray[Any] = samples.astype("i4" if depth < 31 else "i8") + (1 << (depth - 1) if signed else 0)
     if depth > bits:
         values = np.minimum((values + (1 << (depth - bits - 1))) >> (depth - bits), (1 << bits) - 1)
     return (values << max(bits - depth, 0)).astype(f"<u{bits // 8}")
-
-
-def _report(message: str, category: type[Warning]) -> None:
-    if category is DamageWarning and not ImageFile.LOAD_TRUNCATED_IMAGES:
-        raise Error(message)
-    warn(message, category)
 
 
 def _choose_decoder(mode: str, *args: Any) -> Any:

@@ -23,6 +23,7 @@ class ReadOptions(TypedDict, total=False):
     bands: Sequence[int] | int | None
     color: Color
     backend: str
+    salvage: bool
 
 
 @overload
@@ -39,6 +40,8 @@ def imread(
     color: Color = None,
     device: object = "cpu",
     backend: str = "auto",
+    *,
+    salvage: bool = False,
 ) -> Any: ...
 def imread(
     source: Source,
@@ -49,6 +52,8 @@ def imread(
     color: Color = None,
     device: object = "cpu",
     backend: str = "auto",
+    *,
+    salvage: bool = False,
 ) -> Any:
     """Decodes a path, bytes or a file object to (height, width) or (height, width, channels).
 
@@ -57,15 +62,16 @@ def imread(
     reduce: resolution levels to drop. Each halves the size.
     layers: quality layers to decode. 0 is all.
     region: (x, y, width, height), in full-size pixels. It is clipped to the picture.
-    bands: the file's channels to give, in this order.
+    bands: the channels to give, in this order, numbered as they are in the array without it.
     color: None turns YCbCr into RGB, "raw" converts nothing, and "srgb" also applies the colour profile.
     device: "cpu" gives a NumPy array, and "cuda" or "cuda:N" a DeviceArray.
     backend: "cuda", "cpu" for OpenJPEG, or "auto": JP2CUDA_BACKEND if it is set, and else the GPU if there is one.
+    salvage: give what can be decoded of a damaged picture, with a DamageWarning. Otherwise damage is an Error.
     """
     sources = [source_of(source)]
     regions = [] if region is None else [region_of(region)]
     selection = selection_of(reduce, layers, bands, color)
-    jobs = Jobs(lambda _: (None, name_of(sources[0])))
+    jobs = Jobs(lambda _: (None, name_of(sources[0])), salvage)
     return read_stack(jobs, sources, regions, selection, Output(device, backend, stacked=False))
 
 
@@ -85,6 +91,7 @@ def imread_batch(
     region: Sequence[int] | None = None,
     bands: Sequence[int] | int | None = None,
     color: Color = None,
+    salvage: bool = False,
 ) -> Any:
     """Decodes pictures of one shape together, and returns one array with an axis for them in front.
 
@@ -104,7 +111,7 @@ def imread_batch(
     common = None if region is None else region_of(region)
     batch = Items(many(items), common, selection)
     output = Output(device, backend, out=out, layout=layout, dtype=dtype, mean=mean, std=std, stream=stream)
-    return read_stack(Jobs(batch.label), batch.sources, batch.regions, selection, output)
+    return read_stack(Jobs(batch.label, salvage), batch.sources, batch.regions, selection, output)
 
 
 def batches(
@@ -125,6 +132,7 @@ def batches(
     region: Sequence[int] | None = None,
     bands: Sequence[int] | int | None = None,
     color: Color = None,
+    salvage: bool = False,
 ) -> Generator[Any, None, None]:
     """Yields what imread_batch gives for each `size` items, and decodes the next `ahead` batches meanwhile.
 
@@ -135,7 +143,7 @@ def batches(
     selection = selection_of(reduce, layers, bands, color)
     common = None if region is None else region_of(region)
     output = Output(device, backend, layout=layout, dtype=dtype, mean=mean, std=std, stream=stream)
-    return _batches(many(items), size, ahead, size if drop_last else 1, common, selection, output)
+    return _batches(many(items), size, ahead, size if drop_last else 1, common, selection, output, salvage)
 
 
 def _batches(
@@ -146,6 +154,7 @@ def _batches(
     region: Region | None,
     selection: _native.Selection,
     output: Output,
+    salvage: bool,
 ) -> Generator[Any, None, None]:
     started: deque[tuple[Jobs, Any]] = deque()
     failure = None
@@ -157,7 +166,7 @@ def _batches(
                 batch = Items(list(taken) if listed else taken, region, selection, first)
                 if len(batch.sources) < min_size:
                     break
-                jobs = Jobs(batch.label)
+                jobs = Jobs(batch.label, salvage)
                 if batch.share_positions:  # so they must not be read while the caller's code runs
                     array = read_stack(jobs, batch.sources, batch.regions, selection, output)
                 else:  # as one job, since a second would wait here for room

@@ -92,7 +92,7 @@ class Output:
 
 
 def common_type(types: Sequence[np.dtype[Any]]) -> np.dtype[Any]:
-    """No sample has over 28 bits, so 32 hold any mixture."""
+    """There is none wider than 32 bits. The library refuses a picture that this does not hold."""
     wide = np.result_type(*types)
     return wide if wide.itemsize <= 4 else np.dtype(f"{wide.kind}4")
 
@@ -116,6 +116,7 @@ def start_stack(
         if any(shape[:3] != size for shape in distinct):
             index, other = next((index, shape[:3]) for index, shape in enumerate(shapes) if shape[:3] != size)
             raise jobs.blame(first + index, RequestError(f"its shape is {other}, and the first picture's {size}"))
+        jobs.check(first, images, selection, regions[first : first + chunk])
         types = [SAMPLE_TYPES[shape[3]] for shape in distinct]
         least_type = common_type(types if least_type is None else [least_type, *types])
         target = target or output.target(len(sources), size, least_type)

@@ -1,29 +1,26 @@
-"""TIFF files whose tiles are JPEG 2000, such as Aperio's slides. tifffile reads the directories."""
+"""TIFF files whose tiles are JPEG 2000, such as Aperio's slides."""
 
+import dataclasses
 import functools
-import importlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import numpy.typing as npt
 
 from . import _native
-from ._arguments import Region, region_of, sample_type_of, selection_of, whole_number
-from ._decoders import decoder_for, gpu_of
-from ._errors import Error, NotFoundError, RequestError
+from ._arguments import Color, Region, region_of, whole_number
+from ._decoders import decoder_for, gpu_of, pixel_limit
+from ._errors import DamageWarning, Error, FileWarning, NotFoundError, RequestError, warn, with_advice
 from ._image import picture_shape
 from ._jobs import CHUNK, Jobs, Place
 from ._lazy_array import LazyArray
 from ._memory import allocate
-from ._positions import position_of
-from ._readers import Reader, file_failures, is_seekable, reader_of
+from ._readers import Reader, file_failures, is_seekable, reader_of, version_of
 from ._sources import Readable
-
-APERIO_YCBCR, LOSSY, APERIO_RGB, PLAIN = 33003, 33004, 33005, 34712  # compressions
-PHOTOMETRIC_YCBCR = 6
+from ._tiff_colors import ColorSpace
+from ._tiff_level import Level
 
 
 class Overlap(NamedTuple):
@@ -44,12 +41,22 @@ class TiffImage(LazyArray):
     """
 
     level_shapes: list[tuple[int, int]]  # the height and width of each level
+    icc_profile: bytes | None
 
     def __init__(
-        self, source: str | os.PathLike[str] | Readable, level: int = 0, *, series: int = 0, backend: str = "auto"
+        self,
+        source: str | os.PathLike[str] | Readable,
+        level: int = 0,
+        *,
+        series: int = 0,
+        color: Color = None,
+        color_space: ColorSpace = None,
+        salvage: bool = False,
+        backend: str = "auto",
     ) -> None:
-        self._level, self._series = whole_number("level", level), whole_number("series", series)
-        self._backend = backend
+        level, series = whole_number("level", level), whole_number("series", series)
+        if color_space not in (None, "rgb", "ycbcr"):
+            raise RequestError(f"color_space must be None, 'rgb' or 'ycbcr', not {color_space!r}")
         self._source: str | Reader | None
         if isinstance(source, str | os.PathLike):
             self._source = os.path.join(os.getcwd(), os.fsdecode(source))
@@ -58,61 +65,17 @@ class TiffImage(LazyArray):
                 self._source = reader_of(source)
         else:
             raise RequestError("a TIFF comes from a path or a seekable file object")
-        self._read_directories(self._source)
 
-    def _read_directories(self, source: str | Reader) -> None:
-        tifffile = importlib.import_module("tifffile")
-        try:
-            if isinstance(source, str):
-                with tifffile.TiffFile(source) as tiff:
-                    self._describe(tiff)
-            else:
-                with (
-                    position_of(source.file).borrowed(source.file),
-                    tifffile.TiffFile(source.file, offset=source.start, size=source.size) as tiff,
-                ):
-                    self._describe(tiff)
-        except Error:
-            raise
-        except FileNotFoundError as error:
-            raise NotFoundError(str(error)) from None
-        except Exception as error:  # tifffile meets a broken file with exceptions of many kinds
-            raise Error(f"the TIFF cannot be read: {error!r}") from error
-
-    def _describe(self, tiff: Any) -> None:
-        levels = _levels(tiff, self._series)
-        if self._level >= len(levels):
-            raise RequestError(f"there is no level {self._level}: the TIFF has {len(levels)}, counted from 0")
-        self.level_shapes = [(level.keyframe.imagelength, level.keyframe.imagewidth) for level in levels]
-        level = levels[self._level]
-        page, pages = level.keyframe, list(level.pages)
-        if page.compression not in (APERIO_YCBCR, LOSSY, APERIO_RGB, PLAIN):
-            name = getattr(page.compression, "name", page.compression)
-            raise Error(f"the TIFF's compression is {name}, not JPEG 2000", "unsupported")
-        if set(level.axes) - set("YXSC") or any(other is None or other.parent is not tiff for other in pages):
-            raise Error(f"the TIFF is not one picture in one file: its axes are {level.axes}", "unsupported")
-
-        height, width = self.level_shapes[self._level]
-        self._channels = len(pages) * page.samplesperpixel
-        self._tile_channels = page.samplesperpixel if page.planarconfig == 1 else 1
-        self.shape = picture_shape(height, width, self._channels)
-        self.dtype = sample_type_of(np.uint8 if page.dtype == bool else page.dtype)
-        self.tile_shape = (
-            (page.tilelength, page.tilewidth) if page.is_tiled else (min(page.rowsperstrip, height), width)
-        )
-        self._down, self._across = -(-height // self.tile_shape[0]), -(-width // self.tile_shape[1])
-        self._ranges: list[tuple[int, int]] = [
-            tile for other in pages for tile in zip(other.dataoffsets, other.databytecounts, strict=True)
-        ]
-        needed = self._down * self._across * self._channels // self._tile_channels
-        if len(self._ranges) < needed:
-            raise Error(f"the TIFF lists {len(self._ranges)} tiles, and its size needs {needed}")
-
-        self._color_space = _native.SPACE_UNKNOWN
-        if self._tile_channels >= 3 and page.compression == APERIO_RGB:
-            self._color_space = _native.SPACE_RGB
-        elif self._tile_channels >= 3 and (page.compression == APERIO_YCBCR or page.photometric == PHOTOMETRIC_YCBCR):
-            self._color_space = _native.SPACE_YCBCR
+        own = self._level = Level(self._source, series, level, color, color_space)
+        self._channels = own.planes * own.tile_channels
+        self.shape, self.dtype = picture_shape(own.height, own.width, self._channels), own.dtype
+        self.tile_shape, self.level_shapes, self.icc_profile = own.tile_shape, own.level_shapes, own.icc_profile
+        if own.guess and color != "raw":
+            advice = 'If the colours are wrong, open it with color="raw"; color_space="ycbcr" confirms the guess'
+            warn(f"the TIFF's tiles are taken for YCbCr, {own.guess}. {advice}", FileWarning)
+            color_space = "ycbcr"  # so that its copies do not warn again
+        self._salvage, self._backend = salvage, backend
+        self._choices: dict[str, Any] = {"level": level, "series": series, "color": color, "color_space": color_space}
 
     @property
     def closed(self) -> bool:
@@ -121,37 +84,73 @@ class TiffImage(LazyArray):
     def close(self) -> None:
         self._source = None
 
-    def read(self, region: Sequence[int] | None = None, device: object = "cpu") -> Any:
+    def read(self, region: Sequence[int] | None = None, device: object = "cpu", *, salvage: bool | None = None) -> Any:
         """Decodes (x, y, width, height), in this level's pixels, or all of the level."""
         whole = (0, 0, self.shape[1], self.shape[0])
-        return self.read_windows([whole if region is None else region], device)[0]
+        return self.read_windows([whole if region is None else region], device, salvage=salvage)[0]
 
-    def read_windows(self, windows: Iterable[Sequence[int]], device: object = "cpu") -> list[Any]:
+    def read_windows(
+        self, windows: Iterable[Sequence[int]], device: object = "cpu", *, salvage: bool | None = None
+    ) -> list[Any]:
         """Decodes many regions together, and gives an array for each. The arrays share one allocation."""
-        source = self._open_source()
+        source, level = self._open_source(), self._level
+        salvage = self._salvage if salvage is None else salvage
         regions = [self._clipped(number, region_of(window)) for number, window in enumerate(windows)]
         if not regions:
             return []
         gpu = gpu_of(device)
         decoder = decoder_for(self._backend, gpu)
+        self._check_unchanged(source)
         needed = [overlap for number, region in enumerate(regions) for overlap in self._overlaps(number, region)]
-        present = [overlap for overlap in needed if all(self._ranges[overlap.tile])]
+        present = self._present(needed, salvage)
         shapes = [picture_shape(height, width, self._channels) for _, _, width, height in regions]
-        memory, offsets, arrays = allocate(decoder, gpu, shapes, self.dtype, zeroed=len(present) < len(needed))
-        selection = selection_of(color_space=self._color_space)
+        zeroed = salvage or len(present) < len(needed)
+        memory, offsets, arrays = allocate(decoder, gpu, shapes, self.dtype, zeroed)
+        destination = dataclasses.replace(memory, dtype=level.coded_dtype).destination()
 
-        with Jobs(lambda number: (present[number].window, f"tile {present[number].tile}")) as jobs:
+        with Jobs(lambda number: (present[number].window, f"tile {present[number].tile}"), salvage) as jobs:
             for first in range(0, len(present), CHUNK):
                 chunk = present[first : first + CHUNK]
+                ranges = [level.range_of(overlap.tile) for overlap in chunk]
+                images, kept = jobs.open_parts(first, [source] * len(chunk), ranges)
+                chunk = [chunk[place] for place in kept]
+                present[first : first + len(chunk)] = chunk  # for the labels
                 parts = [overlap.region for overlap in chunk]
-                images = jobs.open(first, [source] * len(chunk), [self._ranges[overlap.tile] for overlap in chunk])
-                for index, shape in enumerate(jobs.shapes(first, images, selection, parts)):
-                    if shape[:3] != (parts[index][3], parts[index][2], self._tile_channels):
+                _native.state_colors(images, *level.colors)
+                for index, shape in enumerate(jobs.shapes(first, images, level.selection, parts)):
+                    if shape[:3] != (parts[index][3], parts[index][2], level.tile_channels):
                         raise jobs.blame(first + index, Error("its size or its channels are not what the TIFF says"))
                 places = [self._place(overlap, offsets[overlap.window], regions[overlap.window]) for overlap in chunk]
-                jobs.submit(first, decoder, images, selection, parts, memory.destination(), places)
+                if images:
+                    jobs.submit(first, decoder, images, level.selection, parts, destination, places)
             jobs.finish()
+        self._check_unchanged(source)
         return arrays
+
+    def _check_unchanged(self, source: str | Reader) -> None:
+        """A path is opened again for each tile, at the offsets that it once had."""
+        if not isinstance(source, str):
+            return
+        try:
+            version = version_of(source)
+        except FileNotFoundError as error:
+            raise NotFoundError(str(error)) from None
+        if version != self._level.version:
+            raise Error(f"{source!r} has changed since it was opened", "read_failed")
+
+    def _present(self, overlaps: list[Overlap], salvage: bool) -> list[Overlap]:
+        """Those whose tiles the file has. It may leave tiles out, but one that lies past its end is damage."""
+        ranges, end = self._level.ranges, self._level.file_size
+        listed = [overlap for overlap in overlaps if all(ranges[overlap.tile])]
+        present = [overlap for overlap in listed if ranges[overlap.tile][0] < end]
+        if len(present) < len(listed):
+            lost = next(overlap for overlap in listed if ranges[overlap.tile][0] >= end)
+            error = Error(f"tile {lost.tile}: it is missing, since the file ends at byte {end}", "damaged")
+            error.index = lost.window
+            if not salvage:
+                raise with_advice(error)
+            warn(str(error), DamageWarning)
+        return present
 
     def _clipped(self, number: int, region: Region) -> Region:
         (x, y, width, height), (full_height, full_width) = region, self.shape[:2]
@@ -159,15 +158,18 @@ class TiffImage(LazyArray):
             error = RequestError(f"the region {region} lies outside the level, which is {full_width}x{full_height}")
             error.index = number
             raise error
-        return x, y, min(width, full_width - x), min(height, full_height - y)
+        width, height = min(width, full_width - x), min(height, full_height - y)
+        _native.check_size(width, height, pixel_limit(), host_bytes=0)
+        return x, y, width, height
 
     def _overlaps(self, window: int, region: Region) -> Iterator[Overlap]:
         x, y, width, height = region
-        planes = range(self._channels // self._tile_channels)
+        level = self._level
+        planes = range(level.planes)
         rows, columns = _cut(y, height, self.tile_shape[0]), _cut(x, width, self.tile_shape[1])
         for plane, (row, top, tall, at_y), (column, left, wide, at_x) in itertools.product(planes, rows, columns):
-            tile = (plane * self._down + row) * self._across + column
-            yield Overlap(window, tile, (left, top, wide, tall), at_x, at_y, plane * self._tile_channels)
+            tile = (plane * level.down + row) * level.across + column
+            yield Overlap(window, tile, (left, top, wide, tall), at_x, at_y, plane * level.tile_channels)
 
     def _place(self, overlap: Overlap, offset: int, window: Region) -> Place:
         sample = self.dtype.itemsize
@@ -179,7 +181,7 @@ class TiffImage(LazyArray):
         source = self._open_source()
         if not isinstance(source, str):
             raise TypeError("a TIFF that is read from a file object cannot be pickled; open it by its path")
-        return functools.partial(TiffImage, series=self._series, backend=self._backend), (source, self._level)
+        return functools.partial(TiffImage, **self._choices, salvage=self._salvage, backend=self._backend), (source,)
 
     def _open_source(self) -> str | Reader:
         source = self._source
@@ -195,18 +197,6 @@ class TiffImage(LazyArray):
         return window
 
 
-def _levels(tiff: Any, series: int) -> list[Any]:
-    if series >= len(tiff.series):
-        raise RequestError(f"there is no series {series}: the TIFF has {len(tiff.series)}, counted from 0")
-    levels = list(tiff.series[series].levels)
-    # tifffile takes an Aperio file's second page for a thumbnail, even if it is a tiled level.
-    if series == 0 and tiff.is_svs and len(tiff.series) > 1 and tiff.series[1].name == "Thumbnail":
-        second = tiff.series[1]
-        if second.keyframe.is_tiled and all(second.shape != level.shape for level in levels):
-            levels.insert(1, second)
-    return levels
-
-
 def _cut(start: int, length: int, step: int) -> Iterator[tuple[int, int, int, int]]:
     """For each tile along a span: its number, the start and length within it, and where that lies in the span."""
     for tile in range(start // step, (start + length - 1) // step + 1):
@@ -215,7 +205,21 @@ def _cut(start: int, length: int, step: int) -> Iterator[tuple[int, int, int, in
 
 
 def open_tiff(
-    source: str | os.PathLike[str] | Readable, level: int = 0, *, series: int = 0, backend: str = "auto"
+    source: str | os.PathLike[str] | Readable,
+    level: int = 0,
+    *,
+    series: int = 0,
+    color: Color = None,
+    color_space: ColorSpace = None,
+    salvage: bool = False,
+    backend: str = "auto",
 ) -> TiffImage:
-    """Opens one level of a TIFF, BigTIFF or SVS file whose tiles or strips are JPEG 2000. It needs tifffile."""
-    return TiffImage(source, level, series=series, backend=backend)
+    """Opens one level of a TIFF, BigTIFF or SVS file whose tiles or strips are JPEG 2000. It needs tifffile.
+
+    color: as imread's. None turns YCbCr into RGB, and "raw" gives the tiles' own samples.
+    color_space: "rgb" or "ycbcr" says what those are. By default that follows from the tags, the tiles and the writer.
+    salvage: reads give what can be decoded of damaged tiles, with a DamageWarning. One whose headers are lost is 0.
+    """
+    return TiffImage(
+        source, level, series=series, color=color, color_space=color_space, salvage=salvage, backend=backend
+    )

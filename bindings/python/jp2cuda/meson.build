@@ -4,6 +4,8 @@ package_files = files(
   '_decoders.py',
   '_device_array.py',
   '_dicom.py',
+  '_dicom_dataset.py',
+  '_dicom_frames.py',
   '_errors.py',
   '_image.py',
   '_items.py',
@@ -19,6 +21,8 @@ package_files = files(
   '_sources.py',
   '_stack.py',
   '_tiff.py',
+  '_tiff_colors.py',
+  '_tiff_level.py',
   'py.typed',
 )
 

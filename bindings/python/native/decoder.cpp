@@ -55,11 +55,11 @@ class Job {
   bool finished() const { return jp2cuda_job_poll(handle_.get()) == images_.size(); }
 
   // Returns (index, text, whether it is damage) for all that the user should be told.
-  nb::list wait() {
+  nb::list wait(bool salvage) {
     jp2cuda_error error;
     const jp2cuda_status status = interruptibly(
         [&](int32_t timeout_ms) { return jp2cuda_job_wait(handle_.get(), timeout_ms, &error); });
-    if (status != JP2CUDA_OK) raise_for_images(error, images_);
+    if (status != JP2CUDA_OK && !(status == JP2CUDA_DAMAGED && salvage)) raise_for_images(error, images_);
     nb::list notes;
     for (size_t i = 0; i < images_.size(); ++i) {
       auto outcome = sized<jp2cuda_outcome>();
@@ -154,10 +154,10 @@ class Decoder {
     std::vector<jp2cuda_destination> destinations(count);
     std::vector<jp2cuda_item> items(count);
     for (size_t i = 0; i < count; ++i) {
-      selections[i] = selection.of_item(regions, i);
+      const Image& image = nb::cast<Image&>(images[i]);
+      selections[i] = selection.of_item(image, regions, i);
       destinations[i] = destination_of(destination, places.at(i));
-      items[i] = {sizeof(jp2cuda_item), nb::cast<Image&>(images[i]).handle(), &selections[i],
-                  &destinations[i]};
+      items[i] = {sizeof(jp2cuda_item), image.handle(), &selections[i], &destinations[i]};
     }
     auto options = sized<jp2cuda_job_options>();
     options.has_after_stream = destination.after_stream.has_value();

@@ -1,5 +1,6 @@
 #include "bindings/python/native/image.h"
 
+#include <jp2cuda/decoder.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -64,10 +65,11 @@ nb::tuple open_many(const nb::list& sources, const ByteRanges& ranges, std::opti
 nb::list shapes(const nb::list& images, const Selection& selection, const Regions& regions) {
   nb::list all;
   for (size_t i = 0; i < images.size(); ++i) {
-    const jp2cuda_selection selected = selection.of_item(regions, i);
+    const Image& image = nb::cast<Image&>(images[i]);
+    const jp2cuda_selection selected = selection.of_item(image, regions, i);
     auto shape = sized<jp2cuda_shape>();
     jp2cuda_error error;
-    if (jp2cuda_image_shape(nb::cast<Image&>(images[i]).handle(), &selected, &shape, &error) != JP2CUDA_OK) {
+    if (jp2cuda_image_shape(image.handle(), &selected, &shape, &error) != JP2CUDA_OK) {
       error.index = i;
       raise(error);
     }
@@ -76,22 +78,46 @@ nb::list shapes(const nb::list& images, const Selection& selection, const Region
   return all;
 }
 
+// Looking for tiles may call a reader.
+void check_images(const nb::list& images, const Selection& selection, const Regions& regions,
+                  uint64_t max_pixels, bool salvage) {
+  const auto all = nb::cast<std::vector<const Image*>>(images);
+  auto limits = sized<jp2cuda_limits>();
+  limits.max_pixels = max_pixels;
+  limits.salvage = salvage;
+  jp2cuda_error error;
+  const bool passed = without_gil([&] {
+    for (size_t i = 0; i < all.size(); ++i) {
+      const jp2cuda_selection selected = selection.of_item(*all[i], regions, i);
+      if (jp2cuda_image_check(all[i]->handle(), &selected, &limits, &error) != JP2CUDA_OK) {
+        error.index = i;
+        return false;
+      }
+    }
+    return true;
+  });
+  if (!passed) raise_for_images(error, images);
+}
+
+// The same limits, for an array that is not one image's.
+void check_size(uint32_t width, uint32_t height, uint64_t max_pixels, uint64_t host_bytes) {
+  const Status status = check_output_size({width, height}, host_bytes, max_pixels);
+  if (status.ok()) return;
+  jp2cuda_error error{JP2CUDA_LIMIT, 0, JP2CUDA_NO_INDEX, ""};
+  status.message.copy(error.message, sizeof error.message - 1);
+  raise(error);
+}
+
+void state_colors(const nb::list& images, jp2cuda_color_space space, jp2cuda_matrix matrix,
+                  jp2cuda_range range) {
+  for (const nb::handle image : images) nb::cast<Image&>(image).state_colors({space, matrix, range});
+}
+
 jp2cuda_header header_of(const Image& image) {
   auto header = sized<jp2cuda_header>();
   jp2cuda_error error;
   check(jp2cuda_image_header(image.handle(), &header, &error), error);
   return header;
-}
-
-nb::list channels_of(const Image& image) {
-  nb::list channels;
-  for (uint32_t i = 0, count = header_of(image).channels; i < count; ++i) {
-    auto channel = sized<jp2cuda_channel>();
-    jp2cuda_error error;
-    check(jp2cuda_image_channel(image.handle(), i, &channel, &error), error);
-    channels.append(nb::make_tuple(channel.depth, channel.is_signed != 0));
-  }
-  return channels;
 }
 
 nb::list boxes_of(const Image& image) {
@@ -113,7 +139,7 @@ nb::object icc_profile_of(const Image& image) {
 }
 
 template <auto member>
-uint32_t header_field(const Image& image) {
+auto header_field(const Image& image) {
   return header_of(image).*member;
 }
 
@@ -206,14 +232,16 @@ void raise_for_images(const jp2cuda_error& error, const nb::list& images) {
   raise(error, cause);
 }
 
-jp2cuda_selection Selection::of_item(const Regions& regions, size_t index) const {
+jp2cuda_selection Selection::of_item(const Image& image, const Regions& regions, size_t index) const {
   auto selection = sized<jp2cuda_selection>();
   selection.reduce = reduce;
   selection.layers = layers;
   selection.band_count = uint32_t(bands.size());
   selection.bands = bands.data();
   selection.color = color;
-  selection.color_space = color_space;
+  selection.color_space = image.colors().space;
+  selection.matrix = image.colors().matrix;
+  selection.range = image.colors().range;
   if (const std::optional<Region> region = regions.empty() ? std::nullopt : regions.at(index)) {
     selection.has_region = 1;
     std::tie(selection.x, selection.y, selection.width, selection.height) = std::tuple_cat(*region);
@@ -229,15 +257,18 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("levels", header_field<&jp2cuda_header::levels>)
       .def_prop_ro("layers", header_field<&jp2cuda_header::layers>)
       .def_prop_ro("pictures", header_field<&jp2cuda_header::pictures>)
-      .def_prop_ro("channels", channels_of)
+      .def_prop_ro("color_space", header_field<&jp2cuda_header::color_space>)
       .def_prop_ro("boxes", boxes_of)
       .def_prop_ro("icc_profile", icc_profile_of);
   nb::class_<Selection>(module, "Selection")
-      .def(nb::init<uint32_t, uint32_t, std::vector<uint32_t>, jp2cuda_color, jp2cuda_color_space>())
+      .def(nb::init<uint32_t, uint32_t, std::vector<uint32_t>, jp2cuda_color>())
       .def_prop_ro("reads_everything",
                    [](const Selection& own) { return own.reduce == 0 && own.layers == 0; });
   module.def("open_many", open_many, "sources"_a, "ranges"_a, "picture"_a.none(), "decoder"_a.none());
   module.def("shapes", shapes);
+  module.def("check_images", check_images);
+  module.def("check_size", check_size, "width"_a, "height"_a, "max_pixels"_a, "host_bytes"_a);
+  module.def("state_colors", state_colors);
 
   module.attr("COLOR_DEFAULT") = int(JP2CUDA_COLOR_DEFAULT);
   module.attr("COLOR_RAW") = int(JP2CUDA_COLOR_RAW);
@@ -245,6 +276,13 @@ void bind_images(nb::module_& module) {
   module.attr("SPACE_UNKNOWN") = int(JP2CUDA_SPACE_UNKNOWN);
   module.attr("SPACE_RGB") = int(JP2CUDA_SPACE_RGB);
   module.attr("SPACE_YCBCR") = int(JP2CUDA_SPACE_YCBCR);
+  module.attr("MATRIX_AUTO") = int(JP2CUDA_MATRIX_AUTO);
+  module.attr("MATRIX_BT601") = int(JP2CUDA_MATRIX_BT601);
+  module.attr("MATRIX_BT709") = int(JP2CUDA_MATRIX_BT709);
+  module.attr("MATRIX_BT2020") = int(JP2CUDA_MATRIX_BT2020);
+  module.attr("RANGE_AUTO") = int(JP2CUDA_RANGE_AUTO);
+  module.attr("RANGE_FULL") = int(JP2CUDA_RANGE_FULL);
+  module.attr("RANGE_LIMITED") = int(JP2CUDA_RANGE_LIMITED);
 }
 
 }  // namespace jp2cuda::python

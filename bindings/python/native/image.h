@@ -10,9 +10,16 @@
 
 namespace jp2cuda::python {
 
+// What a DICOM dataset or a TIFF says of a picture's samples.
+struct StatedColors {
+  jp2cuda_color_space space = JP2CUDA_SPACE_UNKNOWN;
+  jp2cuda_matrix matrix = JP2CUDA_MATRIX_AUTO;
+  jp2cuda_range range = JP2CUDA_RANGE_AUTO;
+};
+
 class Image {
  public:
-  // `source` is a path as str, an object with the buffer protocol, or a jp2cuda._sources.Reader.
+  // `source` is a path as str, an object with the buffer protocol, or a jp2cuda._readers.Reader.
   explicit Image(nb::handle source);
   Image(const Image&) = delete;
   Image& operator=(const Image&) = delete;
@@ -23,6 +30,9 @@ class Image {
   void adopt(jp2cuda_image* handle) { handle_ = handle; }
   const jp2cuda_image* handle() const { return handle_; }
 
+  const StatedColors& colors() const { return colors_; }
+  void state_colors(const StatedColors& colors) { colors_ = colors; }
+
   size_t path_size() const { return nb::len(path_); }
   nb::object take_reader_failure() { return std::move(reader_failure_); }
 
@@ -31,6 +41,7 @@ class Image {
   int64_t read_from_file(uint64_t offset, void* into, size_t length, jp2cuda_error& error);
 
   jp2cuda_image* handle_ = nullptr;
+  StatedColors colors_;
   nb::object path_;  // as bytes
   Py_buffer bytes_{};
   nb::object reader_;
@@ -49,9 +60,8 @@ struct Selection {
   uint32_t layers;
   std::vector<uint32_t> bands;
   jp2cuda_color color;
-  jp2cuda_color_space color_space;
 
-  jp2cuda_selection of_item(const Regions& regions, size_t index) const;
+  jp2cuda_selection of_item(const Image& image, const Regions& regions, size_t index) const;
 };
 
 }  // namespace jp2cuda::python

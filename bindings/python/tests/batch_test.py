@@ -121,12 +121,6 @@ def test_a_bad_item_is_named_by_its_index(backend, bad, message):
     assert_same(jp2cuda.imread_batch(FILES), STACK)
 
 
-def test_a_damaged_item_spares_the_others(backend):
-    with pytest.warns(jp2cuda.DamageWarning, match="^item 1: "):
-        batch = jp2cuda.imread_batch([FILES[0], FILES[1][:-500], FILES[2]])
-    assert_same(batch[::2], STACK[:3:2])
-
-
 @pytest.mark.parametrize(("items", "message"), [([], "no pictures"), ("a.jp2", "not one str")])
 def test_items_must_be_a_list_of_some(cpu, items, message):
     with pytest.raises(jp2cuda.RequestError, match=message):

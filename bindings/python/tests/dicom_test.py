@@ -6,6 +6,7 @@ import numpy as np
 import pydicom
 import pytest
 from pictures import assert_same, assert_within, dicom_dataset, encode_deep, noise
+from pydicom.encaps import encapsulate
 from pydicom.pixels import pixel_array
 
 # Every JPEG 2000 file that comes with pydicom and that it can read.
@@ -83,10 +84,11 @@ def test_a_list_of_files_is_a_series(device_backend, tmp_path):
     [
         ({}, 20, "there is no frame 20"),
         ({"NumberOfFrames": 21}, None, "no frame 20"),
-        ({"Rows": 17}, [5], r"^frame 5: its shape is \(16, 24, 1\)"),
+        ({"PixelData": encapsulate([*FRAMES[:19], encode_deep(VOLUME[0, :9], 12)])}, None, "^frame 19: its shape"),
         ({"PixelData": b"junk" * 9}, None, "cannot be read"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:the codestream's shape")
 def test_a_dataset_that_does_not_fit_is_an_error(cpu, changes, frames, message):
     dataset = volume()
     dataset.update(changes)

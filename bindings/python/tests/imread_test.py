@@ -58,13 +58,6 @@ def test_ycbcr_becomes_rgb_unless_raw_is_asked_for(backend):
     assert_within(jp2cuda.imread(file), np.asarray(expected), 1)
 
 
-def test_damage_is_a_warning_that_blames_the_caller(backend):
-    with pytest.warns(jp2cuda.DamageWarning) as caught:
-        picture = jp2cuda.imread(FILE[:-1000])
-    assert_same(picture[:32, :32], PICTURE[:32, :32])
-    assert caught[0].filename == __file__
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [

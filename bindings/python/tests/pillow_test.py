@@ -51,7 +51,7 @@ def test_a_palette_keeps_its_indices(cpu):
 
 def test_a_truncated_file_fails_unless_pillow_is_told_to_load_it(cpu, monkeypatch):
     jp2cuda.register("pillow")
-    with pytest.raises(OSError, match="tile"):
+    with pytest.raises(OSError, match=r"tile.*LOAD_TRUNCATED_IMAGES = True.*salvage=True"):
         load(FILES["RGB"][:-1000])
     monkeypatch.setattr(PIL.ImageFile, "LOAD_TRUNCATED_IMAGES", True)
     with pytest.warns(jp2cuda.DamageWarning):

@@ -1,0 +1,132 @@
+"""What a DICOM dataset says of its frames, and their codestreams. pydicom reads it."""
+
+import importlib
+import io
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._arguments import whole_number
+from ._dicom_frames import PixelData
+from ._errors import DamageWarning, Error, FileWarning, NotFoundError, RequestError, with_advice
+from ._positions import position_of
+
+TRANSFER_SYNTAXES = [f"1.2.840.10008.1.2.4.{number}" for number in (90, 91, 201, 202, 203)]
+PIXEL_DATA_TAG, ELEMENT_HEADER_BYTES = b"\xe0\x7f\x10\x00", 12
+
+# These describe the decoded components, and the others a transform that decoding undoes.
+YCBCR_RANGES = {
+    "YBR_FULL": _native.RANGE_FULL,
+    "YBR_FULL_422": _native.RANGE_FULL,
+    "YBR_PARTIAL_420": _native.RANGE_LIMITED,
+    "YBR_PARTIAL_422": _native.RANGE_LIMITED,
+}
+TRANSFORMS = ("YBR_ICT", "YBR_RCT")
+
+
+class Pixels(NamedTuple):
+    size: tuple[int, int, int]  # rows, columns and samples
+    bits_allocated: int
+    signed: bool
+    interpretation: str
+
+    def dtype(self, depth: int = 0) -> np.dtype[Any]:
+        """The dataset's type, widened if need be for samples of that depth."""
+        bits = max(self.bits_allocated, depth)
+        return np.dtype(f"{'i' if self.signed else 'u'}{1 if bits <= 8 else 2 if bits <= 16 else 4}")
+
+    def state_colors(self, images: list[_native.Image]) -> str | None:
+        """Tells the library what the frames' samples are, and returns a warning if that is a guess."""
+        if self.interpretation in YCBCR_RANGES:
+            _native.state_colors(images, _native.SPACE_YCBCR, _native.MATRIX_BT601, YCBCR_RANGES[self.interpretation])
+        if self.interpretation not in TRANSFORMS or self.size[2] < 3:
+            return None
+        plain = [image for image in images if image.color_space == _native.SPACE_UNKNOWN]
+        # Converters of slides call Aperio's YCbCr ICT. The RCT's differences would not fit in plain components.
+        is_ycbcr = self.interpretation == "YBR_ICT"
+        if is_ycbcr:
+            _native.state_colors(plain, _native.SPACE_YCBCR, _native.MATRIX_BT601, _native.RANGE_FULL)
+        guess = f"the codestream has no colour transform, and is taken for {'YCbCr' if is_ycbcr else 'RGB'}"
+        return f"the dataset says {self.interpretation}, but {guess}" if plain else None
+
+
+class Loaded(NamedTuple):
+    """The frames that are wanted of one dataset."""
+
+    pixels: Pixels
+    numbers: Sequence[int]
+    codestreams: list[bytes]
+    warnings: list[tuple[str, type[Warning]]]
+
+
+def load(source: Any, frames: Any, salvage: bool) -> Loaded:
+    pydicom = importlib.import_module("pydicom")
+    try:
+        if isinstance(source, pydicom.Dataset):
+            pixels = _describe(source)
+            if "PixelData" not in source:
+                raise Error("the dataset has no Pixel Data")
+            if not hasattr(value := source.PixelData, "read"):
+                return _load_frames(source, pixels, io.BytesIO(value), frames, salvage)
+            with position_of(value).borrowed(value):
+                return _load_frames(source, pixels, value, frames, salvage)
+        if isinstance(source, str | os.PathLike):
+            with open(source, "rb") as file:
+                return _load_file(pydicom, file, frames, salvage)
+        if not hasattr(source, "read"):
+            raise RequestError(f"DICOM comes from a dataset, a path or a file object, not from {type(source).__name__}")
+        with position_of(source).borrowed(source):
+            return _load_file(pydicom, source, frames, salvage)
+    except (Error, MemoryError, Warning):
+        raise
+    except FileNotFoundError as error:
+        raise NotFoundError(str(error)) from None
+    except Exception as error:  # pydicom meets a broken file with exceptions of many kinds
+        raise Error(f"the DICOM dataset cannot be read: {error!r}") from error
+
+
+def _load_file(pydicom: Any, file: Any, frames: Any, salvage: bool) -> Loaded:
+    dataset = pydicom.dcmread(file, stop_before_pixels=True)
+    pixels = _describe(dataset)
+    if not file.read(ELEMENT_HEADER_BYTES).startswith(PIXEL_DATA_TAG):
+        raise Error("the dataset has no Pixel Data")
+    return _load_frames(dataset, pixels, file, frames, salvage)
+
+
+def _describe(dataset: Any) -> Pixels:
+    syntax = getattr(dataset, "file_meta", {}).get("TransferSyntaxUID")
+    if syntax not in TRANSFER_SYNTAXES:
+        name = getattr(syntax, "name", syntax)
+        raise Error(f"the dataset's transfer syntax is {name!r}, not JPEG 2000 or HTJ2K", "unsupported")
+    size = (dataset.Rows, dataset.Columns, int(dataset.SamplesPerPixel))
+    interpretation = str(dataset.PhotometricInterpretation)
+    return Pixels(size, int(dataset.BitsAllocated), bool(dataset.PixelRepresentation), interpretation)
+
+
+def _load_frames(dataset: Any, pixels: Pixels, file: Any, frames: Any, salvage: bool) -> Loaded:
+    stated = max(int(dataset.get("NumberOfFrames") or 1), 1)
+    data = PixelData(file, stated, dataset.get("ExtendedOffsetTable"))
+    use_table, codestreams = frames is not None, None
+    warnings: list[tuple[str, type[Warning]]] = []
+    while codestreams is None:
+        count = data.count(use_table)
+        if count < stated:
+            damage = f"the Pixel Data has no frame {count}, though the dataset says that it has {stated}"
+            if not (salvage and count):
+                raise with_advice(Error(damage, "damaged")) if count else Error(damage, "truncated")
+            warnings.append((damage, DamageWarning))
+        numbers = _frame_numbers(frames, count)
+        use_table, codestreams = False, data.codestreams(numbers)
+    return Loaded(pixels, numbers, codestreams, warnings + [(fault, FileWarning) for fault in data.faults])
+
+
+def _frame_numbers(frames: Any, count: int) -> Sequence[int]:
+    if frames is None or isinstance(frames, slice):
+        return range(count)[frames or slice(None)]
+    numbers = [whole_number("a frame", number, -count) for number in (frames if isinstance(frames, list) else [frames])]
+    if max(numbers, default=0) >= count:
+        raise RequestError(f"there is no frame {max(numbers)}: the dataset has {count}, counted from 0")
+    return [number % count for number in numbers]
