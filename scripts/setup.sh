@@ -25,18 +25,31 @@ die() {
   exit 1
 }
 
+# Runs apt-get once no other program holds its locks, as the updates of a newly booted machine do. Its own option
+# DPkg::Lock::Timeout would wait for dpkg's, but not for those of the package lists and the downloads.
+apt_get() {
+  local as_root=() errors waiting='' deadline=$((SECONDS + ${JP2CUDA_APT_WAIT:-900}))
+  ((EUID == 0)) || as_root=(sudo)
+  # Builds that run side by side take turns.
+  until errors=$("${as_root[@]}" env LC_ALL=C DEBIAN_FRONTEND=noninteractive flock /etc/apt apt-get -qq "$@" 2>&1 >/dev/null); do
+    if [[ $errors != *"Could not get lock"* ]] || ((SECONDS >= deadline)); then die "apt-get $1 failed: $errors"; fi
+    [[ -n $waiting ]] || say "waiting for apt: $(grep -m 1 -o 'Could not get lock.*' <<<"$errors")"
+    waiting=1
+    sleep 1
+  done
+  [[ -z $errors ]] || echo "$errors" >&2
+}
+
 need_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   command -v dpkg-query >/dev/null || return 0 # on other systems, Meson names what is missing
   for package in "$@"; do
     dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
   say "installing ${missing[*]}"
-  ((EUID == 0)) || as_root=(sudo)
-  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive flock /etc/apt apt-get) # builds may run side by side
-  "${apt[@]}" update -qq
-  "${apt[@]}" install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  apt_get update
+  apt_get install -y --no-install-recommends "${missing[@]}"
 }
 
 # FOLDER REQUIREMENT...: installs Python packages into an environment of their own, made by $interpreter.
