@@ -6,9 +6,10 @@ Band::Band(Dataset& dataset, int number) : dataset_(dataset) {
   eDataType = dataset.picture().type();
   nBlockXSize = dataset.block().width;
   nBlockYSize = dataset.block().height;
+  // These belong to the file, and must not be saved in an .aux.xml.
+  oMDMD.SetMetadataItem("COMPRESSION", "JPEG2000", "IMAGE_STRUCTURE");
   const int depth = int(dataset.picture().bands()[number - 1].depth);
   if (eDataType != GDT_Float32 && depth != GDALGetDataTypeSizeBits(eDataType)) {
-    // It belongs to the file, and must not be saved in an .aux.xml.
     oMDMD.SetMetadataItem("NBITS", std::to_string(depth).c_str(), "IMAGE_STRUCTURE");
   }
 }
@@ -38,7 +39,7 @@ CPLErr Band::IRasterIO(GDALRWFlag flag, int x, int y, int width, int height, voi
 }
 
 CPLErr Band::AdviseRead(int x, int y, int width, int height, int buffer_width, int buffer_height,
-                        GDALDataType type, char** options) {
+                        GDALDataType type, Options options) {
   return dataset_.AdviseRead(x, y, width, height, buffer_width, buffer_height, type, 1, &nBand, options);
 }
 
@@ -54,13 +55,12 @@ GDALColorTable* Band::GetColorTable() {
 
 int Band::GetOverviewCount() {
   const int external = GDALPamRasterBand::GetOverviewCount();
-  return external > 0 ? external : int(dataset_.overviews().size());
+  return external > 0 ? external : int(dataset_.levels().size());
 }
 
 GDALRasterBand* Band::GetOverview(int index) {
   if (GDALPamRasterBand::GetOverviewCount() > 0) return GDALPamRasterBand::GetOverview(index);
-  return index >= 0 && index < GetOverviewCount() ? dataset_.overviews()[index]->GetRasterBand(nBand)
-                                                  : nullptr;
+  return index >= 0 && index < GetOverviewCount() ? dataset_.levels()[index]->GetRasterBand(nBand) : nullptr;
 }
 
 }  // namespace jp2cuda::gdal

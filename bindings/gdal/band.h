@@ -14,7 +14,7 @@ class Band final : public GDALPamRasterBand {
                    int buffer_height, GDALDataType type, GSpacing pixel_space, GSpacing line_space,
                    GDALRasterIOExtraArg* extra) override;
   CPLErr AdviseRead(int x, int y, int width, int height, int buffer_width, int buffer_height,
-                    GDALDataType type, char** options) override;
+                    GDALDataType type, Options options) override;
 
   GDALColorInterp GetColorInterpretation() override;
   GDALColorTable* GetColorTable() override;

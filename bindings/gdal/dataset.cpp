@@ -15,37 +15,62 @@ constexpr int kMaxSmallestOverview = 128;
 constexpr int kMinDirectSide = 128;
 
 // A tile, or as many as make a block worth a request.
-int block_side(uint32_t tile_side, int picture_side) {
+int block_side(uint32_t tile_side, int picture_side, bool tile_is_block) {
+  if (tile_is_block) return int(std::min<uint32_t>(tile_side, picture_side));
   const int tile = int(std::min<uint32_t>(tile_side, kMaxBlockSide));
   return std::min((kMinBlockSide + tile - 1) / tile * tile, picture_side);
 }
 
 }  // namespace
 
-Dataset::Dataset(std::shared_ptr<const Picture> picture, uint32_t reduce)
-    : picture_(std::move(picture)), reduce_(reduce) {
+Dataset::Dataset(std::shared_ptr<const Picture> picture, uint32_t reduce, bool tile_is_block)
+    : picture_(std::move(picture)), reduce_(reduce), tile_is_block_(tile_is_block) {
   const Window whole = picture_->whole(reduce);
   nRasterXSize = whole.width;
   nRasterYSize = whole.height;
-  block_ = {0, 0, block_side(picture_->header().tile_width, whole.width),
-            block_side(picture_->header().tile_height, whole.height)};
+  block_ = {0, 0, block_side(picture_->header().tile_width, whole.width, tile_is_block),
+            block_side(picture_->header().tile_height, whole.height, tile_is_block)};
   for (int band = 1; band <= int(picture_->bands().size()); ++band) SetBand(band, new Band(*this, band));
   if (nBands > 1) oMDMD.SetMetadataItem("INTERLEAVE", "PIXEL", "IMAGE_STRUCTURE");
 }
 
 void Dataset::complete(GDALOpenInfo& info) {
-  for (uint32_t reduce = 1; reduce <= picture_->header().levels; ++reduce) {
+  for (uint32_t reduce = 1; reduce <= picture_->levels(); ++reduce) {
     const Window larger = picture_->whole(reduce - 1);
     const Window own = picture_->whole(reduce);
     if (std::max(larger.width, larger.height) <= kMaxSmallestOverview || own.width == 0 || own.height == 0) {
       break;
     }
-    overviews_.push_back(std::make_unique<Dataset>(picture_, reduce));
+    levels_.push_back(std::make_unique<Dataset>(picture_, reduce, tile_is_block_));
   }
   SetDescription(info.pszFilename);
   LoadJP2Metadata(&info);
+  if (info.nOpenFlags & GDAL_OF_VECTOR) {
+    LoadVectorLayers(CPLFetchBool(info.papszOpenOptions, "OPEN_REMOTE_GML", false));
+  }
   TryLoadXML(info.GetSiblingFiles());
   oOvManager.Initialize(this, info.pszFilename, info.GetSiblingFiles());
+}
+
+VSILFILE* Dataset::GetFileHandle() {
+  if (!file_ && reduce_ == 0) file_.reset(VSIFOpenL(GetDescription(), "rb"));
+  return file_.get();
+}
+
+std::span<const std::unique_ptr<Dataset>> Dataset::levels() const {
+  return std::span(levels_).first(builds_overviews_ || !AreOverviewsEnabled() ? 0 : levels_.size());
+}
+
+// GDAL would take a resolution level of the right size for the overview to write, so they are hidden
+// meanwhile.
+CPLErr Dataset::IBuildOverviews(const char* resampling, int factor_count, const int* factors, int band_count,
+                                const int* bands, GDALProgressFunc progress, void* progress_data,
+                                CSLConstList options) {
+  builds_overviews_ = true;
+  const CPLErr result = GDALJP2AbstractDataset::IBuildOverviews(resampling, factor_count, factors, band_count,
+                                                                bands, progress, progress_data, options);
+  builds_overviews_ = false;
+  return result;
 }
 
 template <class Function>
@@ -55,7 +80,8 @@ CPLErr Dataset::reporting(Function function) const {
     return CE_None;
   } catch (const Failure& failure) {
     const bool interrupted = failure.status == JP2CUDA_CANCELLED;
-    CPLError(CE_Failure, interrupted ? CPLE_UserInterrupt : CPLE_AppDefined, "JP2CUDA: %s", failure.what());
+    CPLError(CE_Failure, interrupted ? CPLE_UserInterrupt : CPLE_AppDefined, "%s: %s",
+             picture_->name().c_str(), failure.what());
   } catch (const std::bad_alloc&) {
     CPLError(CE_Failure, CPLE_OutOfMemory, "JP2CUDA: out of host memory");
   }
@@ -86,7 +112,7 @@ CPLErr Dataset::IRasterIO(GDALRWFlag flag, int x, int y, int width, int height, 
 
 // A smaller buffer will be filled from an overview.
 CPLErr Dataset::AdviseRead(int x, int y, int width, int height, int buffer_width, int buffer_height,
-                           GDALDataType /*type*/, int /*band_count*/, int* /*bands*/, char** /*options*/) {
+                           GDALDataType /*type*/, int /*band_count*/, int* /*bands*/, Options /*options*/) {
   int stop = FALSE;
   const CPLErr checked = ValidateRasterIOOrAdviseReadParameters("AdviseRead()", &stop, x, y, width, height,
                                                                 buffer_width, buffer_height, nBands, nullptr);
@@ -97,30 +123,29 @@ CPLErr Dataset::AdviseRead(int x, int y, int width, int height, int buffer_width
 std::optional<CPLErr> Dataset::read(const RasterRequest& request) {
   const Window& window = request.target.window;
   if (missing_blocks(window, request.bands.front()).empty()) return std::nullopt;
-  if (!can_decode_into(request)) {
-    const CPLErr result = reporting([&] { preload(window, request.bands.front()); });
-    return result == CE_None ? std::nullopt : std::optional(result);
+  const bool is_large = window.width >= std::min(kMinDirectSide, nRasterXSize) &&
+                        window.height >= std::min(kMinDirectSide, nRasterYSize);
+  const bool suits = can_decode_into(request);
+  if (!is_large || !suits) {
+    bool whole = true;
+    if (reporting([&] { whole = preload(window, request.bands.front()); }) != CE_None) return CE_Failure;
+    // A block may hold several tiles, so its damage may lie outside the window.
+    if (whole || !suits) return std::nullopt;
   }
-  std::vector<uint32_t> bands;
-  for (const int band : picture_->has_separate_bands() ? request.bands : std::span<const int>()) {
-    bands.push_back(band - 1);
-  }
-  return reporting([&] { picture_->decode(reduce_, {&request.target, 1}, bands, request.extra); });
+  return reporting([&] {
+    std::vector<uint32_t> bands;
+    for (const int band : request.bands) bands.push_back(band - 1);
+    picture_->report(picture_->decode(reduce_, {&request.target, 1}, bands, request.extra).front());
+  });
 }
 
 bool Dataset::can_decode_into(const RasterRequest& request) const {
   const auto& [window, data, pixel_space, line_space, band_space] = request.target;
-  const std::span<const int> bands = request.bands;
-  const bool has_all_bands =
-      int(bands.size()) == nBands && std::ranges::adjacent_find(bands, std::greater_equal()) == bands.end();
   const bool is_resampled = request.buffer_width != window.width || request.buffer_height != window.height ||
                             (request.extra && request.extra->bFloatingPointWindowValidity &&
                              (request.extra->dfXOff != window.x || request.extra->dfYOff != window.y));
-  return !is_resampled && request.type == picture_->type() &&
-         (has_all_bands || picture_->has_separate_bands()) &&
-         window.width >= std::min(kMinDirectSide, nRasterXSize) &&
-         window.height >= std::min(kMinDirectSide, nRasterYSize) && pixel_space > 0 && line_space > 0 &&
-         (band_space > 0 || bands.size() == 1);
+  return !is_resampled && request.type == picture_->type() && pixel_space > 0 && line_space > 0 &&
+         (band_space > 0 || request.bands.size() == 1);
 }
 
 std::vector<Dataset::BlockIndex> Dataset::missing_blocks(const Window& window, int band) {
@@ -143,10 +168,10 @@ std::size_t Dataset::block_bytes() const {
 }
 
 // It takes as many of the first blocks as the cache will keep until they are used.
-void Dataset::preload(const Window& window, int band) {
+bool Dataset::preload(const Window& window, int band) {
   std::vector<BlockIndex> blocks = missing_blocks(window, band);
   blocks.resize(std::min<std::size_t>(blocks.size(), GDALGetCacheMax64() / 2 / (block_bytes() * nBands)));
-  if (!blocks.empty()) cache_blocks(blocks);
+  return blocks.empty() || cache_blocks(blocks);
 }
 
 CPLErr Dataset::read_block(int column, int row, int band, void* data) {
@@ -154,7 +179,8 @@ CPLErr Dataset::read_block(int column, int row, int band, void* data) {
   return reporting([&] { cache_blocks({&block, 1}, band, data); });
 }
 
-void Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, void* own_data) {
+// A damaged block that is refused stays out of the cache, so whoever needs it fails, each time.
+bool Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, void* own_data) {
   const GSpacing sample_bytes = GDALGetDataTypeSizeBytes(picture_->type());
   std::vector<GByte> samples(blocks.size() * nBands * block_bytes());
   std::vector<Target> targets;
@@ -168,10 +194,14 @@ void Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, voi
          sample_bytes * block_.width,
          GSpacing(block_bytes())});
   }
-  picture_->decode(reduce_, targets, {}, nullptr);
+  const std::vector<std::string> damage = picture_->decode(reduce_, targets, {}, nullptr);
+  const auto hurt = std::ranges::find_if_not(damage, &std::string::empty);
+  if (hurt != damage.end() && (own_data || !picture_->is_strict())) picture_->report(*hurt);
 
-  const GByte* next = samples.data();
-  for (const auto& [column, row] : blocks) {
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    if (picture_->is_strict() && !damage[i].empty()) continue;
+    const auto [column, row] = blocks[i];
+    const auto* next = static_cast<const GByte*>(targets[i].data);
     for (int band = 1; band <= nBands; ++band, next += block_bytes()) {
       if (band == own_band) {
         std::copy_n(next, block_bytes(), static_cast<GByte*>(own_data));
@@ -181,6 +211,7 @@ void Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, voi
       }
     }
   }
+  return hurt == damage.end() || !picture_->is_strict();
 }
 
 }  // namespace jp2cuda::gdal

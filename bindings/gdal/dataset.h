@@ -9,13 +9,22 @@
 #include <optional>
 
 #include "bindings/gdal/picture.h"
+#include "bindings/gdal/virtual_file.h"
 
 namespace jp2cuda::gdal {
 
-#if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 10, 0)
-using BandList = const int*;
+// From 3.10 on, GDAL names this type, which it means to make const.
+#ifdef BANDMAP_TYPE
+using BandList = BANDMAP_TYPE;
 #else
 using BandList = int*;
+#endif
+
+// GDAL 3.13 made lists of options const.
+#if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 13, 0)
+using Options = CSLConstList;
+#else
+using Options = char**;
 #endif
 
 // What RasterIO is asked to read.
@@ -29,7 +38,7 @@ struct RasterRequest {
 
 class Dataset final : public GDALJP2AbstractDataset {
  public:
-  Dataset(std::shared_ptr<const Picture> picture, uint32_t reduce);
+  Dataset(std::shared_ptr<const Picture> picture, uint32_t reduce, bool tile_is_block);
 
   // For the full-size one: georeferencing, metadata and overviews.
   void complete(GDALOpenInfo& info);
@@ -38,7 +47,10 @@ class Dataset final : public GDALJP2AbstractDataset {
                    int buffer_height, GDALDataType type, int band_count, BandList bands, GSpacing pixel_space,
                    GSpacing line_space, GSpacing band_space, GDALRasterIOExtraArg* extra) override;
   CPLErr AdviseRead(int x, int y, int width, int height, int buffer_width, int buffer_height,
-                    GDALDataType type, int band_count, int* bands, char** options) override;
+                    GDALDataType type, int band_count, int* bands, Options options) override;
+  CPLErr IBuildOverviews(const char* resampling, int factor_count, const int* factors, int band_count,
+                         const int* bands, GDALProgressFunc progress, void* progress_data,
+                         CSLConstList options) override;
 
   // For its bands. Each reports its own failure.
 
@@ -50,7 +62,13 @@ class Dataset final : public GDALJP2AbstractDataset {
 
   const Picture& picture() const { return *picture_; }
   const Window& block() const { return block_; }
-  const std::vector<std::unique_ptr<Dataset>>& overviews() const { return overviews_; }
+
+  // The resolution levels that it offers as overviews.
+  std::span<const std::unique_ptr<Dataset>> levels() const;
+
+ protected:
+  // For the metadata item COMPRESSION_REVERSIBILITY.
+  VSILFILE* GetFileHandle() override;
 
  private:
   struct BlockIndex {
@@ -63,13 +81,18 @@ class Dataset final : public GDALJP2AbstractDataset {
   bool can_decode_into(const RasterRequest& request) const;
   std::vector<BlockIndex> missing_blocks(const Window& window, int band);
   std::size_t block_bytes() const;  // of one band
-  void cache_blocks(std::span<const BlockIndex> blocks, int own_band = 0, void* own_data = nullptr);
-  void preload(const Window& window, int band);
+
+  // Each is false if it left out blocks that are damaged.
+  bool preload(const Window& window, int band);
+  bool cache_blocks(std::span<const BlockIndex> blocks, int own_band = 0, void* own_data = nullptr);
 
   std::shared_ptr<const Picture> picture_;
   uint32_t reduce_;
+  bool tile_is_block_;
   Window block_{};
-  std::vector<std::unique_ptr<Dataset>> overviews_;
+  std::vector<std::unique_ptr<Dataset>> levels_;
+  bool builds_overviews_ = false;
+  FileHandle file_;
 };
 
 }  // namespace jp2cuda::gdal

@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "bindings/gdal/palette.h"
+
 namespace jp2cuda::gdal {
 
 // The driver's functions turn it into a CPLError.
@@ -47,33 +49,45 @@ class Picture {
 
   Picture(const GDALOpenInfo& info, jp2cuda_backend backend);
 
+  const std::string& name() const { return name_; }
   const jp2cuda_header& header() const { return header_; }
   GDALDataType type() const { return type_; }
   const std::vector<Band>& bands() const { return bands_; }
   GDALColorTable* color_table() const { return color_table_.get(); }
   Window whole(uint32_t reduce) const;
 
-  // Whether any bands can be had without the others.
-  bool has_separate_bands() const { return !converts_ycbcr_; }
+  // The resolution levels that can serve as overviews. A palette's would hold filtered indices.
+  uint32_t levels() const { return has_palette_ ? 0 : header_.levels; }
 
-  // One job. `bands` count from 0, and none is all. `progress` may be null.
-  void decode(uint32_t reduce, std::span<const Target> targets, std::span<const uint32_t> bands,
-              const GDALRasterIOExtraArg* progress) const;
+  // Whether damage is a failure.
+  bool is_strict() const { return is_strict_; }
+
+  // One job. It gives each target's damage, which is empty for one that is whole. `bands` count from 0, and
+  // none is all. `progress` may be null.
+  std::vector<std::string> decode(uint32_t reduce, std::span<const Target> targets,
+                                  std::span<const uint32_t> bands,
+                                  const GDALRasterIOExtraArg* progress) const;
+
+  // Throws, or warns if it is not strict, unless the damage is empty.
+  void report(const std::string& damage) const;
 
  private:
   void open(jp2cuda_source source);
+  void open_indices(const Palette& palette);
+  jp2cuda_shape shape_of(std::span<const uint32_t> bands) const;
   void describe_bands(bool promotes_alpha);
-  void wait(jp2cuda_job* job, std::size_t items, const GDALRasterIOExtraArg* progress) const;
+  jp2cuda_selection select(uint32_t reduce, const Window& window, std::span<const uint32_t> bands) const;
   void promote_alpha(const Target& target, std::span<const uint32_t> bands) const;
 
   std::string name_;
   jp2cuda_backend backend_;
+  bool is_strict_;
   std::shared_ptr<jp2cuda_image> image_;
   jp2cuda_header header_{};
   jp2cuda_type sample_type_ = JP2CUDA_UINT8;
   GDALDataType type_ = GDT_Byte;
-  bool converts_ycbcr_ = false;
   std::vector<Band> bands_;
+  bool has_palette_ = false;
   std::unique_ptr<GDALColorTable> color_table_;
 };
 

@@ -2,9 +2,7 @@
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
-#include <cpl_vsi.h>
 
-#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -17,7 +15,7 @@ class VirtualFile {
   explicit VirtualFile(const char* name) : name_(name), options_(CPLGetThreadLocalConfigOptions()) {}
 
   uint64_t size() {
-    Handle handle = take_handle();
+    FileHandle handle = take_handle();
     if (!handle || VSIFSeekL(handle.get(), 0, SEEK_END) != 0) return 0;
     const uint64_t end = VSIFTellL(handle.get());
     give_back(std::move(handle));
@@ -30,7 +28,7 @@ class VirtualFile {
     CPLSetThreadLocalConfigOptions(options_.List());
     const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
     CPLErrorReset();
-    Handle handle = take_handle();
+    FileHandle handle = take_handle();
     const bool placed = handle && VSIFSeekL(handle.get(), offset, SEEK_SET) == 0;
     const size_t count = placed ? VSIFReadL(into, 1, length, handle.get()) : 0;
     CPLSetThreadLocalConfigOptions(own_options.List());
@@ -43,23 +41,18 @@ class VirtualFile {
   }
 
  private:
-  struct Close {
-    void operator()(VSILFILE* file) const { VSIFCloseL(file); }
-  };
-  using Handle = std::unique_ptr<VSILFILE, Close>;
-
-  Handle take_handle() {
+  FileHandle take_handle() {
     std::unique_lock lock(mutex_);
     if (idle_.empty()) {
       lock.unlock();
-      return Handle(VSIFOpenL(name_.c_str(), "rb"));
+      return FileHandle(VSIFOpenL(name_.c_str(), "rb"));
     }
-    Handle handle = std::move(idle_.back());
+    FileHandle handle = std::move(idle_.back());
     idle_.pop_back();
     return handle;
   }
 
-  void give_back(Handle handle) {
+  void give_back(FileHandle handle) {
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(handle));
   }
@@ -67,7 +60,7 @@ class VirtualFile {
   const std::string name_;
   const CPLStringList options_;
   std::mutex mutex_;
-  std::vector<Handle> idle_;
+  std::vector<FileHandle> idle_;
 };
 
 }  // namespace

@@ -19,15 +19,22 @@ def tool(*arguments, **options):
     return run("jp2cuda-decode", "--backend", os.environ.get("JP2CUDA_BACKEND", "cpu"), *arguments, **options)
 
 
+def gdal(name, *arguments, driver="JP2CUDA", **options):
+    """Runs a program of the GDAL at JP2CUDA_GDAL, or else the system's, which JP2OpenJPEG always comes from."""
+    if driver == "JP2OpenJPEG":
+        return run(f"/usr/bin/{name}", *arguments, env=os.environ | {"GDAL_DRIVER_PATH": "disable"}, **options)
+    return run(Path(os.environ.get("JP2CUDA_GDAL", "/usr"), "bin", name), *arguments, **options)
+
+
 def gdal_info(path, *options, driver="JP2CUDA"):
-    return json.loads(
-        run("gdalinfo", "--config", "GDAL_PAM_ENABLED", "NO", "-json", "-if", driver, *options, path).stdout
-    )
+    options = ("--config", "GDAL_PAM_ENABLED", "NO", "-json", "-if", driver, *options)
+    return json.loads(gdal("gdalinfo", *options, path, driver=driver).stdout)
 
 
 def gdal_read(path, folder, *options, driver="JP2CUDA"):
     """As (height, width, bands)."""
-    run("gdal_translate", "-q", "-if", driver, "-of", "ENVI", "-co", "INTERLEAVE=BIP", *options, path, folder / "o.raw")
+    options = ("-q", "-if", driver, "-of", "ENVI", "-co", "INTERLEAVE=BIP", *options)
+    gdal("gdal_translate", *options, path, folder / "o.raw", driver=driver)
     info = gdal_info(folder / "o.raw", driver="ENVI")
     dtype = info["bands"][0]["type"].lower().replace("byte", "uint8")
     return np.fromfile(folder / "o.raw", dtype).reshape(*info["size"][::-1], -1)

@@ -16,7 +16,12 @@ LOCKS = ("var/lib/apt/lists/lock", "var/lib/dpkg/lock-frontend", "var/cache/apt/
 class AptLocks(unittest.TestCase):
     def setUp(self):
         self.host = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        for folder in ("etc/apt/apt.conf.d", "var/lib/apt/lists/partial", "var/cache/apt/archives/partial", "var/log/apt"):
+        for folder in (
+            "etc/apt/apt.conf.d",
+            "var/lib/apt/lists/partial",
+            "var/cache/apt/archives/partial",
+            "var/log/apt",
+        ):
             (self.host / folder).mkdir(parents=True)
         self.write("var/lib/dpkg/status", "")
         self.write("repository/a.deb", "x")

@@ -1,0 +1,62 @@
+"""What gdal_test.py does through GDAL's API. It runs in GDAL's own Python, and prints JSON: FUNCTION ARGUMENT..."""
+
+import json
+import sys
+
+from osgeo import gdal
+
+
+def opened(path):
+    return gdal.OpenEx(path, allowed_drivers=["JP2CUDA"])
+
+
+def masked_overviews(path):
+    """Masks all but 200 rows and builds two overviews. Returns the width of each, and its valid pixels."""
+    dataset = opened(path)
+    dataset.CreateMaskBand(gdal.GMF_PER_DATASET)
+    width = dataset.RasterXSize
+    dataset.GetRasterBand(1).GetMaskBand().WriteRaster(0, 0, width, 200, b"\xff" * width * 200)
+    del dataset
+    dataset = opened(path)
+    dataset.BuildOverviews("NEAREST", [2, 4])
+    del dataset
+    dataset = opened(path)
+    band = dataset.GetRasterBand(1)
+    overviews = map(band.GetOverview, range(band.GetOverviewCount()))
+    return [(each.XSize, each.GetMaskBand().ReadRaster().count(255)) for each in overviews]
+
+
+def copied_by_its_driver(path, copy):
+    dataset = opened(path)
+    written = dataset.GetDriver().CreateCopy(copy, dataset, options=["REVERSIBLE=YES", "QUALITY=100"])
+    return written.GetDriver().ShortName
+
+
+def feature_counts(path):
+    dataset = opened(path)
+    return [dataset.GetLayer(number).GetFeatureCount() for number in range(dataset.GetLayerCount())]
+
+
+def reads(path):
+    """Whether each read of one dataset succeeds, the first time and the second."""
+
+    def succeeds(read):
+        try:
+            return read() is not None
+        except RuntimeError:
+            return False
+
+    dataset = opened(path)
+    width, height = dataset.RasterXSize, dataset.RasterYSize
+    dataset.AdviseRead(0, 0, width, height)
+    ways = {
+        "all": dataset.ReadRaster,
+        "row": lambda: dataset.GetRasterBand(2).ReadRaster(0, height - 1, width, 1),
+        "block": lambda: dataset.GetRasterBand(3).ReadBlock(0, 1),
+        "top": lambda: dataset.ReadRaster(0, 0, width, 10),
+    }
+    return {name: [succeeds(read), succeeds(read)] for name, read in ways.items()}
+
+
+gdal.UseExceptions()
+print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
