@@ -38,6 +38,7 @@ if development
 endif
 if development and get_option('gstreamer')
   subdir('docs/examples')
+  subdir('tests/release')
 endif
 
 summary({

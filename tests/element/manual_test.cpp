@@ -1,4 +1,5 @@
-// The manual's commands, as they are written there, and its example programs.
+// The manual's commands, as they are written there, and its example programs. tests/release/check runs these
+// on an earlier manual, by JP2CUDA_SOURCE and PATH.
 #include <sys/resource.h>
 #include <sys/wait.h>
 

@@ -1,5 +1,8 @@
-"""The manual's examples, as they are written there."""
+"""The manual's examples, as they are written there. JP2CUDA_SOURCE may name the tree of an earlier manual."""
 
+import contextlib
+import inspect
+import os
 import re
 import sys
 from pathlib import Path
@@ -9,7 +12,7 @@ import numpy as np
 import pytest
 from pictures import assert_same, assert_within, dicom_dataset, encode, encoded_stack, noise, write_slide
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(os.environ.get("JP2CUDA_SOURCE", Path(__file__).parents[3]))
 SCENE = noise((120, 160, 3))
 TRAINING, TRAINING_FILES = encoded_stack(5)
 SLICES = noise((3, 16, 24), dtype=np.uint16)
@@ -32,11 +35,11 @@ def check_scene(scene, overview, corner, windows, **_):
     assert overview.shape == (30, 40, 3)
 
 
-def check_loader(inputs, **_):
+def check_loader(batch, inputs, **_):
     assert_within(on_host(inputs), NORMALISED, 2**-9)
 
 
-def check_crops(inputs, **_):
+def check_crops(crops, inputs, **_):
     assert_within(on_host(inputs[4:8]), CROPS, 2**-10)
 
 
@@ -51,12 +54,17 @@ def check_slide(field, patches, **_):
     assert_same(on_host(patches[1]), SCENE[:64, 64:128])
 
 
-CHECKS = [check_readme, check_scene, check_loader, check_crops, check_series, check_slide]
-EXAMPLES = [
-    example
-    for page in ("README.md", "docs/python.md")
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-]
+def check_dask(means, **_):
+    assert_within(means, SCENE.mean(axis=(0, 1)), 1e-9)
+
+
+# An example's check is the one that takes its variables.
+CHECKS = [check_readme, check_scene, check_loader, check_crops, check_series, check_slide, check_dask]
+EXAMPLES = {
+    f"{page}-{number}": example
+    for page in ("README.md", "docs/python.md", "docs/scenes.md")
+    for number, example in enumerate(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+}
 
 
 @pytest.fixture(scope="module")
@@ -74,15 +82,18 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(("example", "check"), [*zip(EXAMPLES, CHECKS, strict=True)], ids=[c.__name__ for c in CHECKS])
-def test_an_example_gives_what_it_says(device_backend, folder, monkeypatch, example, check):
+@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES.keys())
+def test_an_example_gives_what_it_says(device_backend, folder, monkeypatch, example):
     if device_backend == "cuda":
         pytest.importorskip("torch")
     elif "torch.empty" in example:
         pytest.skip("it needs PyTorch and a GPU")
     else:
         monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(from_dlpack=np.asarray))
+    # With no cluster to connect to, Dask works on threads.
+    monkeypatch.setitem(sys.modules, "distributed", SimpleNamespace(Client=contextlib.nullcontext))
     monkeypatch.chdir(folder)
     names = {}
     exec(example, names)
+    (check,) = (each for each in CHECKS if names.keys() >= set(inspect.getfullargspec(each).args))
     check(**names)
