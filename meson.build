@@ -1,5 +1,5 @@
 project('jp2cudadec', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.63',
   # Most files are small beside the standard headers, which a unity build reads once for many of them.

@@ -16,13 +16,13 @@ if wheel
   subdir_done()
 endif
 
+soversion = 1
 library = shared_library('jp2cuda',
   link_whole: core,
   dependencies: core_dependencies,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
-  version: meson.project_version(),
-  soversion: 0,
+  soversion: soversion,
   install: true)
 library_dependency = declare_dependency(link_with: library, include_directories: includes)
 install_subdir('include/jp2cuda', install_dir: get_option('includedir'))
@@ -34,6 +34,7 @@ import('pkgconfig').generate(
 cmake_folder = get_option('libdir') / 'cmake' / 'jp2cuda'
 cmake_values = {
   'VERSION': meson.project_version(),
+  'SOVERSION': soversion,
   'LIBDIR': get_option('prefix') / get_option('libdir'),
   'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
 }

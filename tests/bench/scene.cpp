@@ -6,15 +6,6 @@
 #include "tests/bench/measure.h"
 #include "tests/bench/memory.h"
 
-// A baseline's library may be older than the C API, and the program must load with it all the same.
-#pragma weak jp2cuda_decoder_create
-#pragma weak jp2cuda_decoder_destroy
-#pragma weak jp2cuda_image_close
-#pragma weak jp2cuda_image_open
-#pragma weak jp2cuda_job_release
-#pragma weak jp2cuda_job_wait
-#pragma weak jp2cuda_submit
-
 namespace jp2cuda::bench {
 namespace {
 
