@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "core/c_api/boundary.h"
-#include "core/codestream/appearance.h"
 #include "core/codestream/limits.h"
 #include "core/codestream/source.h"
+#include "core/color/interpretation.h"
 
 namespace jp2cuda::c_api {
 namespace {

@@ -1,5 +1,4 @@
 core_sources += files(
-  'appearance.cpp',
   'byte_source.cpp',
   'channel_boxes.cpp',
   'codestream.cpp',

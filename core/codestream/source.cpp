@@ -1,7 +1,7 @@
 #include "core/codestream/source.h"
 
-#include "core/codestream/appearance.h"
 #include "core/codestream/limits.h"
+#include "core/color/interpretation.h"
 #include "kernels/block_jobs.h"
 
 namespace jp2cuda {

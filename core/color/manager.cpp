@@ -2,9 +2,9 @@
 #include <list>
 #include <mutex>
 
-#include "core/codestream/appearance.h"
 #include "core/codestream/limits.h"
 #include "core/codestream/source.h"
+#include "core/color/interpretation.h"
 #include "core/color/source_colors.h"
 #include "core/color/stage.h"
 

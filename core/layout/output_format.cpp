@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "core/codestream/appearance.h"
 #include "core/codestream/limits.h"
 #include "core/codestream/source.h"
+#include "core/color/interpretation.h"
 #include "core/layout/formats.h"
 #include "kernels/sample_target.h"
 

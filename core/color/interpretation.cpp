@@ -1,4 +1,4 @@
-#include "core/codestream/appearance.h"
+#include "core/color/interpretation.h"
 
 #include "core/codestream/error.h"
 #include "core/codestream/source.h"
