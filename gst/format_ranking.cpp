@@ -29,7 +29,8 @@ std::uint32_t chroma_of(const FormatInfo& format) {
 // The same for the coarsest video sampling that holds the content's chroma.
 std::uint32_t chroma_of(const Content& content) {
   const Appearance& appearance = content.color.appearance;
-  if (appearance.space != ColorSpace::ycbcr) return appearance.space == ColorSpace::gray ? 0 : 4;
+  const ColorSpace space = appearance.shown_space();
+  if (space != ColorSpace::ycbcr) return space == ColorSpace::gray ? 0 : 4;
   const auto both = [&](std::uint32_t Channel::*step) {
     return content.channels[appearance.colors[1]].*step % 2 == 0 &&
            content.channels[appearance.colors[2]].*step % 2 == 0;
@@ -98,7 +99,7 @@ std::vector<Candidate> rank_formats(const Content& content, bool with_cuda) {
   }
   const auto badness = [&](const Candidate& candidate) {
     const FormatInfo& format = format_info(candidate.format);
-    const ColorSpace source = content.color.appearance.space;
+    const ColorSpace source = content.color.appearance.shown_space();
     return std::tuple(is_packed_422(candidate.format), is_last_resort(source, format),
                       -int(bits_kept(content, format)), !candidate.cuda, conversion_cost(source, candidate),
                       format.depth, chroma_of(format), format.has_alpha || format.places[3].step != 0);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gst/stream_color.h"
+
 namespace jp2cuda::gst {
 namespace {
 
@@ -14,7 +16,9 @@ std::uint64_t ceil_shift(std::uint64_t value, std::uint32_t shift) {
 Result<FrameLayout> FrameLayout::of(const Picture& picture, const Settings& settings,
                                     const ColorManager& colors) {
   if (!picture.status.ok()) return picture.status;
-  Result<SourceColor> color = SourceColor::of(picture, settings, colors);
+  ColorContext context = settings.color;
+  context.stream = stream_color(picture);
+  Result<ColorPlan> color = colors.plan(picture.image(0), context, ColorGoal::display);
   if (!color.ok()) return color.status();
 
   const Header& first = picture.image(0).header();
@@ -46,11 +50,7 @@ Result<FrameLayout> FrameLayout::of(const Picture& picture, const Settings& sett
                                          std::to_string(first.size.width) + "x" +
                                          std::to_string(picture.height()) + " pixels"};
   }
-  if (settings.max_pixels > 0 && std::uint64_t(size.width) * size.height > settings.max_pixels) {
-    return Status{Code::limit, "a picture of " + std::to_string(size.width) + "x" +
-                                   std::to_string(size.height) + " is over the limit: max-pixels is " +
-                                   std::to_string(settings.max_pixels)};
-  }
+  if (Status status = check_output_size(size, 0, settings.max_pixels); !status.ok()) return status;
   return layout;
 }
 

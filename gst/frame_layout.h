@@ -1,14 +1,15 @@
 // What a picture and the properties come to: the frame's content, and where each image goes in it.
 #pragma once
 
-#include "gst/source_color.h"
+#include "gst/picture.h"
+#include "gst/settings.h"
 
 namespace jp2cuda::gst {
 
 // All that negotiation depends on. While it stays the same, so do the caps.
 struct Content {
   Size size;
-  SourceColor color;
+  ColorPlan color;
   std::vector<Channel> channels;
   bool interlaced = false;
   double pixel_aspect = 0;

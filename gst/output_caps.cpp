@@ -81,10 +81,12 @@ std::vector<std::string> warnings_of(const Content& content, const FormatInfo& f
 
 // The light levels are those of the code values. The mastering display is that of any PQ that they become.
 void add_hdr_metadata(const Content& content, const Colorimetry& target, GstStructure* fields) {
-  const SourceColor& source = content.color;
+  const ColorPlan& source = content.color;
   const InputHints& hints = *content.hints;
-  const bool unconverted = !source.managed || (!source.has_own_colors && target == source.coded);
-  const bool stays_pq = !source.has_own_colors && source.coded.transfer == Colorimetry::Transfer::pq &&
+  const bool unconverted =
+      !source.request.convert || (!source.has_own_colors && target == source.appearance.colorimetry);
+  const bool stays_pq = !source.has_own_colors &&
+                        source.appearance.colorimetry.transfer == Colorimetry::Transfer::pq &&
                         target.transfer == Colorimetry::Transfer::pq;
   if (!hints.mastering_display.empty() && (unconverted || stays_pq)) {
     gst_structure_set(fields, "mastering-display-info", G_TYPE_STRING, hints.mastering_display.c_str(),

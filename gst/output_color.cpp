@@ -15,20 +15,12 @@ std::string nick_of(GType type, int value) {
   return nick;
 }
 
-// YCbCr keeps its coding, and gray its values. Colours become what encoders expect.
-YcbcrCoding natural_coding(const SourceColor& source) {
-  const Appearance& appearance = source.appearance;
-  if (appearance.space == ColorSpace::ycbcr) return appearance.ycbcr;
-  return {source.natural.primaries == Primaries::bt2020 ? Matrix::bt2020 : source.usual_matrix,
-          appearance.space == ColorSpace::gray};
-}
-
-GstVideoColorimetry natural_label(const SourceColor& source, ColorSpace output) {
+GstVideoColorimetry natural_label(const ColorPlan& source, ColorSpace output) {
   constexpr GstVideoColorMatrix kMatrices[] = {GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_COLOR_MATRIX_BT709,
                                                GST_VIDEO_COLOR_MATRIX_BT2020};
-  const YcbcrCoding coding = natural_coding(source);
+  const YcbcrCoding coding = source.ycbcr;
   GstVideoColorimetry label{};
-  set_label(source.natural, label);
+  set_label(source.colorimetry, label);
   label.matrix = output == ColorSpace::rgb ? GST_VIDEO_COLOR_MATRIX_RGB : kMatrices[int(coding.matrix)];
   label.range = output != ColorSpace::ycbcr || coding.full_range ? GST_VIDEO_COLOR_RANGE_0_255
                                                                  : GST_VIDEO_COLOR_RANGE_16_235;
@@ -36,7 +28,7 @@ GstVideoColorimetry natural_label(const SourceColor& source, ColorSpace output) 
 }
 
 // The coding that gives the matrix and range of `asked`, if there is one.
-std::optional<YcbcrCoding> coding_for(const GstVideoColorimetry& asked, const SourceColor& source,
+std::optional<YcbcrCoding> coding_for(const GstVideoColorimetry& asked, const ColorPlan& source,
                                       ColorSpace output) {
   const std::optional<Matrix> matrix = coding_of(asked).matrix;
   const bool is_ycbcr = matrix && matrix != Matrix::identity;
@@ -45,10 +37,10 @@ std::optional<YcbcrCoding> coding_for(const GstVideoColorimetry& asked, const So
     return is_ycbcr ? std::optional(YcbcrCoding{*matrix, full_range}) : std::nullopt;
   }
   if (asked.range != GST_VIDEO_COLOR_RANGE_16_235) {
-    return YcbcrCoding{is_ycbcr ? *matrix : natural_coding(source).matrix, true};
+    return YcbcrCoding{is_ycbcr ? *matrix : source.ycbcr.matrix, true};
   }
   // GStreamer reads RGB by the range in its caps, whatever matrix they name.
-  const bool needs_luma = output == ColorSpace::gray && source.appearance.space != ColorSpace::gray;
+  const bool needs_luma = output == ColorSpace::gray && source.appearance.shown_space() != ColorSpace::gray;
   return needs_luma ? std::nullopt : std::optional(YcbcrCoding{Matrix::identity, false});
 }
 
@@ -60,16 +52,17 @@ bool is_video_curve(Transfer transfer) {
 
 // What downstream leaves unknown is ours to choose. That is also how it asks for cinema's curve, which caps
 // have no name for.
-Colorimetry target_for(const GstVideoColorimetry& asked, const SourceColor& source) {
+Colorimetry target_for(const GstVideoColorimetry& asked, const ColorPlan& source) {
   Colorimetry target = from_gstreamer(asked);
-  const Colorimetry& natural = source.natural;
-  if (target.primaries == kUnspecified.primaries) target.primaries = natural.primaries;
-  if (target.transfer == kUnspecified.transfer) {
+  const Colorimetry& natural = source.colorimetry;
+  if (target.primaries == Primaries::unspecified) target.primaries = natural.primaries;
+  if (target.transfer == Transfer::unspecified) {
     const bool for_cinema = target.primaries == Primaries::xyz || target.primaries == Primaries::dci_p3;
-    target.transfer = target.primaries == natural.primaries        ? natural.transfer
-                      : target.primaries == source.coded.primaries ? source.coded.transfer
-                      : for_cinema                                 ? Transfer::cinema
-                                                                   : natural.transfer;
+    target.transfer = target.primaries == natural.primaries ? natural.transfer
+                      : target.primaries == source.appearance.colorimetry.primaries
+                          ? source.appearance.colorimetry.transfer
+                      : for_cinema ? Transfer::cinema
+                                   : natural.transfer;
   }
   if (is_video_curve(target.transfer) && is_video_curve(natural.transfer)) target.transfer = natural.transfer;
   return target;
@@ -90,7 +83,7 @@ std::string difference(const Colorimetry& named, const Colorimetry& other) {
   return text;
 }
 
-Result<OutputColor> convert_to(const std::string& name, const SourceColor& source, PixelFormat format,
+Result<OutputColor> convert_to(const std::string& name, const ColorPlan& source, PixelFormat format,
                                const ConversionCheck& check) {
   const auto refusal = [&](const std::string& cause) {
     return Status{Code::bad_request, "downstream asks for the colorimetry " + name + ", " + cause};
@@ -102,17 +95,18 @@ Result<OutputColor> convert_to(const std::string& name, const SourceColor& sourc
     return refusal(std::string("whose matrix or range cannot be given in ") + format_info(format).name);
   }
   const Colorimetry target = target_for(asked, source);
-  const Colorimetry& natural = source.natural;
+  const Colorimetry& natural = source.colorimetry;
   const PictureLayout layout{format, source.appearance, *coding};
-  OutputColor color{name, layout, source.request(target),
+  OutputColor color{name, layout, source.request_for(target),
                     (target.transfer != natural.transfer) + (target.primaries != natural.primaries)};
   if (color.changes == 0) return color;
-  if (source.appearance.space == ColorSpace::xyz && target == source.coded && !source.has_own_colors) {
+  if (source.appearance.space == ColorSpace::xyz && target == source.appearance.colorimetry &&
+      !source.has_own_colors) {
     color.layout.appearance.space = ColorSpace::rgb;  // the code values pass
     color.request.convert = false;
     return color;
   }
-  const Status status = source.managed
+  const Status status = source.request.convert
                             ? check(color.request)
                             : Status{Code::bad_request, "color-management or convert-xyz is false"};
   if (status.ok()) return color;
@@ -122,12 +116,12 @@ Result<OutputColor> convert_to(const std::string& name, const SourceColor& sourc
 
 }  // namespace
 
-Result<OutputColor> choose_color(const SourceColor& source, PixelFormat format, const GstCaps* accepted,
+Result<OutputColor> choose_color(const ColorPlan& source, PixelFormat format, const GstCaps* accepted,
                                  const ConversionCheck& check) {
   const GstVideoColorimetry label = natural_label(source, format_info(format).space);
-  const PictureLayout layout{format, source.appearance, natural_coding(source)};
+  const PictureLayout layout{format, source.appearance, source.ycbcr};
   const OutputColor natural{Owned<gchar>(gst_video_colorimetry_to_string(&label)).get(), layout,
-                            source.request(source.natural)};
+                            source.request};
   const Owned<GstCaps> choices(gst_caps_normalize(gst_caps_copy(accepted)));
   std::vector<std::string> names;
   for (guint i = 0; i < gst_caps_get_size(choices.get()); ++i) {

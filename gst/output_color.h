@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "gst/source_color.h"
+#include "gst/stream_color.h"
 
 namespace jp2cuda::gst {
 
@@ -11,15 +11,15 @@ struct OutputColor {
   std::string name;  // as the caps give it
   PictureLayout layout;
   ColorRequest request;
-  int changes = 0;  // how many of transfer and primaries are not the source's natural ones
+  int changes = 0;  // how many of transfer and primaries are not the plan's
 };
 
 // Fails, with the cause, if the library cannot do that.
 using ConversionCheck = std::function<Status(const ColorRequest&)>;
 
-// The source's natural colorimetry if `accepted` has it, and otherwise the first of those that change it
+// The plan's colorimetry if `accepted` has it, and otherwise the first of those that change it
 // least. `accepted` is what downstream takes in this format. A failure names what cannot be converted.
-Result<OutputColor> choose_color(const SourceColor& source, PixelFormat format, const GstCaps* accepted,
+Result<OutputColor> choose_color(const ColorPlan& source, PixelFormat format, const GstCaps* accepted,
                                  const ConversionCheck& check);
 
 }  // namespace jp2cuda::gst

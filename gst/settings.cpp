@@ -194,21 +194,21 @@ void set_property(Settings& settings, guint id, const GValue* value) {
     case kMaxLayers: settings.selection.layers = g_value_get_uint(value); break;
     case kRegion: set_region(read_numbers(value), settings.selection.region); break;
     case kMaxPixels: settings.max_pixels = g_value_get_uint64(value); break;
-    case kComponents: settings.components = read_numbers(value); break;
-    case kColorSpace: settings.color_space = ColorSpace(g_value_get_enum(value)); break;
+    case kComponents: settings.color.options.bands = read_numbers(value); break;
+    case kColorSpace: settings.color.options.forced = ColorSpace(g_value_get_enum(value)); break;
     case kRange:
-      settings.coding.full_range = g_value_get_enum(value) == kFull;
-      if (g_value_get_enum(value) == kAuto) settings.coding.full_range.reset();
+      settings.color.forced.full_range = g_value_get_enum(value) == kFull;
+      if (g_value_get_enum(value) == kAuto) settings.color.forced.full_range.reset();
       break;
     case kMatrix:
-      settings.coding.matrix.reset();
+      settings.color.forced.matrix.reset();
       if (g_value_get_enum(value) != kAuto) {
-        settings.coding.matrix = YcbcrCoding::Matrix(g_value_get_enum(value) - 1);
+        settings.color.forced.matrix = YcbcrCoding::Matrix(g_value_get_enum(value) - 1);
       }
       break;
-    case kColorManagement: settings.color_management = g_value_get_boolean(value); break;
-    case kAdaptCinemaWhite: settings.adapt_cinema_white = g_value_get_boolean(value); break;
-    case kConvertXyz: settings.convert_xyz = g_value_get_boolean(value); break;
+    case kColorManagement: settings.color.manage = g_value_get_boolean(value); break;
+    case kAdaptCinemaWhite: settings.color.adapt_cinema_white = g_value_get_boolean(value); break;
+    case kConvertXyz: settings.color.convert_xyz = g_value_get_boolean(value); break;
     case kStageTiming: settings.stage_timing = g_value_get_boolean(value); break;
     default: g_warn_if_reached();
   }
@@ -217,7 +217,7 @@ void set_property(Settings& settings, guint id, const GValue* value) {
 void get_property(const Settings& settings, guint id, GValue* value) {
   const Config& config = settings.config;
   const std::optional<Rect>& region = settings.selection.region;
-  const auto& [matrix, full_range] = settings.coding;
+  const auto& [matrix, full_range] = settings.color.forced;
   switch (id) {
     case kBackend: return g_value_set_enum(value, int(config.backend));
     case kDeviceId: return g_value_set_int(value, config.device);
@@ -234,13 +234,13 @@ void get_property(const Settings& settings, guint id, GValue* value) {
       if (region) write_numbers({region->x, region->y, region->width, region->height}, value);
       return;
     case kMaxPixels: return g_value_set_uint64(value, settings.max_pixels);
-    case kComponents: return write_numbers(settings.components, value);
-    case kColorSpace: return g_value_set_enum(value, int(settings.color_space));
+    case kComponents: return write_numbers(settings.color.options.bands, value);
+    case kColorSpace: return g_value_set_enum(value, int(settings.color.options.forced));
     case kRange: return g_value_set_enum(value, !full_range ? kAuto : *full_range ? kFull : kLimited);
     case kMatrix: return g_value_set_enum(value, matrix ? int(*matrix) + 1 : kAuto);
-    case kColorManagement: return g_value_set_boolean(value, settings.color_management);
-    case kAdaptCinemaWhite: return g_value_set_boolean(value, settings.adapt_cinema_white);
-    case kConvertXyz: return g_value_set_boolean(value, settings.convert_xyz);
+    case kColorManagement: return g_value_set_boolean(value, settings.color.manage);
+    case kAdaptCinemaWhite: return g_value_set_boolean(value, settings.color.adapt_cinema_white);
+    case kConvertXyz: return g_value_set_boolean(value, settings.color.convert_xyz);
     case kStageTiming: return g_value_set_boolean(value, settings.stage_timing);
     default: g_warn_if_reached();
   }

@@ -14,12 +14,7 @@ struct Settings {
   // Read for each frame.
   Selection selection;
   std::uint64_t max_pixels = 0;
-  std::vector<std::uint32_t> components;
-  ColorSpace color_space = ColorSpace::unknown;
-  StatedCoding coding;
-  bool color_management = true;
-  bool convert_xyz = true;
-  bool adapt_cinema_white = false;
+  ColorContext color;  // but for its stream
   bool stage_timing = false;
 };
 

@@ -7,8 +7,7 @@
 namespace jp2cuda::gst {
 namespace {
 
-// Less junk than this between pictures is no lost frame. Much more is reported as it goes by.
-constexpr std::size_t kMinFrameBytes = 64;
+// More junk than this is reported as it goes by.
 constexpr guint64 kMaxJunk = 16 << 20;
 
 constexpr std::uint64_t kMaxPictureBytes = std::uint64_t(8) << 30;
@@ -169,14 +168,14 @@ Owned<GstBuffer> Splitter::take_stamp() {
 }
 
 void Splitter::note_junk(Bytes bytes) {
-  const Bytes head = bytes.first(std::min(bytes.size(), kMinFrameBytes - junk_head_.size()));
+  const Bytes head = bytes.first(std::min(bytes.size(), Framer::kMinFrameBytes - junk_head_.size()));
   junk_head_.insert(junk_head_.end(), head.begin(), head.end());
   junk_bytes_ += bytes.size() - std::count(bytes.begin(), bytes.end(), 0);
 }
 
 // The library's own words for the junk's first bytes tell a foreign file from one that is cut very short.
 void Splitter::end_junk(std::vector<Unit>& units, bool at_end) {
-  if (junk_bytes_ >= kMinFrameBytes || (at_end && !seen_picture_ && !junk_head_.empty())) {
+  if (junk_bytes_ >= Framer::kMinFrameBytes || (at_end && !seen_picture_ && !junk_head_.empty())) {
     const Result<Image> attempt = Image::open(junk_head_);
     const Status why = attempt.ok() ? Status{Code::invalid, "not JPEG 2000"} : attempt.status();
     units.push_back({{{}, nullptr, why}, nullptr, true});

@@ -42,6 +42,7 @@ struct MapJob {
   u32 entries;          // 0: no palette
   bool sign_magnitude;  // undo a non-linear point transform of type 3
   bool half_floats;     // that leaves the bits of half floats
+  u8 skip;              // of the source's rows and columns it sees only one in 2^skip
   Output output;
   FloatScale scale;
   u32 first_block;  // of the launch's thread blocks

@@ -56,7 +56,7 @@ void BatchPlan::place_picture(const BatchReader::Picture& picture) {
   totals_.targets += output.windows().size();
   totals_.maps += output.map_count();
   totals_.palette += output.palette().size();
-  totals_.packs += output.has_pack();
+  totals_.packs += output.pack_count();
   if (output.color() && std::ranges::count(colors_, output.color(), &ColorOffset::stage) == 0) {
     colors_.push_back({output.color()});
   }

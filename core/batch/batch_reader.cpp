@@ -13,7 +13,7 @@ Bytes wanted_whole(const Slice& slice, const OutputPlan& output) {
   constexpr u64 kMaxBytesPerSample = 5;  // more is padding, or components that are not wanted
   constexpr u64 kHeaderBytes = 4096;
   const Codestream& codestream = slice.task->source().codestream;
-  const Selection& selection = slice.task->request.selection;
+  const Selection selection = slice.task->decoded();
   const auto is_empty = [](const Area& window) { return window.empty(); };
   if (!codestream.in_memory()) return {};
   const u64 length = codestream.end(codestream.source()) - codestream.range().offset;
@@ -29,15 +29,17 @@ Bytes wanted_whole(const Slice& slice, const OutputPlan& output) {
 // A tile that is kept is read once, for all the slices.
 std::vector<TileData> fetch_slice(const Slice& slice, const SliceLayout& layout, const Team& team) {
   const Task& task = *slice.task;
-  const Selection& selection = task.request.selection;
+  const Selection selection = task.decoded();
   const auto is_unread = [&](u32 tile) {
     return !slice.kept || !slice.kept->contains(tile) || !slice.kept->at(tile).is_read;
   };
   std::vector<u32> unread;
   std::ranges::copy_if(layout.tiles, std::back_inserter(unread), is_unread);
   const std::vector<Area> windows =
-      slice.kept ? OutputPlan(task.source(), task.format, selection.reduce, task.whole, task.whole).windows()
-                 : layout.output.windows();
+      slice.kept
+          ? OutputPlan(task.source(), task.format, task.request.selection.reduce, task.whole, task.whole)
+                .windows()
+          : layout.output.windows();
   std::vector<TileData> fetched =
       fetch_tiles(task.source().codestream, unread, {windows, selection, task.cancelled},
                   [&](u32 count, const std::function<void(u32)>& body) { team.for_each(count, body); });
@@ -156,6 +158,7 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
   const Picture& picture = pictures_[run.picture];
   if (!picture.fetch_status.ok()) throw Error(picture.fetch_status.code, picture.fetch_status.message);
   const Request& request = picture.slice.task->request;
+  const Selection selection = picture.slice.task->decoded();
   const Codestream& codestream = request.image.source().codestream;
   const SliceLayout& layout = *picture.layout;
   const auto now = [&] {
@@ -175,15 +178,15 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
     if (!kept || !kept->is_read) {
       TileData data = codestream.in_memory() ? codestream.read_tile(tile, codestream.source())
                                              : std::move(picture.fetched[i]);
-      index.read(codestream, tile, std::move(data), request.selection,
-                 tile_layout ? tile_layout->geometry : nullptr, allowance, team);
+      index.read(codestream, tile, std::move(data), selection, tile_layout ? tile_layout->geometry : nullptr,
+                 allowance, team);
     }
     if (kept) kept->is_read = true;
     run.parse_time += now() - start;
 
     if (!tile_layout || tile_layout->geometry != index.geometry()) {
       tile_layout = std::make_shared<TileLayout>(codestream.size(), tile, index.geometry(),
-                                                 layout.output.windows(), request.selection.reduce, memory_);
+                                                 layout.output.windows(), selection.reduce, memory_);
     }
     planner.plan(tile, index, std::move(tile_layout));
     run.total_time += now() - start;

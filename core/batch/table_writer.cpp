@@ -187,12 +187,13 @@ class BatchPlan::TableWriter {
       }
       std::copy(output.palette().begin(), output.palette().end(), table<i32>(at_.palette) + palette_entries);
       palette_entries += u32(output.palette().size());
-      if (!jobs.pack) continue;
-      if (const ColorStage* stage = output.color()) {
-        jobs.pack->tables = stage->tables_at(
-            on_device<u8>(std::ranges::find(plan_.colors_, stage, &ColorOffset::stage)->tables));
+      for (kernels::PackJob& job : jobs.packs) {
+        if (const ColorStage* stage = output.color()) {
+          job.tables = stage->tables_at(
+              on_device<u8>(std::ranges::find(plan_.colors_, stage, &ColorOffset::stage)->tables));
+        }
+        append(job, packs, at_.packs);
       }
-      append(*jobs.pack, packs, at_.packs);
     }
     for (const auto [stage, offset] : plan_.colors_) stage->copy_tables(table<u8>(offset));
     if (maps.blocks > 0) launches.emplace_back(maps);

@@ -44,6 +44,7 @@ struct Task {
   u64 bytes_uploaded = 0;
 
   const Image::Source& source() const { return request.image.source(); }
+  Selection decoded() const { return source().decoded_for(request.selection); }
 
   void note_damage(std::string_view damage) {
     if (frame.damage.empty()) frame.damage = damage;

@@ -1,7 +1,7 @@
 // What a jp2cuda_selection asks of an image: which pixels, and which channels in what colours.
 #pragma once
 
-#include "core/layout/output_format.h"
+#include "jp2cuda/array.h"
 #include "jp2cuda/jp2cuda_c.h"
 
 namespace jp2cuda::c_api {
@@ -11,8 +11,7 @@ struct ArrayChoice {
   ArrayChoice(const Image& image, const jp2cuda_selection* given_selection);
 
   Selection selection;
-  ArrayLayout layout;                   // only its picture and its bands
-  std::optional<ColorRequest> managed;  // if the picture goes through a ColorTransform
+  ArrayPlan plan;
   jp2cuda_shape shape{};
 };
 

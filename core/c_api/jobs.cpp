@@ -43,13 +43,13 @@ class ItemMaker {
     }
 
     std::unique_ptr<DecodeJob::Item> item(new DecodeJob::Item{{{image, choice.selection}}});
-    ArrayLayout& layout = choice.layout;
+    ArrayLayout& layout = choice.plan.layout;
     item->epilogue = array.arrange(layout, item->request.destination);
     layout.scale = for_each_channel(destination.scale, destination.scale_count, choice.shape.channels);
     layout.offset = for_each_channel(destination.bias, destination.scale_count, choice.shape.channels);
     const ColorTransform transform =
-        choice.managed ? unwrap(decoder_.colors.transform(image, *layout.picture, *choice.managed))
-                       : ColorTransform();
+        choice.plan.request ? unwrap(decoder_.colors.transform(image, *layout.picture, *choice.plan.request))
+                            : ColorTransform();
     item->warning = transform.warning();
     item->format = OutputFormat(std::move(layout), transform);
     decoder_.queue.scheduler().prepare(*item);

@@ -3,18 +3,20 @@
 
 #include "core/cli/georeferencing.h"
 #include "core/cli/output_file.h"
-#include "jp2cuda/jp2cuda_c.h"
+#include "jp2cuda/array.h"
 
 namespace jp2cuda::cli {
 
 struct ArrayHeader {
-  std::size_t pixel_bytes() const { return shape.channels * jp2cuda_type_size(shape.type); }
-  std::size_t row_bytes() const { return shape.width * pixel_bytes(); }
+  SampleType type() const { return plan.layout.type; }
+  std::size_t pixel_bytes() const { return plan.layout.pixel_bytes(); }
+  std::size_t row_bytes() const { return size.width * pixel_bytes(); }
 
-  jp2cuda_shape shape;
-  std::uint32_t strip_rows;    // of every strip but the last; a multiple of kStripRowsStep
-  std::vector<bool> is_alpha;  // for each channel
-  Bytes profile;
+  Size size;
+  ArrayPlan plan;
+  std::vector<Channel> bands;
+  std::uint32_t strip_rows;  // of every strip but the last; a multiple of kStripRowsStep
+  std::optional<Header::Resolution> resolution;
   std::optional<Georeferencing> georeferencing;
 
   static constexpr std::uint32_t kStripRowsStep = 16;  // as TIFF's tiles need

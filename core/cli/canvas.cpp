@@ -26,12 +26,13 @@ std::uint8_t* store_big_endian(std::uint8_t* to, std::uint32_t value, std::uint3
 
 }  // namespace
 
-Canvas::Canvas(const CodedFrame& frame, const Options& options, const ColorManager& colors)
+Canvas::Canvas(const CodedFrame& frame, const Options& options, const ColorManager& colors, OptionUse& use)
     : format_(options.format),
       channels_(frame.image().header().channels),
       planes_(frame, options,
-              format_ == FileFormat::pgx ? choose_channels() : choose_picture({frame, options, colors})) {
+              format_ == FileFormat::pgx ? choose_channels() : choose_picture(frame, options, colors, use)) {
   picture_.size = planes_.extent().picture;
+  picture_.resolution = frame.resolution(options.selection);
 }
 
 Layout Canvas::choose_channels() {
@@ -39,17 +40,20 @@ Layout Canvas::choose_channels() {
   return ChannelLayout{bytes_for(depth_)};
 }
 
-Layout Canvas::choose_picture(PictureColor color) {
+Layout Canvas::choose_picture(const CodedFrame& frame, const Options& options, const ColorManager& colors,
+                              OptionUse& use) {
+  ColorPlan color = frame.plan_colors(colors, options.color, ColorGoal::srgb);
+  use.see(color);
   const Appearance& appearance = color.appearance;
   warnings_ = std::move(color.warnings);
-  transform_ = color.transform;
+  transform_ = value_of(colors.transform(frame.image(), appearance, color.request));
   for (const std::uint32_t channel : appearance.colors) depth_ = std::max(depth_, channels_[channel].depth);
   if (depth_ > 16) {
     warnings_.push_back("the picture keeps 16 of each sample's " + std::to_string(depth_) +
                         " bits; PGX keeps them all");
     depth_ = 16;
   }
-  describe_picture(color);
+  describe_picture(frame.image().header(), color);
   using enum PixelFormat;
   const PixelFormat shallow = picture_.alpha ? rgba : picture_.gray ? gray8 : rgb;
   const PixelFormat deep = picture_.alpha ? argb64 : picture_.gray ? gray16_le : gbr_16le;
@@ -57,22 +61,27 @@ Layout Canvas::choose_picture(PictureColor color) {
 }
 
 // Gray with alpha is written as RGBA, unless it has to stay gray for its profile.
-void Canvas::describe_picture(const PictureColor& color) {
+void Canvas::describe_picture(const Header& header, const ColorPlan& color) {
   const Appearance& appearance = color.appearance;
   const bool png = format_ == FileFormat::png;
-  const bool gray = appearance.space == ColorSpace::gray;
-  picture_ = {
-      .depth = depth_ > 8 ? 16U : 8U, .alpha = appearance.alpha && png, .colorimetry = color.colorimetry};
-  if (png && !color.profile.empty() && png_takes_profile(color.profile, gray)) {
-    picture_.profile = color.profile;
-  }
-  if (picture_.profile.size() != color.profile.size()) {
+  const bool gray = appearance.shown_space() == ColorSpace::gray;
+  picture_ = {.depth = depth_ > 8 ? 16U : 8U, .alpha = appearance.alpha && png};
+  if (color.colorimetry != kUnspecifiedColorimetry) picture_.colorimetry = color.colorimetry;
+  if (color.keeps_profile && png && png_takes_profile(header.icc_profile, gray)) {
+    picture_.profile = header.icc_profile;
+  } else if (color.keeps_profile) {
     warnings_.emplace_back("the ICC profile is not applied, and the output cannot hold it");
   }
   picture_.gray = gray && (!picture_.alpha || !picture_.profile.empty());
+
+  const bool keeps_values = transform_.is_identity() && appearance.ycbcr.full_range &&
+                            (appearance.space == ColorSpace::rgb || appearance.space == ColorSpace::gray);
+  const std::vector<std::uint32_t>& shown = appearance.shown;
   const auto bits = [&](std::uint32_t channel) { return std::min(channels_[channel].depth, picture_.depth); };
   for (std::size_t i = 0; i < 3; ++i) {
-    picture_.significant_bits[i] = color.converted ? depth_ : bits(appearance.colors[gray ? 0 : i]);
+    const std::size_t place = gray ? 0 : i;
+    picture_.significant_bits[i] =
+        keeps_values ? bits(appearance.colors[shown.empty() ? place : shown[place]]) : depth_;
   }
   if (picture_.alpha) picture_.significant_bits[3] = bits(*appearance.alpha);
 }

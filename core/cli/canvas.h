@@ -2,14 +2,14 @@
 #pragma once
 
 #include "core/cli/frame_planes.h"
-#include "core/cli/picture_color.h"
+#include "core/cli/option_use.h"
 #include "core/cli/png_file.h"
 
 namespace jp2cuda::cli {
 
 class Canvas {
  public:
-  Canvas(const CodedFrame& frame, const Options& options, const ColorManager& colors);
+  Canvas(const CodedFrame& frame, const Options& options, const ColorManager& colors, OptionUse& use);
 
   // Of what the file will leave out, or show unconverted.
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -24,8 +24,9 @@ class Canvas {
 
  private:
   Layout choose_channels();
-  Layout choose_picture(PictureColor color);
-  void describe_picture(const PictureColor& color);
+  Layout choose_picture(const CodedFrame& frame, const Options& options, const ColorManager& colors,
+                        OptionUse& use);
+  void describe_picture(const Header& header, const ColorPlan& color);
 
   // A picture's row as PNG and PNM want it: big-endian, alpha last or dropped, and moved right by `shift`.
   Bytes file_row(std::uint32_t y, std::uint32_t shift, std::vector<std::uint8_t>& scratch) const;

@@ -67,15 +67,15 @@ void set_color_option(ColorOption option, const std::string& value, Options& opt
     case kColorSpace: context.options.forced = parse_color_space(value); break;
     case kRange: context.forced.full_range = parse_range(value); break;
     case kMatrix: context.forced.matrix = parse_matrix(value); break;
-    case kColorManagement: options.color_request.convert = parse_boolean(value, "--color-management"); break;
-    case kAdaptCinemaWhite: options.color_request.adapt_cinema_white = true; break;
+    case kColorManagement: context.manage = parse_boolean(value, "--color-management"); break;
+    case kAdaptCinemaWhite: context.adapt_cinema_white = true; break;
   }
 }
 
 bool changes_colors(const Options& options) {
   const ColorContext& color = options.color;
   return !color.options.bands.empty() || color.options.forced != ColorSpace::unknown || color.forced.matrix ||
-         color.forced.full_range.has_value() || options.color_request.adapt_cinema_white;
+         color.forced.full_range.has_value() || color.adapt_cinema_white;
 }
 
 }  // namespace jp2cuda::cli

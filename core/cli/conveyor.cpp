@@ -19,16 +19,19 @@ constexpr std::uint64_t kMaxBytesInBursts = 64 << 20;
 }  // namespace
 
 Conveyor::Picture::Picture(const Input& input, const Path& output, const Options& options,
-                           const ColorManager& colors)
+                           const ColorManager& colors, OptionUse& use)
     : frame(input.open(options.index)),
       count(input.picture_count(frame)),
       warnings(input.warnings(frame)),
-      canvas(frame, options, colors),
-      outputs(canvas.files_for(output)) {}
+      canvas(frame, options, colors, use),
+      outputs(canvas.files_for(output)) {
+  use.see(input);
+}
 
-Conveyor::Conveyor(const Options& options, Reporter& reporter)
+Conveyor::Conveyor(const Options& options, Reporter& reporter, OptionUse& use)
     : options_(options),
       reporter_(reporter),
+      use_(use),
       guard_(options),
       unread_(options.jobs),
       decoder_(value_of(Decoder::create(options.config))) {}
@@ -72,7 +75,7 @@ bool Conveyor::may_read(const Job& job, std::uint64_t bytes_ahead) const {
 }
 
 std::unique_ptr<Conveyor::Picture> Conveyor::read(const Job& job) {
-  auto picture = std::make_unique<Picture>(Input(job.input, options_), job.output, options_, colors_);
+  auto picture = std::make_unique<Picture>(Input(job.input, options_), job.output, options_, colors_, use_);
   guard_.check(picture->outputs);
   guard_.claim(picture->outputs);
   picture->share = share_of(*picture);
@@ -135,8 +138,7 @@ void Conveyor::save(const Job& job, const Picture& picture, const Frame& frame) 
   for (const std::string& warning : picture.warnings) reporter_.warn(job.input, warning);
   for (const std::string& warning : picture.canvas.warnings()) reporter_.warn(job.input, warning);
   if (!options_.index) reporter_.offer_index(job.input, picture.count);
-  check(frame.status);
-  reporter_.note_damage(job.input, frame.damage, options_.strict);
+  reporter_.check_frame(job.input, frame, options_.salvage);
   guard_.check(picture.outputs);  // again, as a long decode may lie between
   picture.canvas.save(picture.outputs);
 }

@@ -18,7 +18,7 @@ namespace jp2cuda::cli {
 
 class Conveyor {
  public:
-  Conveyor(const Options& options, Reporter& reporter);
+  Conveyor(const Options& options, Reporter& reporter, OptionUse& use);
 
   // Returns how many files were not decoded.
   std::size_t run();
@@ -27,7 +27,8 @@ class Conveyor {
 
  private:
   struct Picture {
-    Picture(const Input& input, const Path& output, const Options& options, const ColorManager& colors);
+    Picture(const Input& input, const Path& output, const Options& options, const ColorManager& colors,
+            OptionUse& use);
 
     std::uint64_t input_bytes() const { return frame.bytes.size(); }
     std::uint64_t bytes() const { return input_bytes() + canvas.planes().bytes(); }
@@ -57,6 +58,7 @@ class Conveyor {
 
   const Options& options_;
   Reporter& reporter_;
+  OptionUse& use_;
   OutputGuard guard_;
   ColorManager colors_;
   std::span<const Job> unread_;

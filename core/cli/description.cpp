@@ -67,13 +67,17 @@ void describe_picture(const CodedFrame& frame, Description& out) {
   out.add("color-space", kSpaces[int(header.color_space)]);
   describe_channels(header, out);
   if (header.pixel_aspect != 0) out.add("pixel-aspect", header.pixel_aspect, concat(header.pixel_aspect));
+  if (const auto& resolution = header.resolution) {
+    out.add("pixels-per-metre", {resolution->across, resolution->down},
+            concat(resolution->across, "x", resolution->down));
+  }
   out.add("icc-profile-bytes", header.icc_profile.size());
   out.add("xml-boxes", header.xml.size());
   out.add("uuid-boxes", header.uuids.size());
 }
 
 void describe_place(const Georeferencing& place, Description& out) {
-  out.add("georeferencing", place.box);
+  out.add("georeferencing", place.source);
   if (place.epsg()) out.add("crs", concat("EPSG:", *place.epsg()));
   if (!place.citation().empty()) out.add("crs-name", place.citation());
   if (place.transform) {
@@ -166,16 +170,19 @@ void describe_file(const Input& input, const Options& options, Description& out,
   warnings = input.warnings(frame);
   out.add("pictures", input.picture_count(frame));
   describe_picture(frame, out);
-  if (const auto place = Georeferencing::of(frame.image().header(), warnings)) describe_place(*place, out);
+  if (const auto place = Georeferencing::of(frame.image().header(), input.path(), warnings))
+    describe_place(*place, out);
 }
 
 }  // namespace
 
-std::string describe_input(const Path& path, const Options& options, Reporter& reporter) {
+std::string describe_input(const Path& path, const Options& options, Reporter& reporter, OptionUse& use) {
   Description out;
   std::vector<std::string> warnings;
   out.add("file", input_name(path));
-  describe_file(Input(path, options), options, out, warnings);
+  const Input input(path, options);
+  use.see(input);
+  describe_file(input, options, out, warnings);
   for (const std::string& warning : warnings) reporter.warn(path, warning);
   out.json["warnings"] = warnings;
   return options.json ? out.json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n" : out.lines;

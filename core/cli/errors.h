@@ -29,6 +29,10 @@ T value_of(Result<T> result) {
   throw std::runtime_error("cannot write " + name + ": " + std::strerror(error));
 }
 
+[[noreturn]] inline void fail_on_damage(const std::string& cause) {
+  throw std::runtime_error(cause + "; --salvage writes what can be decoded");
+}
+
 inline std::string cause_of(const std::exception& error) {
   return dynamic_cast<const std::bad_alloc*>(&error) ? "out of host memory" : error.what();
 }

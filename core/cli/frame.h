@@ -19,6 +19,15 @@ struct CodedFrame {
     return selection;
   }
 
+  // The file's, for the pixels that are left.
+  std::optional<Header::Resolution> resolution(const Selection& selection) const;
+
+  // The user's, with what the package says.
+  ColorContext color_context(ColorContext context) const;
+
+  // Colours that cannot be converted keep their values and their label, with a warning.
+  ColorPlan plan_colors(const ColorManager& colors, const ColorContext& users, ColorGoal goal) const;
+
   std::vector<Image> fields;                     // one, or the top and the bottom field, which are alike
   std::optional<package::PictureFormat> format;  // of a package
   Bytes bytes;                                   // empty if the file is read by ranges

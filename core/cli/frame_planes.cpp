@@ -6,30 +6,35 @@ namespace jp2cuda::cli {
 
 std::uint64_t max_picture_bytes() { return host_memory() / 2; }
 
-void check_pixels(Size size, const Options& options) {
-  if (options.max_pixels == 0 || std::uint64_t(size.width) * size.height <= options.max_pixels) return;
-  throw std::runtime_error("a picture of " + std::to_string(size.width) + "x" + std::to_string(size.height) +
-                           " is over the limit: max-pixels is " + std::to_string(options.max_pixels));
+void check_before_decoding(const CodedFrame& frame, Size size, std::uint64_t bytes, const Options& options) {
+  check(check_output_size(size, 0, options.max_pixels));
+  if (const Status status = check_output_size(size, bytes, 0); !status.ok()) {
+    throw std::runtime_error(status.message + ". Use --region or --reduce, or write TIFF");
+  }
+  if (options.salvage) return;
+  for (const Image& field : frame.fields) {
+    const Status status = field.check_tiles(frame.of_field(options.selection));
+    if (status.code == Code::damaged) fail_on_damage(status.message);
+    check(status);
+  }
 }
 
 FramePlanes::FramePlanes(const CodedFrame& frame, const Options& options, const Layout& layout)
+    : FramePlanes(frame, options.selection, layout, options.stats) {
+  check_before_decoding(frame, extent_.picture, bytes_, options);
+}
+
+FramePlanes::FramePlanes(const CodedFrame& frame, const Selection& selection, const Layout& layout,
+                         bool time_stages)
     : fields_(frame.fields),
-      selection_(frame.of_field(options.selection)),
-      time_stages_(options.stats),
+      selection_(frame.of_field(selection)),
+      time_stages_(time_stages),
       layout_(layout),
-      extent_(value_of(frame.image().extent(selection_))) {
-  const Extent of_field = extent_;
+      extent_(value_of(frame.image().extent(selection_))),
+      sizes_(value_of(plane_sizes(extent_, layout))) {
   extent_.picture.height *= frame.field_count();
   for (Size& channel : extent_.channels) channel.height *= frame.field_count();
-  check_pixels(extent_.picture, options);
-  sizes_ = value_of(plane_sizes(of_field, layout));
   for (const PlaneSize& size : sizes_) bytes_ += size.row_bytes * size.rows * frame.field_count();
-  if (bytes_ > max_picture_bytes()) {
-    throw std::runtime_error("the picture takes " + std::to_string(bytes_ >> 20) +
-                             " MB; the limit is half of this host's memory, " +
-                             std::to_string(max_picture_bytes() >> 20) +
-                             " MB. Use --region or --reduce, or write TIFF");
-  }
 }
 
 void FramePlanes::allocate(std::shared_ptr<std::uint8_t> pinned) {
@@ -67,14 +72,31 @@ Frame FramePlanes::receive(Decoder& decoder) const {
   Frame whole{.status = refusal_};
   for (std::uint32_t i = 0; i < submitted_; ++i) {
     const Frame field = decoder.receive().value();
-    if (whole.status.ok()) whole.status = field.status;
-    if (whole.damage.empty()) whole.damage = field.damage;
+    if (whole.status.ok() || (whole.has_pixels() && !field.has_pixels())) whole = field;
   }
   return whole;
 }
 
 const std::uint8_t* FramePlanes::row(std::size_t plane, std::size_t y) const {
   return planes_[plane] + y * row_bytes(plane);
+}
+
+FramesInFlight::~FramesInFlight() {
+  decoder_.cancel();
+  while (decoder_.receive()) {
+  }
+}
+
+void FramesInFlight::submit(FramePlanes planes, const ColorTransform& transform) {
+  planes.allocate(value_of(decoder_.allocate_host(planes.bytes())));
+  frames_.emplace_back(std::move(planes)).submit(decoder_, transform);
+}
+
+std::pair<FramePlanes, Frame> FramesInFlight::receive() {
+  Frame outcome = frames_.front().receive(decoder_);
+  std::pair received(std::move(frames_.front()), std::move(outcome));
+  frames_.pop_front();
+  return received;
 }
 
 }  // namespace jp2cuda::cli

@@ -1,21 +1,26 @@
 // The host memory that a frame is decoded into. Two fields take every other row.
 #pragma once
 
+#include <deque>
+
 #include "core/cli/frame.h"
 #include "core/cli/options.h"
 
 namespace jp2cuda::cli {
 
-// The most memory that one input or one decoded picture may take.
+// The most memory that the inputs, or the decoded pictures, may take.
 std::uint64_t max_picture_bytes();
 
-// Throws if it is over --max-pixels.
-void check_pixels(Size size, const Options& options);
+// Throws if the frame is over a limit, with an output of this size and so many bytes at once, or if it lacks
+// tiles and is not to be salvaged.
+void check_before_decoding(const CodedFrame& frame, Size size, std::uint64_t bytes, const Options& options);
 
 class FramePlanes {
  public:
-  // Throws if the picture is over a limit.
+  // All that the options select, after check_before_decoding().
   FramePlanes(const CodedFrame& frame, const Options& options, const Layout& layout);
+
+  FramePlanes(const CodedFrame& frame, const Selection& selection, const Layout& layout, bool time_stages);
 
   const Extent& extent() const { return extent_; }  // of the whole frame
   const Layout& layout() const { return layout_; }
@@ -49,6 +54,24 @@ class FramePlanes {
   std::vector<std::uint8_t*> planes_;
   std::uint32_t submitted_ = 0;
   Status refusal_;
+};
+
+// The frames of one output that are in a decoder, in pinned memory. Those that are left are cancelled.
+class FramesInFlight {
+ public:
+  explicit FramesInFlight(Decoder& decoder) : decoder_(decoder) {}
+  FramesInFlight(const FramesInFlight&) = delete;
+  FramesInFlight& operator=(const FramesInFlight&) = delete;
+  ~FramesInFlight();
+
+  void submit(FramePlanes planes, const ColorTransform& transform);
+  std::pair<FramePlanes, Frame> receive();  // the oldest
+
+  std::size_t size() const { return frames_.size(); }
+
+ private:
+  Decoder& decoder_;
+  std::deque<FramePlanes> frames_;
 };
 
 }  // namespace jp2cuda::cli

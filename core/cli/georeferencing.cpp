@@ -59,7 +59,7 @@ Georeferencing read_geojp2(Bytes box) {
   const TiffHandle tiff = open_tiff(cursor);
   if (!tiff) throw std::runtime_error(last_tiff_error());
   const std::vector<char> text = read_list<char>(tiff.get(), kText);
-  Georeferencing place{.box = "GeoJP2",
+  Georeferencing place{.source = "GeoJP2",
                        .tie_points = read_list<double>(tiff.get(), kTiePoints),
                        .keys = read_list<u16>(tiff.get(), kKeys),
                        .numbers = read_list<double>(tiff.get(), kNumbers),
@@ -89,20 +89,27 @@ std::vector<u16> geotiff_keys(u16 epsg, bool geographic) {
   return key(key(model, kRasterType, kPixelIsArea), geographic ? kGeographicSystem : kProjectedSystem, epsg);
 }
 
-std::optional<Georeferencing> Georeferencing::of(const Header& header, std::vector<std::string>& warnings) {
+std::optional<Georeferencing> Georeferencing::of(const Header& header, const Path& file,
+                                                 std::vector<std::string>& warnings) {
   std::optional<Georeferencing> found;
-  const auto attempt = [&](const char* box, const auto& read) {
+  const auto attempt = [&](const char* source, const auto& read) {
     if (found && (found->transform || !found->tie_points.empty())) return;
     try {
-      if (std::optional<Georeferencing> place = read()) found = std::move(place);
+      std::optional<Georeferencing> place = read();
+      if (place && found && place->keys.empty()) {
+        found->transform = place->transform;  // in the coordinate system that an earlier box names
+      } else if (place) {
+        found = std::move(place);
+      }
     } catch (const std::runtime_error& error) {
-      warnings.push_back(std::string("the ") + box + " georeferencing is left out: " + error.what());
+      warnings.push_back(std::string("the ") + source + " georeferencing is left out: " + error.what());
     }
   };
   for (const UuidBox& box : header.uuids) {
     if (box.id == kGeoJp2Box) attempt("GeoJP2", [&] { return read_geojp2(box.data); });
   }
   for (const Bytes xml : header.xml) attempt("GMLJP2", [&] { return read_gmljp2(xml); });
+  attempt("world file", [&] { return read_world_file(file); });
   return found;
 }
 

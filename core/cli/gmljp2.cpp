@@ -42,6 +42,18 @@ bool has_easting_first(u32 epsg) {
   return std::ranges::any_of(kRuns, [&](const auto& run) { return epsg >= run.first && epsg <= run.second; });
 }
 
+// Some files, such as Pleiades', overrule that order by the names of the grid's axes. Plain x and y say
+// nothing.
+bool names_easting_first(const XmlElement& grid) {
+  std::string names = grid["axisLabels"].text();
+  for (const XmlElement& axis : grid.children("axisName")) names += " " + axis.text();
+  std::string first;
+  std::string second;
+  std::istringstream(package::lower_case(names)) >> first >> second;
+  return (first.starts_with("east") || first.starts_with("lon")) &&
+         (second.starts_with("north") || second.starts_with("lat"));
+}
+
 }  // namespace
 #endif
 
@@ -65,12 +77,14 @@ std::optional<Georeferencing> read_gmljp2(Bytes xml) {
          "' is not known here; the GDAL driver knows it");
   }
 
-  const auto [x, y] = is_geographic(epsg) && !system.starts_with("EPSG:") ? std::pair(1, 0) : std::pair(0, 1);
+  const bool latitude_first =
+      is_geographic(epsg) && !system.starts_with("EPSG:") && !names_easting_first(grid);
+  const auto [x, y] = latitude_first ? std::pair(1, 0) : std::pair(0, 1);
   const auto centre = pair_of(point["pos"] ? point["pos"] : point["coordinates"]);
   const auto across = pair_of(vectors[0]);
   const auto down = pair_of(vectors[1]);
   const Georeferencing from_centre{
-      .box = "GMLJP2",
+      .source = "GMLJP2",
       .transform = {{centre[x], across[x], down[x], centre[y], across[y], down[y]}},
       .keys = geotiff_keys(u16(epsg), is_geographic(epsg))};
   return from_centre.moved(-0.5, -0.5, 1);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/cli/errors.h"
 #include "core/cli/frame_planes.h"
@@ -45,6 +46,8 @@ Input::Input(const Path& path, const Options& options) : path_(path), eye_(optio
   if (is_package(path)) {
     composition_ = std::make_shared<package::Composition>(
         package::Composition::open({path, options.playlist, options.keys}));
+    has_playlists_ =
+        std::filesystem::is_directory(path) || package::role_of(path) == package::FileRole::asset_map;
     if (options.format == FileFormat::y4m && !options.index) composition_->picture.check_keys();
     return;
   }
@@ -90,13 +93,31 @@ void Input::read_all(std::FILE* file, std::size_t expected) {
   }
 }
 
-void Input::cut_into_pictures() {
+std::uint64_t Input::cut_into_pictures() {
+  if (composition_) return composition_->picture.length();
   Framer framer;
-  for (Bytes rest = bytes_; const auto cut = framer.next(rest, true);) {
-    if (cut->length > 0) pictures_.push_back(rest.subspan(cut->skipped, cut->length));
+  std::size_t junk = 0;
+  const auto end_junk = [&](const std::uint8_t* end) {
+    const Bytes bytes(end - junk, junk);
+    // Zeros are padding, unless there is room in them for a frame and more frames follow.
+    const bool may_pad =
+        end == bytes_.data() + bytes_.size() || (!pictures_.empty() && junk < pictures_.back().size() / 2);
+    const bool is_padding = may_pad && std::ranges::count(bytes, 0) == std::ssize(bytes);
+    if (std::exchange(junk, 0) > Framer::kMinFrameBytes && !is_padding) pictures_.push_back(bytes);
+  };
+  Bytes rest = bytes_;
+  while (const auto cut = framer.next(rest, true)) {
+    if (cut->junk) junk += cut->skipped;
+    if (cut->length > 0) {
+      end_junk(rest.data() + cut->skipped);
+      pictures_.push_back(rest.subspan(cut->skipped, cut->length));
+    }
     rest = rest.subspan(cut->skipped + cut->length);
   }
-  if (pictures_.size() == 1) pictures_.clear();  // it may be a JPX file, whose pictures are opened by index
+  end_junk(rest.data());
+  if (pictures_.size() > 1) return pictures_.size();
+  pictures_.clear();  // it may be a JPX file, whose pictures are opened by index
+  return open(0).image().picture_count();
 }
 
 CodedFrame Input::open(std::optional<std::uint64_t> index) const {

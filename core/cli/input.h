@@ -15,7 +15,8 @@ class Input {
   // A large file is read by ranges, and so is any of which only a part is wanted.
   Input(const Path& path, const Options& options);
 
-  std::size_t held_bytes() const { return bytes_.size(); }
+  const Path& path() const { return path_; }
+  bool has_playlists() const { return has_playlists_; }                           // to choose from
   const package::Composition* composition() const { return composition_.get(); }  // null if it is no package
 
   // Without an index it is the first. Any threads may call it, and the frame may outlive the input.
@@ -26,8 +27,10 @@ class Input {
   // What a user should be told of the input, and of that frame's headers.
   std::vector<std::string> warnings(const CodedFrame& frame) const;
 
-  // Finds the pictures of files that are joined end to end, so that each then opens at once.
-  void cut_into_pictures();
+  // Finds the pictures of files that are joined end to end, so that each then opens at once. Junk between
+  // them counts as a picture that cannot be opened.
+  // Returns how many pictures there are.
+  std::uint64_t cut_into_pictures();
 
  private:
   void read_all(std::FILE* file, std::size_t expected);
@@ -36,6 +39,7 @@ class Input {
   Path path_;
   package::Eye eye_;
   std::shared_ptr<const package::Composition> composition_;
+  bool has_playlists_ = false;
   bool by_ranges_ = false;
   std::shared_ptr<const void> buffer_;
   Bytes bytes_;

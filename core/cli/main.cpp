@@ -21,19 +21,27 @@ void occupy_closed_streams() {
   }
 }
 
+// An input that has failed may be the one that an option was meant for, so this is for a run in which none
+// has.
+void warn_of_unused(const OptionUse& use, Reporter& reporter) {
+  for (const std::string& warning : use.warnings()) reporter.say("warning: " + warning);
+}
+
 bool describe(const Options& options) {
   Reporter reporter;
+  OptionUse use(options);
   bool all_described = true;
   for (const Job& job : options.jobs) {
     std::string text;
     try {
-      text = describe_input(job.input, options, reporter);
+      text = describe_input(job.input, options, reporter, use);
     } catch (const std::exception& error) {
       reporter.say(job.input, cause_of(error));
       all_described = false;
     }
     print(text);
   }
+  if (all_described) warn_of_unused(use, reporter);
   return all_described;
 }
 
@@ -57,8 +65,8 @@ void give_freed_memory_back() { mallopt(M_MMAP_THRESHOLD, 128 << 10); }
 template <class Writer>
 class OneByOne {
  public:
-  OneByOne(const Options& options, Reporter& reporter)
-      : options_(options), reporter_(reporter), guard_(options), writer_(options, reporter) {}
+  OneByOne(const Options& options, Reporter& reporter, OptionUse& use)
+      : options_(options), reporter_(reporter), guard_(options), writer_(options, reporter, use) {}
 
   std::size_t run() {
     std::size_t failures = 0;
@@ -90,13 +98,15 @@ bool decode_with(const Options& options) {
   if (options.config.max_memory > 0) give_freed_memory_back();
   Reporter reporter(options.jobs.size());
   if (!options.warning.empty()) reporter.say("warning: " + options.warning);
-  Runner runner(options, reporter);
+  OptionUse use(options);
+  Runner runner(options, reporter, use);
   if (const DecoderState decoder = runner.state();
       decoder.backend == Backend::cpu && options.config.backend != Backend::cpu) {
     reporter.say("decoding on the CPU with " + decoder.description);
   }
   if (!options.folder.empty()) make_folder(options.folder);
   const std::size_t failures = runner.run();
+  if (failures == 0) warn_of_unused(use, reporter);
   if (failures > 0 && options.jobs.size() > 1) {
     reporter.say(std::to_string(failures) + " of " + std::to_string(options.jobs.size()) +
                  " files were not decoded");

@@ -7,12 +7,13 @@ namespace {
 
 class NpyFile final : public ArrayFile {
  public:
-  NpyFile(const jp2cuda_shape& shape, OutputFile& file) : file_(file) {
+  NpyFile(const ArrayHeader& header, OutputFile& file) : file_(file) {
     constexpr const char* kTypes[] = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f2", "<f4"};
     constexpr std::size_t kPreambleBytes = 10;
     std::string text =
-        concat("{'descr': '", kTypes[shape.type], "', 'fortran_order': False, 'shape': (", shape.height, ", ",
-               shape.width, shape.channels > 1 ? concat(", ", shape.channels) : "", "), }");
+        concat("{'descr': '", kTypes[int(header.type())], "', 'fortran_order': False, 'shape': (",
+               header.size.height, ", ", header.size.width,
+               header.bands.size() > 1 ? concat(", ", header.bands.size()) : "", "), }");
     text.append(63 - (kPreambleBytes + text.size()) % 64, ' ').push_back('\n');
     const std::uint8_t preamble[kPreambleBytes] = {
         0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, std::uint8_t(text.size()), 0};
@@ -29,7 +30,7 @@ class NpyFile final : public ArrayFile {
 }  // namespace
 
 std::unique_ptr<ArrayFile> begin_npy(const ArrayHeader& header, OutputFile& file) {
-  return std::make_unique<NpyFile>(header.shape, file);
+  return std::make_unique<NpyFile>(header, file);
 }
 
 }  // namespace jp2cuda::cli

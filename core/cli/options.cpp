@@ -31,8 +31,8 @@ IN may be - for standard input, and OUT may be - for standard output.
   --reduce N         drop N resolution levels, each of which halves the size
   --layers N         decode only the first N quality layers
   --region X,Y,W,H   decode only this rectangle, in full-size pixels
-  --components A,... the bands to show, counted from 0: one is gray and three are
-                     RGB; a second or fourth is alpha
+  --components A,... the bands to show, counted from 0 after colours are converted:
+                     one is gray and three are RGB; a second or fourth is alpha
   --color-space S    auto (the default), gray, rgb, ycbcr or xyz
   --range R          of the samples: auto (the default), full or limited
   --matrix M         of YCbCr samples: auto (the default), bt601, bt709 or bt2020
@@ -48,7 +48,8 @@ IN may be - for standard input, and OUT may be - for standard output.
   --eye E            left (the default) or right
   --max-memory N     the most bytes of memory; K, M or G may follow
   --max-pixels N     refuse a picture of more pixels; 0, the default, is no limit
-  --strict           fail on a damaged file, instead of warning
+  --salvage          write what can be decoded of a damaged file, with a warning
+  --strict           fail on a damaged file (the default)
   --stats            print counters and the time of each stage
   --info             describe the files, and decode nothing
   --json             the same, as a line of JSON for each
@@ -59,39 +60,32 @@ Exit status: 0 decoded, 1 some file was not decoded, 2 bad usage.
 
 namespace {
 
-constexpr option kOptions[] = {
-    {"backend", required_argument, nullptr, 'b'},
-    {"device", required_argument, nullptr, 'd'},
-    {"index", required_argument, nullptr, 'n'},
-    {"reduce", required_argument, nullptr, 'r'},
-    {"layers", required_argument, nullptr, 'l'},
-    {"region", required_argument, nullptr, 'g'},
-    {"components", required_argument, nullptr, kComponents},
-    {"color-space", required_argument, nullptr, kColorSpace},
-    {"range", required_argument, nullptr, kRange},
-    {"matrix", required_argument, nullptr, kMatrix},
-    {"color-management", required_argument, nullptr, kColorManagement},
-    {"adapt-cinema-white", no_argument, nullptr, kAdaptCinemaWhite},
-    {"format", required_argument, nullptr, 'f'},
-    {"max-memory", required_argument, nullptr, 'm'},
-    {"max-pixels", required_argument, nullptr, 'p'},
-    {"strict", no_argument, nullptr, 's'},
-    {"stats", no_argument, nullptr, 't'},
-    {"info", no_argument, nullptr, 'i'},
-    {"json", no_argument, nullptr, 'j'},
-    {"playlist", required_argument, nullptr, 'y'},
-    {"keys", required_argument, nullptr, 'k'},
-    {"eye", required_argument, nullptr, 'e'},
-    {"help", no_argument, nullptr, 'h'},
-    {"version", no_argument, nullptr, 'v'},
-    // Abbreviations that scripts may use, and that --max-pixels, --matrix and --index would make ambiguous.
-    {"m", required_argument, nullptr, 'm'},
-    {"ma", required_argument, nullptr, 'm'},
-    {"max", required_argument, nullptr, 'm'},
-    {"max-", required_argument, nullptr, 'm'},
-    {"i", no_argument, nullptr, 'i'},
-    {"in", no_argument, nullptr, 'i'},
-    {}};
+constexpr option kOptions[] = {{"backend", required_argument, nullptr, 'b'},
+                               {"device", required_argument, nullptr, 'd'},
+                               {"index", required_argument, nullptr, 'n'},
+                               {"reduce", required_argument, nullptr, 'r'},
+                               {"layers", required_argument, nullptr, 'l'},
+                               {"region", required_argument, nullptr, 'g'},
+                               {"components", required_argument, nullptr, kComponents},
+                               {"color-space", required_argument, nullptr, kColorSpace},
+                               {"range", required_argument, nullptr, kRange},
+                               {"matrix", required_argument, nullptr, kMatrix},
+                               {"color-management", required_argument, nullptr, kColorManagement},
+                               {"adapt-cinema-white", no_argument, nullptr, kAdaptCinemaWhite},
+                               {"format", required_argument, nullptr, 'f'},
+                               {"max-memory", required_argument, nullptr, 'm'},
+                               {"max-pixels", required_argument, nullptr, 'p'},
+                               {"salvage", no_argument, nullptr, 'a'},
+                               {"strict", no_argument, nullptr, 's'},
+                               {"stats", no_argument, nullptr, 't'},
+                               {"info", no_argument, nullptr, 'i'},
+                               {"json", no_argument, nullptr, 'j'},
+                               {"playlist", required_argument, nullptr, 'y'},
+                               {"keys", required_argument, nullptr, 'k'},
+                               {"eye", required_argument, nullptr, 'e'},
+                               {"help", no_argument, nullptr, 'h'},
+                               {"version", no_argument, nullptr, 'v'},
+                               {}};
 
 // `word` is the last argument that getopt has finished with, or empty if it stopped within one.
 [[noreturn]] void reject_option(const std::string& word) {
@@ -223,6 +217,9 @@ Options parse_options(int argc, char** argv) {
   opterr = 0;
   for (int key, before = optind; (key = getopt_long(argc, argv, ":h", kOptions, nullptr)) != -1;
        before = optind) {
+    if (const option* known = std::ranges::find(kOptions, key, &option::val); known != std::end(kOptions)) {
+      options.given.insert(known->name);
+    }
     switch (key) {
       case 'b': options.config.backend = parse_backend(optarg); break;
       case 'd': options.config.device = parse_number<int>(optarg, "--device"); break;
@@ -233,7 +230,8 @@ Options parse_options(int argc, char** argv) {
       case 'f': format = optarg; break;
       case 'm': options.config.max_memory = parse_bytes(optarg); break;
       case 'p': options.max_pixels = parse_number<std::uint64_t>(optarg, "--max-pixels"); break;
-      case 's': options.strict = true; break;
+      case 'a': options.salvage = true; break;
+      case 's': break;
       case 't': options.stats = true; break;
       case 'y': options.playlist = optarg; break;
       case 'k': options.keys = optarg; break;
@@ -247,6 +245,8 @@ Options parse_options(int argc, char** argv) {
       default: set_color_option(ColorOption(key), optarg ? optarg : "", options);
     }
   }
+  if (options.salvage && options.given.contains("strict"))
+    throw UsageError("--salvage and --strict contradict each other");
   const std::vector<Path> paths(argv + optind, argv + argc);
   if (options.action == Options::Action::decode) {
     assign_outputs(paths, format, options);

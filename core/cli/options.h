@@ -1,6 +1,7 @@
 // The command line of jp2cuda-decode.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "core/cli/path.h"
@@ -24,11 +25,10 @@ struct Options {
   Config config;
   Selection selection;
   ColorContext color;
-  ColorRequest color_request;
   std::optional<std::uint32_t> index;
   std::uint64_t max_pixels = 0;
   FileFormat format = FileFormat::png;
-  bool strict = false;
+  bool salvage = false;
   bool stats = false;
   bool json = false;
 
@@ -39,7 +39,8 @@ struct Options {
 
   Path folder;  // empty unless the outputs go in one
   std::vector<Job> jobs;
-  std::string warning;  // about the command line
+  std::set<std::string> given;  // the options on the command line, by their names
+  std::string warning;          // about the command line
 };
 
 // Throws UsageError.

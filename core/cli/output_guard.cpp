@@ -1,7 +1,12 @@
 #include "core/cli/output_guard.h"
 
+#include <unistd.h>
+
+#include <utility>
+
 #include "core/cli/errors.h"
 #include "core/cli/input.h"
+#include "core/package/folder.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -18,13 +23,19 @@ bool begins_as_jpeg2000(const Path& output) {
          sniff({start.data(), std::fread(start.data(), 1, start.size(), file.get())}) != FileKind::unknown;
 }
 
+// The superuser may write anything, and replacing a file needs only its folder's leave. The mode still says
+// what its owner wants.
+bool is_read_only(const Path& output, const FileStatus& status) {
+  return (status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0 || access(output.c_str(), W_OK) != 0;
+}
+
 [[noreturn]] void refuse(const Path& output, const std::string& reason) {
   throw std::runtime_error("will not write over " + output_name(output) + ": " + reason);
 }
 
 }  // namespace
 
-OutputGuard::OutputGuard(const Options& options) {
+OutputGuard::OutputGuard(const Options& options) : jobs_unseen_(options.jobs) {
   const auto keep = [&](const Path& input) {
     const std::optional<FileStatus> status = input_status(input);
     if (holds_data(status)) inputs_.emplace(status->st_dev, status->st_ino);
@@ -33,14 +44,36 @@ OutputGuard::OutputGuard(const Options& options) {
   keep(options.keys);
 }
 
+// A package's assets may lie in folders below its asset map.
+void OutputGuard::learn_packages_around([[maybe_unused]] const Path& path) {
+#if JP2CUDA_PACKAGES
+  std::error_code ignored;
+  for (Path folder = std::filesystem::canonical(path, ignored); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    if (!std::filesystem::is_directory(folder, ignored)) continue;
+    if (!folders_seen_.insert(folder).second) return;
+    for (const Path& file : package::Folder::files_in(folder)) {
+      if (const std::optional<FileStatus> status = input_status(file))
+        package_files_.emplace(status->st_dev, status->st_ino);
+    }
+  }
+#endif
+}
+
 // The name counts too, since a JPEG 2000 file may be damaged at its start, or unreadable.
-void OutputGuard::check(const std::vector<Path>& outputs) const {
+void OutputGuard::check(const std::vector<Path>& outputs) {
   for (const Path& output : outputs) {
     const std::optional<FileStatus> status = output_status(output);
     if (!holds_data(status)) continue;
     if (inputs_.contains({status->st_dev, status->st_ino})) refuse(output, "it is an input");
     if (begins_as_jpeg2000(output)) refuse(output, "it is a JPEG 2000 file");
     if (is_package(output)) refuse(output, "it is a track file, a playlist or an asset map");
+    learn_packages_around(output);
+    // Another hard link to the file may be in an input's package.
+    for (const Job& job : status->st_nlink > 1 ? std::exchange(jobs_unseen_, {}) : std::span<const Job>())
+      learn_packages_around(job.input);
+    if (package_files_.contains({status->st_dev, status->st_ino})) refuse(output, "it is part of a package");
+    if (plain_file_of(output) && is_read_only(output, *status)) refuse(output, "it is read-only");
     if (status->st_size > 0 && has_jpeg2000_suffix(plain_file_of(output).value_or(""))) {
       refuse(output, "it is named as a JPEG 2000 file");
     }

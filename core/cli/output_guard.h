@@ -1,5 +1,5 @@
-// Keeps outputs off inputs, JPEG 2000 files, packages and each other, under whatever name or link they are
-// reached.
+// Keeps outputs off inputs, JPEG 2000 files, packages, read-only files and each other, under whatever name or
+// link they are reached.
 #pragma once
 
 #include <set>
@@ -13,13 +13,18 @@ class OutputGuard {
   explicit OutputGuard(const Options& options);
 
   // Throws if writing to one of them would destroy something.
-  void check(const std::vector<Path>& outputs) const;
+  void check(const std::vector<Path>& outputs);
 
   // Throws if one of them has been claimed before.
   void claim(const std::vector<Path>& outputs);
 
  private:
+  void learn_packages_around(const Path& path);
+
   std::set<std::pair<dev_t, ino_t>> inputs_;
+  std::set<std::pair<dev_t, ino_t>> package_files_;
+  std::set<Path> folders_seen_;
+  std::span<const Job> jobs_unseen_;
   std::set<std::string> claimed_;
 };
 

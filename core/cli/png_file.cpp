@@ -3,6 +3,7 @@
 #include <png.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace jp2cuda::cli {
 namespace {
@@ -49,6 +50,14 @@ void set_significant_bits(const PngWriter& writer, const PngHeader& header) {
   png_set_sBIT(writer.png, writer.info, &bits);
 }
 
+// The chunk has whole pixels in a metre.
+void set_resolution(const PngWriter& writer, const Header::Resolution& resolution) {
+  const double across = std::round(resolution.across);
+  const double down = std::round(resolution.down);
+  if (std::min(across, down) < 1 || std::max(across, down) > PNG_UINT_31_MAX) return;
+  png_set_pHYs(writer.png, writer.info, png_uint_32(across), png_uint_32(down), PNG_RESOLUTION_METER);
+}
+
 // H.273's code points, of full-range RGB. Before 1.6.45, libpng does not know the chunk.
 void write_cicp(const PngWriter& writer, const Colorimetry& colorimetry) {
   if (std::max(std::uint32_t(colorimetry.primaries), std::uint32_t(colorimetry.transfer)) > 255) return;
@@ -70,6 +79,7 @@ void write_png(const PngHeader& header, const std::function<Bytes(std::uint32_t)
   png_set_compression_level(writer.png, 1);  // compressing takes far longer than decoding as it is
   writer.describe(header);
   set_significant_bits(writer, header);
+  if (header.resolution) set_resolution(writer, *header.resolution);
   const bool srgb = header.colorimetry == Colorimetry{};
   if (srgb) png_set_sRGB(writer.png, writer.info, PNG_sRGB_INTENT_RELATIVE);
   png_write_info(writer.png, writer.info);

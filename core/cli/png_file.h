@@ -16,6 +16,7 @@ struct PngHeader {
   std::array<std::uint32_t, 4> significant_bits{};  // of red, green, blue and alpha; gray's are green's
   std::optional<Colorimetry> colorimetry;
   Bytes profile;
+  std::optional<Header::Resolution> resolution;
 };
 
 // PNG takes only a sound profile for gray or RGB, whichever the picture is.

@@ -42,11 +42,12 @@ void Reporter::say(const std::string& message) {
   std::cerr << "jp2cuda-decode: " + without_controls(message) + "\n";
 }
 
-void Reporter::note_damage(const Path& input, const std::string& damage, bool strict,
-                           const std::string& where) {
-  if (damage.empty()) return;
-  if (strict) throw std::runtime_error("damaged: " + damage);
-  warn(input, where + "damaged: " + damage);
+void Reporter::check_frame(const Path& input, const Frame& frame, bool salvage, const std::string& where) {
+  if (frame.status.ok()) return;
+  if (!frame.has_pixels()) throw std::runtime_error(where + frame.status.message);
+  const std::string cause = where + "damaged: " + frame.damage;
+  if (!salvage) fail_on_damage(cause);
+  warn(input, cause);
 }
 
 void Reporter::offer_index(const Path& input, std::uint64_t pictures) {

@@ -37,8 +37,8 @@ class Reporter {
   void say(const Path& input, const std::string& message) { say(input_name(input) + ": " + message); }
   void warn(const Path& input, const std::string& message) { say(input, "warning: " + message); }
 
-  // Warns of damage, if there is any. If `strict` it throws instead.
-  void note_damage(const Path& input, const std::string& damage, bool strict, const std::string& where = "");
+  // Throws if the frame has failed, or is damaged and not to be salvaged. Otherwise it warns of any damage.
+  void check_frame(const Path& input, const Frame& frame, bool salvage, const std::string& where = "");
 
   // Of an input whose first picture was taken unasked.
   void offer_index(const Path& input, std::uint64_t pictures);

@@ -1,12 +1,11 @@
 #include "core/cli/y4m_file.h"
 
-#include <deque>
+#include <utility>
 
 #include "core/cli/errors.h"
 #include "core/cli/frame_planes.h"
 #include "core/cli/input.h"
 #include "core/cli/output_file.h"
-#include "core/cli/picture_color.h"
 #include "core/package/read_ahead.h"
 
 namespace jp2cuda::cli {
@@ -28,13 +27,14 @@ constexpr Y4mFormat kY4mFormats[] = {{PixelFormat::gray8, "mono"},       {PixelF
 Y4mFormat choose_y4m_format(const Header& header, const Appearance& appearance) {
   const Channel& last = header.channels[appearance.colors.back()];
   const Channel& first = header.channels[appearance.colors.front()];
-  const bool subsampled = appearance.space == ColorSpace::ycbcr;
+  const ColorSpace space = appearance.shown_space();
+  const bool subsampled = space == ColorSpace::ycbcr;
   for (const Y4mFormat& each : kY4mFormats) {
     const FormatInfo& info = format_info(each.format);
     const auto keeps = [&](std::uint32_t shift, std::uint32_t step) {
       return shift == 0 || (subsampled && step > 1);
     };
-    if ((info.space == ColorSpace::gray) == (appearance.space == ColorSpace::gray) &&
+    if ((info.space == ColorSpace::gray) == (space == ColorSpace::gray) &&
         info.depth >= std::min(std::max(first.depth, last.depth), 16U) &&
         keeps(info.chroma_shift_x, last.step_x / first.step_x) &&
         keeps(info.chroma_shift_y, last.step_y / first.step_y)) {
@@ -44,147 +44,197 @@ Y4mFormat choose_y4m_format(const Header& header, const Appearance& appearance) 
   return std::end(kY4mFormats)[-1];
 }
 
-// YCbCr and gray keep their values. All else becomes limited range, with the matrix of its primaries.
-YcbcrCoding y4m_coding(const PictureColor& color) {
-  if (color.appearance.space == ColorSpace::gray) return {YcbcrCoding::Matrix::bt601, true};
-  if (color.appearance.space == ColorSpace::ycbcr) return color.appearance.ycbcr;
-  const bool wide = color.colorimetry && color.colorimetry->primaries == Colorimetry::Primaries::bt2020;
-  return {wide ? YcbcrCoding::Matrix::bt2020 : YcbcrCoding::Matrix::bt709, false};
-}
-
-// A frame on its way through the decoder.
+// A frame that is ready for the decoder.
 struct VideoFrame {
-  VideoFrame(const CodedFrame& coded, const Options& options, const ColorManager& colors)
-      : color(coded, options, colors),
+  VideoFrame(CodedFrame opened, const Options& options, const ColorManager& colors)
+      : coded(std::move(opened)),
+        color(coded.plan_colors(colors, options.color, ColorGoal::encoder)),
         format(choose_y4m_format(coded.image().header(), color.appearance)),
-        coding(y4m_coding(color)),
-        planes(coded, options, PictureLayout{format.format, color.appearance, coding}) {}
+        planes(coded, options, PictureLayout{format.format, color.appearance, color.ycbcr}) {}
 
   // What the stream's header says of it, but for time.
   std::string description() const {
     const Size size = planes.extent().picture;
     return concat("W", size.width, " H", size.height, " C", format.name,
-                  " XCOLORRANGE=", coding.full_range ? "FULL" : "LIMITED");
+                  " XCOLORRANGE=", color.ycbcr.full_range ? "FULL" : "LIMITED");
   }
 
   // The format has no place for these.
   std::string color_codes() const {
     constexpr int kMatrices[] = {6, 1, 9, 0};
-    if (!color.colorimetry) return concat("matrix ", kMatrices[int(coding.matrix)]);
-    return concat("primaries ", int(color.colorimetry->primaries), ", transfer ",
-                  int(color.colorimetry->transfer), ", matrix ", kMatrices[int(coding.matrix)]);
+    return concat("primaries ", int(color.colorimetry.primaries), ", transfer ",
+                  int(color.colorimetry.transfer), ", matrix ", kMatrices[int(color.ycbcr.matrix)]);
   }
 
-  PictureColor color;
+  std::string kind() const { return description() + ", " + color_codes(); }
+
+  CodedFrame coded;
+  ColorPlan color;
   Y4mFormat format;
-  YcbcrCoding coding;
   FramePlanes planes;
 };
 
+// Whether the failure is the frame's own, and not the host's or the GPU's.
+bool is_fault_of_frame(Code code) {
+  return code == Code::invalid || code == Code::truncated || code == Code::unsupported || code == Code::limit;
+}
+
 class Y4mFile {
  public:
-  Y4mFile(const Job& job, const Options& options, Decoder& decoder, Reporter& reporter)
-      : job_(job), options_(options), decoder_(decoder), reporter_(reporter), input_(job.input, options) {}
-
-  ~Y4mFile() {
-    decoder_.cancel();
-    while (decoder_.receive()) {
-    }
-  }
+  Y4mFile(const Job& job, const Options& options, Decoder& decoder, Reporter& reporter, OptionUse& use)
+      : job_(job),
+        options_(options),
+        decoder_(decoder),
+        reporter_(reporter),
+        use_(use),
+        input_(job.input, options),
+        in_flight_(decoder) {}
 
   void write() {
-    if (!options_.index) input_.cut_into_pictures();
-    const CodedFrame first = input_.open(first_index_);
-    count_ = options_.index ? 1 : input_.picture_count(first);
+    count_frames();
+    const VideoFrame model = find_model();
     OutputFile file(job_.output);
-    write_header(first, file);
+    write_header(model, file);
 
-    const std::size_t depth = std::clamp<std::size_t>((96 << 20) / (first.bytes.size() + 1), 2, 16);
+    const std::size_t depth = std::clamp<std::size_t>((96 << 20) / (model.coded.bytes.size() + 1), 2, 16);
     package::ReadAhead<CodedFrame> frames(count_, options_.config.max_memory ? 1 : depth,
                                           [&](u64 n) { return input_.open(first_index_ + n); });
     for (u64 n = 0; n < count_; ++n) {
-      while (!in_flight_.empty() && decoder_.full()) write_oldest(file);
-      naming_frame(n, [&] { submit(frames.next()); });
+      while (in_flight_.size() > 0 && decoder_.full()) write_oldest(file);
+      submit(n, [&] { return frames.next(); });
     }
-    while (!in_flight_.empty()) write_oldest(file);
+    while (in_flight_.size() > 0) write_oldest(file);
+    fill_until(count_, file);
     file.finish();
     file.publish();
   }
 
  private:
-  template <class Function>
-  void naming_frame(u64 n, Function function) const {
-    try {
-      function();
-    } catch (const std::exception& error) {
-      throw std::runtime_error(concat("frame ", first_index_ + n, ": ", cause_of(error)));
+  std::string name_of(u64 n) const { return concat("frame ", first_index_ + n, ": "); }
+
+  void count_frames() {
+    use_.see(input_);
+    if (options_.index) return;
+    count_ = input_.cut_into_pictures();
+    const package::Composition* composition = input_.composition();
+    if (composition && !composition->lost_frames.empty() && !options_.salvage)
+      fail_on_damage(composition->lost_frames);
+  }
+
+  // The frame whose format the file gets. Damage can change a header and leave it valid, so in salvage that
+  // is the first that the next one agrees with.
+  VideoFrame find_model() const {
+    constexpr u64 kMaxTries = 100;
+    std::optional<VideoFrame> first;
+    std::string last_kind;
+    for (u64 n = 0; options_.salvage && n < std::min(count_, kMaxTries); ++n) {
+      try {
+        VideoFrame frame(input_.open(first_index_ + n), options_, colors_);
+        if (frame.kind() == std::exchange(last_kind, frame.kind())) return frame;
+        if (!first) first = std::move(frame);
+      } catch (const std::runtime_error&) {
+        continue;  // it is reported in its turn
+      }
     }
+    return first ? std::move(*first) : VideoFrame(input_.open(first_index_), options_, colors_);
   }
 
   // Pictures that come with no rate are given cinema's.
-  void write_header(const CodedFrame& coded, OutputFile& file) {
-    const VideoFrame frame(coded, options_, colors_);
-    for (const std::string& warning : input_.warnings(coded)) reporter_.warn(job_.input, warning);
+  void write_header(const VideoFrame& frame, OutputFile& file) {
+    use_.see(frame.color);
+    for (const std::string& warning : input_.warnings(frame.coded)) reporter_.warn(job_.input, warning);
     for (const std::string& warning : frame.color.warnings) reporter_.warn(job_.input, warning);
-    description_ = frame.description();
-    color_codes_ = frame.color_codes();
-    reporter_.say(job_.input, "the encoder must be told these H.273 code points: " + color_codes_);
+    kind_ = frame.kind();
+    reporter_.say(job_.input, "the encoder must be told these H.273 code points: " + frame.color_codes());
     const package::Ratio rate =
         input_.composition() ? input_.composition()->picture.rate : package::Ratio{24, 1};
-    const package::PictureFormat format = coded.format.value_or(package::PictureFormat{});
+    const package::PictureFormat format = frame.coded.format.value_or(package::PictureFormat{});
     const char fields = !format.interlaced ? 'p' : format.bottom_field_first ? 'b' : 't';
-    file.write(concat("YUV4MPEG2 ", description_, " F", rate.numerator, ":", rate.denominator, " I", fields,
-                      " A", format.pixel_aspect.numerator, ":", format.pixel_aspect.denominator, "\n"));
+    file.write(concat("YUV4MPEG2 ", frame.description(), " F", rate.numerator, ":", rate.denominator, " I",
+                      fields, " A", format.pixel_aspect.numerator, ":", format.pixel_aspect.denominator,
+                      "\n"));
   }
 
-  void submit(const CodedFrame& coded) {
-    VideoFrame frame(coded, options_, colors_);
-    if (frame.description() != description_ || frame.color_codes() != color_codes_) {
-      throw std::runtime_error(concat("a Y4M file has one format, and this frame is ", frame.description(),
-                                      ", ", frame.color_codes(), ", after ", description_, ", ",
-                                      color_codes_));
+  // A format that two frames in a row have is the stream's, and no damage.
+  void submit(u64 n, const std::function<CodedFrame()>& open) {
+    std::optional<VideoFrame> frame;
+    try {
+      frame.emplace(open(), options_, colors_);
+    } catch (const std::runtime_error& error) {
+      return lose(n, error.what());
     }
-    frame.planes.allocate(value_of(decoder_.allocate_host(frame.planes.bytes())));
-    in_flight_.emplace_back(std::move(frame.planes)).submit(decoder_, frame.color.transform);
+    const std::string kind = frame->kind();
+    if (kind != kind_) {
+      const std::string cause =
+          concat("a Y4M file has one format, and this frame is ", kind, ", after ", kind_);
+      if (kind == std::exchange(last_kind_, kind)) throw std::runtime_error(name_of(n) + cause);
+      return lose(n, cause);
+    }
+    last_kind_ = kind;
+    const ColorPlan& color = frame->color;
+    in_flight_.submit(std::move(frame->planes),
+                      value_of(colors_.transform(frame->coded.image(), color.appearance, color.request)));
+    numbers_.push_back(n);
+  }
+
+  // A frame that gives no picture keeps its place in time.
+  void lose(u64 n, const std::string& cause) {
+    if (options_.salvage)
+      return reporter_.warn(job_.input, name_of(n) + cause + "; a neighbour takes its place");
+    const bool says_how = cause.find("--salvage") != cause.npos;
+    throw std::runtime_error(name_of(n) + cause + (says_how ? "" : "; --salvage goes on past such a frame"));
   }
 
   void write_oldest(OutputFile& file) {
-    const FramePlanes& planes = in_flight_.front();
-    naming_frame(written_, [&] {
-      const Frame frame = planes.receive(decoder_);
-      check(frame.status);
-      reporter_.note_damage(job_.input, frame.damage, options_.strict,
-                            concat("frame ", first_index_ + written_, ": "));
-    });
-    const FormatInfo& info = format_info(std::get<PictureLayout>(planes.layout()).format);
-    file.write("FRAME\n");
-    for (std::size_t i = 0; i < planes.plane_count(); ++i) {
-      const u32 rows = ceil_div(planes.extent().picture.height, i > 0 ? 1U << info.chroma_shift_y : 1U);
-      file.write(planes.row(i, 0), rows * planes.row_bytes(i));
+    auto [planes, outcome] = in_flight_.receive();
+    const u64 n = numbers_.front();
+    numbers_.pop_front();
+    if (is_fault_of_frame(outcome.status.code)) return lose(n, outcome.status.message);
+    reporter_.check_frame(job_.input, outcome, options_.salvage, name_of(n));
+    if (shown_) fill_until(n, file);
+    shown_ = std::move(planes);
+    fill_until(n + 1, file);
+    if (!options_.salvage) shown_.reset();
+  }
+
+  void fill_until(u64 end, OutputFile& file) {
+    while (written_ < end) {
+      if (!shown_) throw std::runtime_error("no frame could be decoded");
+      const FormatInfo& info = format_info(std::get<PictureLayout>(shown_->layout()).format);
+      file.write("FRAME\n");
+      for (std::size_t i = 0; i < shown_->plane_count(); ++i) {
+        const u32 rows = ceil_div(shown_->extent().picture.height, i > 0 ? 1U << info.chroma_shift_y : 1U);
+        file.write(shown_->row(i, 0), rows * shown_->row_bytes(i));
+      }
+      reporter_.show_progress(++written_, count_, "frames");
     }
-    in_flight_.pop_front();
-    reporter_.show_progress(++written_, count_, "frames");
   }
 
   const Job& job_;
   const Options& options_;
   Decoder& decoder_;
   Reporter& reporter_;
+  OptionUse& use_;
   Input input_;
   ColorManager colors_;
   const u64 first_index_ = options_.index.value_or(0);
-  u64 count_ = 0;
+  u64 count_ = 1;
   u64 written_ = 0;
-  std::string description_;
-  std::string color_codes_;
-  std::deque<FramePlanes> in_flight_;
+  std::string kind_;       // of the file's frames
+  std::string last_kind_;  // of the last that was opened
+  FramesInFlight in_flight_;
+  std::deque<u64> numbers_;           // of those in flight
+  std::optional<FramePlanes> shown_;  // the last that was written, if a lost frame may need it
 };
 
 }  // namespace
 
-VideoWriter::VideoWriter(const Options& options, Reporter& reporter)
-    : options_(options), reporter_(reporter), decoder_(value_of(Decoder::create(options.config))) {}
+VideoWriter::VideoWriter(const Options& options, Reporter& reporter, OptionUse& use)
+    : options_(options),
+      reporter_(reporter),
+      use_(use),
+      decoder_(value_of(Decoder::create(options.config))) {}
 
-void VideoWriter::write(const Job& job) { Y4mFile(job, options_, decoder_, reporter_).write(); }
+void VideoWriter::write(const Job& job) { Y4mFile(job, options_, decoder_, reporter_, use_).write(); }
 
 }  // namespace jp2cuda::cli

@@ -60,7 +60,7 @@ ColorSpace space_of_profile(Bytes profile) {
 // The code points of H.273, which JPH files may carry.
 void read_parameterized_color(ByteReader& in, Header& header, ColorBoxes& boxes) {
   enum MatrixCode { kIdentity = 0, kBt709 = 1, kBt470 = 5, kBt601 = 6, kBt2020 = 9 };
-  header.color_codes = Header::ColorCodes{in.word16(), in.word16()};
+  header.colorimetry = {Colorimetry::Primaries(in.word16()), Colorimetry::Transfer(in.word16())};
   const u32 matrix = in.word16();
   const bool full_range = in.byte() >> 7;
   boxes.space.reset();
@@ -71,7 +71,31 @@ void read_parameterized_color(ByteReader& in, Header& header, ColorBoxes& boxes)
   if (matrix == kBt2020) set_ycbcr(header, Matrix::bt2020, full_range);
 }
 
+bool has_subsampled_chroma(const std::vector<Channel>& channels) {
+  return channels.size() >= 3 && same_sampling(channels[1], channels[2]) &&
+         !same_sampling(channels[0], channels[1]) && channels[1].step_x >= channels[0].step_x &&
+         channels[1].step_y >= channels[0].step_y;
+}
+
+// The 2K and 4K profiles, their scalable forms and the long-term storage one.
+bool is_cinema_profile(u32 profile) { return (profile & 0x3FFF) >= 3 && (profile & 0x3FFF) <= 7; }
+
 }  // namespace
+
+ColorSpace stated_color_space(const Header& header, bool color_transform) {
+  // Kakadu labels subsampled YCbCr as sRGB, so that label yields to the subsampling.
+  const bool subsampled = has_subsampled_chroma(header.channels);
+  // Orthophotos of four bands come labelled as gray, though their first three have a colour transform.
+  const bool transformed = color_transform && header.channels.size() >= 3;
+  if (header.color_space != ColorSpace::unknown && !(header.color_space == ColorSpace::rgb && subsampled) &&
+      !(header.color_space == ColorSpace::gray && transformed)) {
+    return header.color_space;
+  }
+  if (header.channels.size() < 3) return ColorSpace::unknown;
+  if (subsampled) return ColorSpace::ycbcr;
+  if (is_cinema_profile(header.profile)) return ColorSpace::xyz;
+  return color_transform ? ColorSpace::rgb : ColorSpace::unknown;
+}
 
 void ColorBoxes::read(Bytes colr, Header& header) {
   ByteReader in(colr, "the colr box");

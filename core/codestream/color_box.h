@@ -49,6 +49,9 @@ struct ColorBoxes {
   // The name of the enumerated space if H.273 has none for it, and otherwise null.
   const char* own_space_name() const;
 
+  // Whether that space goes first, with no profile before it.
+  bool has_own_space() const { return !by_profile && own_space_name(); }
+
   bool operator==(const ColorBoxes&) const = default;
 
   bool by_profile = false;     // the header's ICC profile counts, and the space is for want of it
@@ -56,5 +59,12 @@ struct ColorBoxes {
   std::optional<Lab> lab;
   bool limited_rgb = false;
 };
+
+inline bool same_sampling(const Channel& a, const Channel& b) {
+  return a.step_x == b.step_x && a.step_y == b.step_y;
+}
+
+// What the file itself says: its boxes, which the header holds so far, and failing them its codestream.
+ColorSpace stated_color_space(const Header& header, bool color_transform);
 
 }  // namespace jp2cuda

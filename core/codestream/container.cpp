@@ -7,18 +7,21 @@
 namespace jp2cuda {
 namespace {
 
-// A pixel's width over its height, from samples per metre down and across; 0 if that makes no sense
-// (I.5.3.7).
-double read_pixel_aspect(ByteReader in) {
-  if (in.left() < 10) return 0;
-  const double terms[] = {double(in.word16()), double(in.word16()), double(in.word16()), double(in.word16())};
-  const auto signed_byte = [&in] { return (in.byte() ^ 0x80) - 0x80; };
-  const int vertical_exponent = signed_byte();
-  const int horizontal_exponent = signed_byte();
-  if (terms[1] * terms[2] == 0) return 0;
-  const double aspect =
-      terms[0] * terms[3] / (terms[1] * terms[2]) * std::pow(10.0, vertical_exponent - horizontal_exponent);
-  return aspect > 1e-3 && aspect < 1e3 ? aspect : 0;
+// Empty if it makes no sense (I.5.3.7).
+std::optional<Header::Resolution> parse_resolution(ByteReader in) {
+  if (in.left() < 10) return std::nullopt;
+  const auto fraction = [&in] {
+    const double numerator = in.word16();
+    const double denominator = in.word16();
+    return denominator > 0 ? numerator / denominator : 0;
+  };
+  const auto power_of_ten = [&in] { return std::pow(10.0, (in.byte() ^ 0x80) - 0x80); };
+  double down = fraction();
+  double across = fraction();
+  down *= power_of_ten();
+  across *= power_of_ten();
+  if (down <= 1e-3 * across || down >= 1e3 * across) return std::nullopt;
+  return Header::Resolution{across, down};
 }
 
 // Reads the boxes that describe one picture. Where two say the same kind of thing, the first counts.
@@ -101,7 +104,7 @@ class BoxReader {
         if (channels.definitions.empty()) channels.read_definitions(fetch(box));
         return;
       case box_type("res "):
-        if (header_.pixel_aspect == 0) read_resolution(box);
+        if (!header_.resolution) read_resolution(box);
         return;
       default: return;
     }
@@ -111,7 +114,9 @@ class BoxReader {
   void read_resolution(const Box& superbox) {
     auto box = find_box(bytes_, superbox.body, box_type("resd"));
     if (!box) box = find_box(bytes_, superbox.body, box_type("resc"));
-    if (box) header_.pixel_aspect = read_pixel_aspect({box->head(bytes_, 10), "the resolution box"});
+    if (box) header_.resolution = parse_resolution({box->head(bytes_, 10), "the resolution box"});
+    if (const auto& resolution = header_.resolution)
+      header_.pixel_aspect = resolution->down / resolution->across;
   }
 
   // I.7.2

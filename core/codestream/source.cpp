@@ -1,7 +1,6 @@
 #include "core/codestream/source.h"
 
 #include "core/codestream/limits.h"
-#include "core/color/interpretation.h"
 #include "kernels/block_jobs.h"
 
 namespace jp2cuda {
@@ -36,7 +35,9 @@ void describe_coding(const Codestream& codestream, Header& header) {
 Image::Source::Source(const ByteSource& source, const FileLayout& layout)
     : codestream(source, layout.require_codestream()),
       container(Container::read(source, layout, codestream.size().components.size(), header, warnings)),
-      channels(container.make_channels(codestream.size().components, header.channels, warnings)) {
+      channels(container.make_channels(codestream.size().components, header.channels, warnings)),
+      has_indices(
+          std::ranges::any_of(channels, [](const ChannelSource& each) { return each.column.has_value(); })) {
   describe_coding(codestream, header);
   header.color_space = stated_color_space(header, codestream.parameters().coding->color_transform);
 }
@@ -56,12 +57,13 @@ Area Image::Source::selected_area(const Selection& selection) const {
            header.size.height, " pixels");
     }
   }
+  check_limit(area.reduced(levels_dropped(selection.reduce)).count(),
+              limits::kSamples / header.channels.size(),
+              "pixels in one frame; decode a region or drop resolution levels");
   area = area.reduced(selection.reduce);
   if (area.empty()) {
     fail(Code::bad_request, "no pixel is left when ", selection.reduce, " resolution levels are dropped");
   }
-  check_limit(area.count(), limits::kSamples / header.channels.size(),
-              "pixels in one frame; decode a region or drop resolution levels");
   return area;
 }
 
@@ -73,10 +75,14 @@ Extent Image::Source::extent(const Area& selected) const {
   return extent;
 }
 
-u64 Image::Source::sample_count(const Area& selected) const {
+u64 Image::Source::sample_count(const Area& selected, u32 reduce) const {
+  const u32 skip = reduce - levels_dropped(reduce);
+  const Area decoded =
+      Area::within(codestream.size().area.reduced(reduce - skip), i64(selected.x0) << skip,
+                   i64(selected.y0) << skip, i64(selected.x1) << skip, i64(selected.y1) << skip);
   u64 samples = 0;
   for (const Channel& component : codestream.size().components) {
-    samples += selected.sampled(component.step_x, component.step_y).count();
+    samples += decoded.sampled(component.step_x, component.step_y).count();
   }
   return samples;
 }
@@ -91,10 +97,10 @@ void Image::Source::check_tiles(const Selection& selection) const {
   for (const Channel& component : codestream.size().components) {
     windows.push_back(selected.sampled(component.step_x, component.step_y));
   }
-  const std::vector<u32> missing =
-      codestream.missing_tiles(tiles_touched(codestream.size(), windows, selection.reduce),
-                               sample_count(selected) / kMaxSamplesPerByte > codestream.range().length,
-                               codestream.source().for_work());
+  const std::vector<u32> missing = codestream.missing_tiles(
+      tiles_touched(codestream.size(), windows, selection.reduce),
+      sample_count(selected, selection.reduce) / kMaxSamplesPerByte > codestream.range().length,
+      codestream.source().for_work());
   if (missing.empty()) return;
   fail(Code::damaged, "damaged: tile ", missing.front(), " is missing",
        missing.size() > 1 ? concat(", and ", missing.size() - 1, " more") : "");
@@ -117,14 +123,6 @@ Result<Extent> Image::extent(const Selection& selection) const noexcept {
 
 Status Image::check_tiles(const Selection& selection) const noexcept {
   return status_of([&] { source_->check_tiles(selection); });
-}
-
-Result<Appearance> Image::appearance(const ColorOptions& options) const noexcept {
-  return guarded([&] { return interpret_color(*source_, {options}).appearance; });
-}
-
-Result<Interpretation> Image::interpret(const ColorContext& context) const noexcept {
-  return guarded([&] { return interpret_color(*source_, context); });
 }
 
 }  // namespace jp2cuda

@@ -21,7 +21,14 @@ struct Image::Source {
   // many.
   Area selected_area(const Selection& selection) const;
   Extent extent(const Area& selected) const;
-  u64 sample_count(const Area& selected) const;  // over all components
+
+  // What is decoded for a selection. A palette's indices are noise unless they are exact, so they keep all
+  // their levels and layers, and a reduced picture is sampled from them.
+  u32 levels_dropped(u32 reduce) const { return has_indices ? 0 : reduce; }
+  Selection decoded_for(const Selection& selection) const {
+    return has_indices ? Selection{.region = selection.region} : selection;
+  }
+  u64 sample_count(const Area& selected, u32 reduce) const;  // over all components
 
   void check_tiles(const Selection& selection) const;  // as Image's, but it throws
 
@@ -34,6 +41,7 @@ struct Image::Source {
   Codestream codestream;
   Container container;
   std::vector<ChannelSource> channels;  // one for each of the header's
+  bool has_indices;                     // some of them are a palette's
 };
 
 }  // namespace jp2cuda

@@ -87,6 +87,7 @@ std::optional<Gamut> gamut_of(Primaries primaries) {
     case Primaries::film: return Gamut{{{{0.681, 0.319}, {0.243, 0.692}, {0.145, 0.049}}}, kIlluminantC};
     case Primaries::bt2020: return Gamut{{{{0.708, 0.292}, {0.170, 0.797}, {0.131, 0.046}}}, kD65};
     case Primaries::xyz: return std::nullopt;
+    case Primaries::unspecified: break;
     case Primaries::dci_p3: return Gamut{kP3, kDciWhite};
     case Primaries::display_p3: return Gamut{kP3, kD65};
     case Primaries::ebu3213: return Gamut{{{{0.630, 0.340}, {0.295, 0.605}, {0.155, 0.077}}}, kD65};

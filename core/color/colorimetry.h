@@ -46,6 +46,8 @@ struct TransferCurve {
 };
 
 constexpr double kSdrWhite = 100;  // BT.2035
+constexpr double kUsualMasteringPeak = 1000;
+constexpr double kHlgGamma = 1.2;  // of its OOTF, on a display of 1000 cd/m2
 
 // Throws Code::unsupported if it is unknown. HLG's light is the scene's, before the OOTF.
 TransferCurve curve_of(Transfer transfer);

@@ -54,14 +54,6 @@ AffineMap extended_srgb_codes(std::span<const Channel> channels) {
   return AffineMap::scaling(range, black).inverse();
 }
 
-// ISO 22028-2
-SourceColors romm() {
-  const Gamut gamut{{{{0.7347, 0.2653}, {0.1596, 0.8404}, {0.0366, 0.0001}}}, kD50};
-  return {.to_light = {[](double value) { return value < 1.0 / 32 ? value / 16 : std::pow(value, 1.8); }},
-          .to_xyz = gamut.to_xyz(),
-          .white = kD50.xyz()};
-}
-
 // The IL field spells its illuminant.
 Chromaticity lab_white(u32 illuminant) {
   switch (illuminant) {
@@ -109,9 +101,22 @@ double lab_expand(double compressed) {
   return compressed > kLabKnee ? std::pow(compressed, 3) : 3 * kLabKnee * kLabKnee * (compressed - kLabBlack);
 }
 
+// ISO 22028-2
+SourceColors romm_colors() {
+  const Gamut gamut{{{{0.7347, 0.2653}, {0.1596, 0.8404}, {0.0366, 0.0001}}}, kD50};
+  return {.to_light = {[](double value) { return value < 1.0 / 32 ? value / 16 : std::pow(value, 1.8); }},
+          .to_xyz = gamut.to_xyz(),
+          .white = kD50.xyz()};
+}
+
 SourceColors plain_colors(ColorSpace space) {
   if (space == ColorSpace::cmyk) return {.input = kComplement, .black_ink = true, .named = Colorimetry{}};
   return {.named = space == ColorSpace::xyz ? Colorimetry{Primaries::xyz, Transfer::cinema} : Colorimetry{}};
+}
+
+bool is_convertible(const ColorBoxes& boxes, std::size_t channels) {
+  return boxes.own_space_name() && channels == channels_of(*boxes.space) && boxes.space != Space::jab &&
+         boxes.space != Space::photo_ycc;
 }
 
 std::optional<SourceColors> enumerated_colors(const ColorBoxes& boxes, std::span<const Channel> channels) {
@@ -130,7 +135,7 @@ std::optional<SourceColors> enumerated_colors(const ColorBoxes& boxes, std::span
     case Space::lab: return lab(boxes, channels);
     case Space::extended_srgb: return extended_srgb(extended_srgb_codes(channels));
     case Space::extended_sycc: return extended_srgb(ycc_to_rgb(channels, 2));
-    case Space::romm: return romm();
+    case Space::romm: return romm_colors();
     default:
       throw UnusableColors(concat("the colour space ", name, " is not converted, so the colours are wrong"));
   }

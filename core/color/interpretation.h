@@ -5,19 +5,29 @@
 
 namespace jp2cuda {
 
-// What the file itself says: its boxes, which the header holds so far, and failing them its codestream.
-ColorSpace stated_color_space(const Header& header, bool color_transform);
-
-// In order of trust: the caller's override, the file, the caller's fallback, and the number of channels.
+// In order of trust: the caller's override, the file, the stream, and the number of channels.
 Interpretation interpret_color(const Image::Source& source, const ColorContext& context);
 
+// The same, whatever the context's bands.
+Interpretation interpret_unchosen(const Image::Source& source, const ColorContext& context);
+
+// The file's channels that are not among the colours, in order. Bands go on with these.
+std::vector<std::uint32_t> other_channels(const Header& header, const Appearance& appearance);
+
+// The depth of an array's converted bands.
+std::uint32_t converted_depth(const Header& header, const Appearance& appearance);
+
+// The coding that video has by convention: limited range, BT.601 for SD and BT.709 above.
+YcbcrCoding usual_video_coding(const Header& header, const StreamColor& stream);
+
 // These throw if the picture has no such channels.
-void check_band(const Header& header, std::uint32_t band);
+void check_band(std::uint32_t band, std::size_t count);
 void check_appearance(const Header& header, const Appearance& appearance);
 
-// How many channels a colour takes.
-constexpr std::size_t color_count(ColorSpace space) {
+// How many channels a colour takes, in the file and once it is converted.
+constexpr std::uint32_t color_count(ColorSpace space) {
   return space == ColorSpace::gray ? 1 : space == ColorSpace::cmyk ? 4 : 3;
 }
+constexpr std::uint32_t converted_count(ColorSpace space) { return space == ColorSpace::gray ? 1 : 3; }
 
 }  // namespace jp2cuda

@@ -1,4 +1,4 @@
-// Decides what a picture's colours are, and keeps the transforms that follow.
+// Makes the transform that a plan asks for, and keeps it.
 #include <list>
 #include <mutex>
 
@@ -23,28 +23,17 @@ struct Inputs {
   bool operator==(const Inputs&) const = default;
 };
 
-Colorimetry named_source(const Image& image, const Appearance& appearance, bool use_file) {
-  constexpr u32 kUnspecified = 2;
-  Colorimetry source = *plain_colors(appearance.space).named;
-  if (const auto& codes = image.header().color_codes; codes && use_file) {
-    if (codes->primaries != kUnspecified) source.primaries = Primaries(codes->primaries);
-    if (codes->transfer != kUnspecified) source.transfer = Transfer(codes->transfer);
-  }
-  return source;
-}
-
 Inputs inputs_of(const Image& image, const Appearance& appearance, ColorRequest request) {
   const Image::Source& source = image.source();
   check_appearance(source.header, appearance);
   const bool half_floats = source.is_half_float(appearance.colors[0]);
-  Colorimetry& named =
-      request.source.emplace(request.source.value_or(named_source(image, appearance, request.use_file)));
+  Colorimetry& named = request.source.emplace(request.source.value_or(appearance.colorimetry));
   if (half_floats) named.transfer = Transfer::linear;
   if (appearance.space == ColorSpace::gray) named.primaries = request.target.primaries;
   Inputs inputs{appearance.space,
                 {},
-                request.use_file ? source.container.color : ColorBoxes{},
-                appearance.alpha && source.container.has_premultiplied_opacity(),
+                appearance.by_file ? source.container.color : ColorBoxes{},
+                appearance.premultiplied_by.has_value(),
                 half_floats,
                 request};
   for (const u32 channel : appearance.colors) inputs.channels.push_back(source.header.channels[channel]);

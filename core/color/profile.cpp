@@ -1,29 +1,17 @@
 // Turns an ICC profile into curves and a matrix, or a grid. Little CMS reads it, and we only ask what it
 // makes of chosen colours.
-#include <lcms2.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/codestream/error.h"
 #include "core/codestream/limits.h"
+#include "core/color/lcms_handles.h"
 #include "core/color/source_colors.h"
 
 namespace jp2cuda {
 namespace {
 
-template <auto kRelease>
-struct Release {
-  template <class T>
-  void operator()(T* handle) const {
-    kRelease(handle);
-  }
-};
-
-using Context = std::unique_ptr<std::remove_pointer_t<cmsContext>, Release<cmsDeleteContext>>;
-using Profile = std::unique_ptr<void, Release<cmsCloseProfile>>;
-using Transform = std::unique_ptr<void, Release<cmsDeleteTransform>>;
-using ToneCurve = std::unique_ptr<cmsToneCurve, Release<cmsFreeToneCurve>>;
+using namespace lcms;
 
 [[noreturn]] void ignore(const char* reason) {
   throw UnusableColors(concat("the ICC profile is ignored: ", reason));

@@ -29,9 +29,14 @@ struct SourceColors {
 // As a PictureLayout takes them: sRGB, inks with no profile, or cinema's XYZ.
 SourceColors plain_colors(ColorSpace space);
 
+SourceColors romm_colors();
+
 // The colours of an enumerated space that H.273 cannot name, given the formats of its channels. Empty for the
 // other spaces.
 std::optional<SourceColors> enumerated_colors(const ColorBoxes& boxes, std::span<const Channel> channels);
+
+// Whether that would give colours, for so many channels.
+bool is_convertible(const ColorBoxes& boxes, std::size_t channels);
 
 // The colours of an ICC profile, for a picture in this space.
 SourceColors profile_colors(Bytes profile, ColorSpace space, bool named_srgb);

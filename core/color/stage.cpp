@@ -12,10 +12,8 @@ namespace {
 using kernels::Curve;
 using kernels::Gain;
 
-constexpr double kUsualMasteringPeak = 1000;
 constexpr double kHeadroom =
     4;  // for tone mapping, as a narrower gamut takes values beyond the source's peak
-constexpr double kHlgGamma = 1.2;  // of its OOTF, on a display of 1000 cd/m2
 
 // Each piece is the parabola through the function at its ends and its middle.
 Curve tabulate(const std::function<double(double)>& function, std::vector<kernels::CurvePiece>& pieces) {

@@ -7,7 +7,7 @@ namespace jp2cuda {
 // OpenJPEG allocates for itself, so a picture is granted Cost::working_bytes as it starts, and keeps within
 // them.
 Cost CpuEngine::cost_of(const Task& task) const {
-  return {.samples = task.source().sample_count(task.whole),
+  return {.samples = task.source().sample_count(task.whole, task.request.selection.reduce),
           .working_bytes = cpu_working_bytes(task.source(), task.whole, task.request.selection, task.format,
                                              workers_.max_threads(), ledger_.budget()),
           .max_in_flight = workers_.max_threads() + 1};

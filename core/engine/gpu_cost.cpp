@@ -67,7 +67,7 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   const Image::Source& source = task.source();
   const bool classic = source.header.coder != Header::Coder::ht;
   Cost cost;
-  cost.samples = source.sample_count(task.whole);
+  cost.samples = source.sample_count(task.whole, task.request.selection.reduce);
   cost.blocks = cost.samples >> block_samples_log2(source.codestream.parameters().coding->component);
   const auto [device, host] = working_bytes(task, cost);
   cost.working_bytes = device + host + coefficient_bytes(cost);

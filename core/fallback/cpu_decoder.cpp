@@ -54,6 +54,7 @@ class CpuPicture {
         format_(format),
         source_(request.image.source()),
         size_(source_.codestream.size()),
+        decoded_(source_.decoded_for(request.selection)),
         reduce_(request.selection.reduce),
         whole_(whole),
         resources_(resources) {}
@@ -98,8 +99,8 @@ class CpuPicture {
 
   void inspect() {
     const OutputPlan output = plan(whole_);
-    const TileWish wish{output.windows(), request_.selection, resources_.cancelled};
-    const std::vector<u32> tiles = tiles_touched(size_, output.windows(), reduce_);
+    const TileWish wish{output.windows(), decoded_, resources_.cancelled};
+    const std::vector<u32> tiles = tiles_touched(size_, output.windows(), decoded_.reduce);
     std::vector<TileData> data = fetch_tiles(source_.codestream, tiles, wish, resources_.parallel_for);
     const std::vector<TileCounts> counts = count_tiles(source_.codestream, tiles, data, output.windows());
     for (const TileCounts& tile : counts) require_room(inspection_bytes(tile), tile.tile);
@@ -119,7 +120,7 @@ class CpuPicture {
     u64 wanted = scratch;
     for (const InspectedTile& tile : tiles_) {
       if (tile.packet_bytes > 0) {
-        const TileCutter cutter(size_, tile.counts, whole_, reduce_);
+        const TileCutter cutter(source_, tile.counts, whole_, reduce_);
         needed = std::max(needed, min_scratch + cutter.min_bytes());
         wanted = std::max(wanted, scratch + cutter.uncut(1).bytes);
       }
@@ -136,7 +137,9 @@ class CpuPicture {
 
   bool touches(const Target& target, u32 tile) const {
     for (u32 c = 0; c < target.windows.size(); ++c) {
-      if (!size_.component_area(size_.tile_area(tile), c, reduce_).clipped(target.windows[c]).empty()) {
+      if (!size_.component_area(size_.tile_area(tile), c, decoded_.reduce)
+               .clipped(target.windows[c])
+               .empty()) {
         return true;
       }
     }
@@ -152,7 +155,7 @@ class CpuPicture {
         store(target, size_.tile_area(tile.counts.tile), nullptr);
       } else {
         coded.push_back(&tile);
-        lanes.add(TileCutter(size_, tile.counts, target.slice, reduce_).uncut(1).bytes);
+        lanes.add(TileCutter(source_, tile.counts, target.slice, reduce_).uncut(1).bytes);
       }
     }
     const u32 count = u32(std::clamp<u64>(room_ / lanes.largest, 1, lanes.count(resources_.threads)));
@@ -168,7 +171,7 @@ class CpuPicture {
     const auto codestream =
         std::make_shared<TidyCodestream>(size_, main_header_, tile.parts, tile.packet_bytes);
     for (const TileCutter::Cut& cut :
-         TileCutter(size_, tile.counts, target.slice, reduce_).cuts(room, threads)) {
+         TileCutter(source_, tile.counts, target.slice, reduce_).cuts(room, threads)) {
       throw_if_cancelled(resources_.cancelled);
       store(target, cut.kept, call_openjpeg(codestream, cut).get());
       if (cut.bytes >= kLongCallBytes) trim_heap();
@@ -184,7 +187,7 @@ class CpuPicture {
   std::shared_ptr<OpenJpegSamples> call_openjpeg(const std::shared_ptr<TidyCodestream>& codestream,
                                                  const TileCutter::Cut& cut) const {
     auto samples = std::make_shared<OpenJpegSamples>();
-    const auto call = [codestream, cut, samples, selection = request_.selection] {
+    const auto call = [codestream, cut, samples, selection = decoded_] {
       *samples = decode_with_openjpeg(*codestream, selection, cut.decoded, cut.threads);
     };
     try {
@@ -200,7 +203,7 @@ class CpuPicture {
   void store(const Target& target, const Area& on_grid, const OpenJpegSamples* samples) const {
     for (u32 c = 0; c < target.windows.size(); ++c) {
       const Area& window = target.windows[c];
-      const Area area = size_.component_area(on_grid, c, reduce_).clipped(window);
+      const Area area = size_.component_area(on_grid, c, decoded_.reduce).clipped(window);
       const i32 level_shift = size_.components[c].is_signed ? 0 : target.jobs.targets[c].half_range;
       for_each_row(area.size(), [&](u32 row) {
         const kernels::SampleTarget to = target.jobs.targets[c].samples;
@@ -225,11 +228,12 @@ class CpuPicture {
         for (u32 x = 0; x < job.width; ++x) kernels::map_sample(job, palette.data(), x, y);
       });
     }
-    if (!jobs.pack) return;
-    const Size cells{jobs.pack->cells_across(), jobs.pack->cells_down()};
-    for_each_row(cells, [&](u32 y) {
-      for (u32 x = 0; x < cells.width; ++x) kernels::pack_cell(*jobs.pack, x, y);
-    });
+    for (const kernels::PackJob& job : jobs.packs) {
+      const Size cells{job.cells_across(), job.cells_down()};
+      for_each_row(cells, [&](u32 y) {
+        for (u32 x = 0; x < cells.width; ++x) kernels::pack_cell(job, x, y);
+      });
+    }
   }
 
   template <class Body>
@@ -248,7 +252,8 @@ class CpuPicture {
   const OutputFormat& format_;
   const Image::Source& source_;
   const ImageSize& size_;
-  const u32 reduce_;
+  const Selection decoded_;
+  const u32 reduce_;  // of the output
   const Area whole_;
   const CpuResources& resources_;
 
@@ -266,7 +271,8 @@ u64 cpu_working_bytes(const Image::Source& source, const Area& whole, const Sele
   const auto wanted = guarded([&] {
     const OutputPlan output(source, format, selection.reduce, whole, whole);
     const Codestream& codestream = source.codestream;
-    const std::vector<u32> touched = tiles_touched(codestream.size(), output.windows(), selection.reduce);
+    const std::vector<u32> touched =
+        tiles_touched(codestream.size(), output.windows(), source.levels_dropped(selection.reduce));
     const std::vector<TileCounts> tiles =
         codestream.in_memory()
             ? count_tiles(codestream, touched, read_tiles(codestream, touched), output.windows())
@@ -275,7 +281,7 @@ u64 cpu_working_bytes(const Image::Source& source, const Area& whole, const Sele
     Lanes lanes;
     for (const TileCounts& tile : tiles) {
       inspection = std::max(inspection, inspection_bytes(tile));
-      lanes.add(TileCutter(source.codestream.size(), tile, whole, selection.reduce).uncut(max_threads).bytes);
+      lanes.add(TileCutter(source, tile, whole, selection.reduce).uncut(max_threads).bytes);
     }
     return std::max(inspection, output.scratch_bytes() + lanes.count(max_threads) * lanes.largest);
   });

@@ -30,17 +30,20 @@ constexpr u64 kHtBytesOfThread = 64 << 10;
 
 }  // namespace
 
-TileCutter::TileCutter(const ImageSize& size, const TileCounts& counts, const Area& wanted, u32 reduce)
-    : size_(size), counts_(counts), reduce_(reduce), tile_(size.tile_area(counts.tile)) {
-  for (u32 c = 0; c < size.components.size(); ++c) {
-    margin_ = std::max<i64>({margin_, size.components[c].step_x, size.components[c].step_y});
-    has_empty_component_ |= size.component_area(tile_, c, reduce).empty();
+TileCutter::TileCutter(const Image::Source& source, const TileCounts& counts, const Area& wanted, u32 reduce)
+    : size_(source.codestream.size()),
+      counts_(counts),
+      reduce_(source.levels_dropped(reduce)),
+      tile_(size_.tile_area(counts.tile)) {
+  for (u32 c = 0; c < size_.components.size(); ++c) {
+    margin_ = std::max<i64>({margin_, size_.components[c].step_x, size_.components[c].step_y});
+    has_empty_component_ |= size_.component_area(tile_, c, reduce_).empty();
   }
   // A pixel may show a sample that lies up to a step away.
   const i64 scale = i64(1) << reduce;
   wanted_ = Area::within(tile_, (wanted.x0 - margin_) * scale, (wanted.y0 - margin_) * scale,
                          (wanted.x1 + margin_) * scale, (wanted.y1 + margin_) * scale);
-  margin_ *= scale;
+  margin_ <<= reduce_;
 }
 
 TileCutter::Cut TileCutter::uncut(u32 threads) const {

@@ -1,6 +1,7 @@
 // The memory that OpenJPEG takes for a tile, and the areas to cut a tile into when that is too much.
 #pragma once
 
+#include "core/codestream/source.h"
 #include "core/fallback/inspect_tiles.h"
 
 namespace jp2cuda {
@@ -17,7 +18,7 @@ class TileCutter {
   };
 
   // `wanted` is some of the picture, with `reduce` levels dropped.
-  TileCutter(const ImageSize& size, const TileCounts& counts, const Area& wanted, u32 reduce);
+  TileCutter(const Image::Source& source, const TileCounts& counts, const Area& wanted, u32 reduce);
 
   // The fastest way, in one call.
   Cut uncut(u32 threads) const;

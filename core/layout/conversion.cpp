@@ -42,7 +42,16 @@ AffineMap encode(ColorSpace output, const YcbcrCoding& coding, u32 depth) {
   return output == ColorSpace::rgb ? codes : rgb_to_ycbcr(coding.matrix).then(codes);
 }
 
+// From the converted colours to those that are shown.
+AffineMap selection_of(std::span<const u32> shown) {
+  AffineMap map;
+  for (std::size_t i = 0; i < 3 && !shown.empty(); ++i)
+    map.m[i] = AffineMap{}.m[shown[shown.size() == 1 ? 0 : i]];
+  return map;
+}
+
 bool values_stand(const Appearance& source, ColorSpace output, const YcbcrCoding& coding) {
+  if (!source.shown.empty()) return false;
   const bool limited = output == ColorSpace::ycbcr ? !coding.full_range : is_limited(coding);
   const bool same_range = limited == is_limited(source.ycbcr);
   switch (source.space) {
@@ -64,7 +73,7 @@ void choose_conversion(const Appearance& source, const ColorStage* stage, ColorS
   }
   pack.gray_as_rgb = true;
   const AffineMap first = decode(source, stage, pack).then(stage ? stage->input : AffineMap{});
-  const AffineMap last = encode(output, coding, pack.depth);
+  const AffineMap last = selection_of(source.shown).then(encode(output, coding, pack.depth));
   if (!stage || stage->is_affine()) {
     pack.conversion = kernels::Conversion::affine;
     pack.first = first.then(last).rounded();

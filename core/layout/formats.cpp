@@ -106,6 +106,13 @@ std::vector<PlaneSize> sizes_for(const Extent& extent, const ChannelLayout& layo
   return sizes;
 }
 
+// Nothing follows a row's last pixel.
+std::vector<PlaneSize> sizes_for(const Extent& extent, const ArrayLayout& layout) {
+  const auto [width, height] = extent.picture;
+  const u64 row_bytes = width == 0 ? 0 : (width - 1) * layout.pixel_stride() + layout.pixel_bytes();
+  return std::vector<PlaneSize>(layout.interleaved ? 1 : layout.bands.size(), {row_bytes, height});
+}
+
 FormatInfo format_to_write(const PictureLayout& layout) {
   if (std::size_t(layout.format) >= kFormats.size()) fail(Code::bad_request, "unknown pixel format");
   FormatInfo info = format_info(layout.format);

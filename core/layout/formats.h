@@ -13,5 +13,6 @@ std::uint32_t padded_width(const FormatInfo& format, std::uint32_t width);
 
 std::vector<PlaneSize> sizes_for(const Extent& extent, const PictureLayout& layout);
 std::vector<PlaneSize> sizes_for(const Extent& extent, const ChannelLayout& layout);
+std::vector<PlaneSize> sizes_for(const Extent& extent, const ArrayLayout& layout);
 
 }  // namespace jp2cuda

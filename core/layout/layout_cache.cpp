@@ -26,9 +26,10 @@ class KeyWriter {
   void add(const ChannelLayout& layout) { add(layout.sample_bytes); }
 
   void add(const Appearance& appearance) {
-    add(appearance.space, appearance.alpha.value_or(~0U));
+    add(appearance.space, appearance.alpha.value_or(~0U), appearance.premultiplied_by.value_or(~0U));
     add(appearance.ycbcr);
     add_list(appearance.colors);
+    add_list(appearance.shown);
   }
 
   void add(const PictureLayout& layout) {
@@ -111,7 +112,8 @@ std::shared_ptr<const SliceLayout> LayoutCache::find(const SliceSpec& spec) {
   }
   const auto layout = std::make_shared<SliceLayout>(
       SliceLayout{std::move(key), OutputPlan(spec.source, spec.format, spec.reduce, spec.whole, spec.slice)});
-  layout->tiles = tiles_touched(spec.source.codestream.size(), layout->output.windows(), spec.reduce);
+  layout->tiles = tiles_touched(spec.source.codestream.size(), layout->output.windows(),
+                                spec.source.levels_dropped(spec.reduce));
   layout->tile_layouts.resize(layout->tiles.size());
   return layout;
 }

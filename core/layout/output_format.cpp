@@ -11,13 +11,6 @@
 namespace jp2cuda {
 namespace {
 
-// Nothing follows a row's last pixel.
-std::vector<PlaneSize> sizes_for(const Extent& extent, const ArrayLayout& layout) {
-  const auto [width, height] = extent.picture;
-  const u64 row_bytes = width == 0 ? 0 : (width - 1) * layout.pixel_stride() + layout.pixel_bytes();
-  return std::vector<PlaneSize>(layout.interleaved ? 1 : layout.channel_count(), {row_bytes, height});
-}
-
 // Each of these gives the size of a sample.
 u32 check_layout(const Image::Source& source, const ChannelLayout& layout, Memory /*memory*/) {
   for (const Channel& channel : source.header.channels) {
@@ -31,7 +24,11 @@ u32 check_layout(const Image::Source& source, const ChannelLayout& layout, Memor
 
 u32 check_layout(const Image::Source& source, const PictureLayout& layout, Memory /*memory*/) {
   check_appearance(source.header, layout.appearance);
-  return format_info(layout.format).sample_bytes;
+  const FormatInfo& format = format_info(layout.format);
+  if (format.space == ColorSpace::ycbcr && layout.ycbcr.matrix == YcbcrCoding::Matrix::identity) {
+    fail(Code::bad_request, format.name, " needs a matrix for YCbCr, such as that of ColorPlan::ycbcr");
+  }
+  return format.sample_bytes;
 }
 
 void check_type(const Channel& channel, SampleType type) {
@@ -45,21 +42,28 @@ void check_type(const Channel& channel, SampleType type) {
        " bits do not fit in ", kNames[u32(type)]);
 }
 
+Channel checked_format(const Header& header, const ArrayLayout& layout, ArrayLayout::Band band) {
+  using Of = ArrayLayout::Band::Of;
+  if (band.of == Of::file) {
+    check_band(band.index, header.channels.size());
+    return header.channels[band.index];
+  }
+  if (!layout.picture || (band.of == Of::alpha ? !layout.picture->alpha
+                                               : band.index >= converted_count(layout.picture->space))) {
+    fail(Code::bad_request, "a band is not among its picture's; take the layout from plan_array");
+  }
+  return {.depth = converted_depth(header, *layout.picture)};
+}
+
 u32 check_layout(const Image::Source& source, const ArrayLayout& layout, Memory memory) {
-  const std::vector<Channel>& channels = source.header.channels;
-  if (layout.channel_count() == 0) fail(Code::bad_request, "an array needs at least one channel");
-  if (layout.picture) {
-    check_appearance(source.header, *layout.picture);
-    check_type({.depth = layout.picture_depth(source)}, layout.type);
-  }
-  for (const u32 band : layout.bands) {
-    check_band(source.header, band);
-    check_type(channels[band], layout.type);
-  }
+  if (layout.bands.empty()) fail(Code::bad_request, "an array needs at least one channel");
+  if (layout.picture) check_appearance(source.header, *layout.picture);
+  for (const ArrayLayout::Band& band : layout.bands)
+    check_type(checked_format(source.header, layout, band), layout.type);
   for (const std::vector<float>* numbers : {&layout.scale, &layout.offset}) {
-    if (!numbers->empty() && (numbers->size() != layout.channel_count() || !is_float(layout.type))) {
+    if (!numbers->empty() && (numbers->size() != layout.bands.size() || !is_float(layout.type))) {
       fail(Code::bad_request, "a scale or an offset needs floats, and a number for each of the ",
-           layout.channel_count(), " channels");
+           layout.bands.size(), " channels");
     }
   }
   const u64 stride = layout.pixel_stride();
@@ -74,18 +78,6 @@ u32 check_layout(const Image::Source& source, const ArrayLayout& layout, Memory 
 
 }  // namespace
 
-u32 ArrayLayout::picture_depth(const Image::Source& source) const {
-  u32 depth = 8;
-  for (const u32 channel : picture.value().colors) {
-    depth = std::max(depth, source.header.channels[channel].depth);
-  }
-  return depth;
-}
-
-OutputFormat::OutputFormat(const Layout& layout, const ColorTransform& transform) : color(transform.stage()) {
-  std::visit([&](const auto& kind) { this->layout = kind; }, layout);
-}
-
 std::vector<PlaneSize> plane_sizes_of(const Image::Source& source, const Area& area,
                                       const OutputFormat& format) {
   return std::visit([&](const auto& layout) { return sizes_for(source.extent(area), layout); },
@@ -94,7 +86,7 @@ std::vector<PlaneSize> plane_sizes_of(const Image::Source& source, const Area& a
 
 u64 bytes_of_planes(const Image::Source& source, const Area& area, const OutputFormat& format) {
   if (const auto* array = std::get_if<ArrayLayout>(&format.layout)) {
-    return area.count() * array->channel_count() * bytes_of(array->type);
+    return area.count() * array->bands.size() * bytes_of(array->type);
   }
   u64 bytes = 0;
   for (const PlaneSize& plane : plane_sizes_of(source, area, format)) bytes += plane.row_bytes * plane.rows;
@@ -107,7 +99,7 @@ void check_destination(const Image::Source& source, const Area& whole, const Out
   const u32 unit = std::visit(
       [&](const auto& layout) { return check_layout(source, layout, destination.memory); }, format.layout);
   if (format.color && std::holds_alternative<ChannelLayout>(format.layout)) {
-    fail(Code::bad_request, "a colour transform needs a PictureLayout");
+    fail(Code::bad_request, "a colour transform needs a PictureLayout or an ArrayLayout");
   }
   if (destination.planes.size() != sizes.size()) {
     fail(Code::bad_request, "the destination has ", destination.planes.size(), " planes, but needs ",

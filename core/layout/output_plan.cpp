@@ -1,7 +1,9 @@
 #include "core/layout/output_plan.h"
 
 #include <bit>
+#include <utility>
 
+#include "core/color/interpretation.h"
 #include "core/layout/conversion.h"
 #include "kernels/pack/regular.h"
 
@@ -31,6 +33,46 @@ kernels::PackSource one_to_one(Size size) {
   return {.width = size.width, .height = size.height, .step_x = 1, .step_y = 1};
 }
 
+// Whether every target of the format is one channel, at most shifted left.
+bool can_skip_pack(const PixelLayout& pixels) {
+  const PackJob& pack = pixels.pack;
+  if (pack.conversion != kernels::Conversion::none || pack.packing != kernels::Packing::samples) return false;
+  for (int i = 0; i < 4; ++i) {
+    const kernels::PackSource& source = pack.sources[i];
+    if ((source.depth != 0) != pixels.targets[i].exists()) return false;
+    if (source.depth == 0) continue;
+    const bool chroma = i == 1 || i == 2;
+    if (source.step_x != (chroma ? 1 << pack.chroma_shift_x : 1) ||
+        source.step_y != (chroma ? 1 << pack.chroma_shift_y : 1)) {
+      return false;
+    }
+    if (source.phase_x != 0 || source.phase_y != 0 || source.width != ceil_div(pack.width, source.step_x) ||
+        source.height != ceil_div(pack.height, source.step_y)) {
+      return false;
+    }
+    if (source.depth > pack.depth || source.depth < (i == PackJob::kAlpha ? pack.depth : 8)) return false;
+  }
+  return true;
+}
+
+// Where no colour depends on another, choosing among the converted colours is choosing among the channels.
+void show_channels_directly(Appearance& appearance) {
+  if (appearance.shown.empty() ||
+      (appearance.space != ColorSpace::rgb && appearance.space != ColorSpace::gray))
+    return;
+  appearance.space = appearance.shown_space();
+  for (u32& color : appearance.shown) color = appearance.colors[color];
+  appearance.colors = std::exchange(appearance.shown, {});
+}
+
+// The full-size samples from the first to the last of those that `skip` more levels would leave in a window.
+Area before_skipping(const Area& window, u32 skip) {
+  if (window.empty()) return {};
+  const auto full_size = [&](u64 sample) { return u32(sample << skip); };
+  return {full_size(window.x0), full_size(window.y0), full_size(window.x1 - 1) + 1,
+          full_size(window.y1 - 1) + 1};
+}
+
 }  // namespace
 
 OutputPlan::OutputPlan(const Image::Source& source, const OutputFormat& format, u32 reduce, const Area& whole,
@@ -48,7 +90,7 @@ OutputPlan::OutputPlan(const Image::Source& source, const OutputFormat& format, 
   } else {
     route_channels(source, std::get<ChannelLayout>(format.layout));
   }
-  place_components(source);
+  place_components(source, reduce - source.levels_dropped(reduce));
 }
 
 OutputPlan::Route& OutputPlan::add_route(const Image::Source& source, u32 channel) {
@@ -90,82 +132,92 @@ void OutputPlan::route_channels(const Image::Source& source, const ChannelLayout
 }
 
 void OutputPlan::route_array(const Image::Source& source, const ArrayLayout& array, u32 reduce) {
-  if (array.picture) {
-    route_picture(source, *array.picture, PixelLayout(array, slice_.width(), array.picture_depth(source)),
-                  reduce);
-  }
-  u32 channel = array.picture_channels();
-  for (const u32 band : array.bands) {
-    Route& route = add_route(source, band);
+  if (array.picture) route_converted_bands(source, array, reduce);
+  for (u32 i = 0; i < array.bands.size(); ++i) {
+    if (array.bands[i].of != ArrayLayout::Band::Of::file) continue;
+    Route& route = add_route(source, array.bands[i].index);
     route.map.source = show(source, route, reduce);
     route.map.output = is_float(array.type) ? MapJob::Output::floats : MapJob::Output::integers;
-    route.map.scale = scale_of(array, channel);
+    route.map.scale = scale_of(array, i);
     route.mapped |= is_float(array.type) || route.channel.step_x > 1 || route.channel.step_y > 1;
-    route.target = target_of(array, channel++);
+    route.target = target_of(array, i);
     route.target.samples.offset = level_shift(route.channel);
   }
 }
 
-void OutputPlan::route_picture(const Image::Source& source, const Appearance& appearance,
-                               const PixelLayout& pixels, u32 reduce) {
+// A pack step gives three colours or one, and an alpha. The usual array is one step.
+void OutputPlan::route_converted_bands(const Image::Source& source, const ArrayLayout& array, u32 reduce) {
+  std::vector<u32> color_places;
+  std::vector<u32> alpha_places;
+  for (u32 i = 0; i < array.bands.size(); ++i) {
+    if (array.bands[i].of == ArrayLayout::Band::Of::color) color_places.push_back(i);
+    if (array.bands[i].of == ArrayLayout::Band::Of::alpha) alpha_places.push_back(i);
+  }
+  const u32 depth = converted_depth(source.header, array.picture.value());
+  for (std::span<const u32> rest = color_places; !rest.empty() || !alpha_places.empty();) {
+    const std::span<const u32> colors =
+        rest.first(rest.size() >= 3 ? 3 : std::min<std::size_t>(rest.size(), 1));
+    rest = rest.subspan(colors.size());
+    std::optional<u32> alpha;
+    if (!alpha_places.empty()) {
+      alpha = alpha_places.back();
+      alpha_places.pop_back();
+    }
+    PixelLayout pixels(array, colors, alpha, slice_.width(), depth);
+    Appearance appearance = *array.picture;
+    appearance.shown.clear();
+    for (const u32 place : colors) appearance.shown.push_back(array.bands[place].index);
+    if (colors.empty())
+      pixels.targets[0] = scratch_target(slice_, bytes_of(array.type));  // which nobody reads
+    route_picture(source, std::move(appearance), pixels, reduce);
+  }
+}
+
+void OutputPlan::route_picture(const Image::Source& source, Appearance appearance, PixelLayout pixels,
+                               u32 reduce) {
   if (!color_) color_ = plain_stage(appearance.space);
-  PackJob& pack = pixels_.emplace(pixels).pack;
+  if (!color_) show_channels_directly(appearance);
+  PackJob& pack = pixels.pack;
   pack.height = slice_.height();
   pack.keeps_alpha = appearance.alpha && pixels.has_alpha;
+  const std::size_t first_route = routes_.size();
   const auto add_source = [&](int index, u32 channel) {
     Route& route = add_route(source, channel);
-    route.pack_source = index;
+    route.packed = {packs_.size(), index};
     if (route.map.half_floats) route.map.output = MapJob::Output::fractions;
     pack.sources[index] = show(source, route, reduce);
   };
   for (u32 i = 0; i < appearance.colors.size(); ++i) {
     add_source(i < 3 ? int(i) : PackJob::kBlack, appearance.colors[i]);
   }
-  if (appearance.alpha && (pack.keeps_alpha || (color_ && color_->steps.premultiplied))) {
+  if (color_ && color_->steps.premultiplied) {
+    if (!appearance.premultiplied_by)
+      fail(Code::bad_request, "the colour transform was made for another appearance");
+    add_source(PackJob::kAlpha, *appearance.premultiplied_by);
+  } else if (pack.keeps_alpha) {
     add_source(PackJob::kAlpha, *appearance.alpha);
   }
   choose_conversion(appearance, color_.get(), pixels.space, pixels.coding, pack);
 
-  const bool direct = can_skip_pack();
-  for (Route& route : routes_) {
+  const bool direct = can_skip_pack(pixels);
+  for (Route& route : std::span(routes_).subspan(first_route)) {
     const u32 depth = route.channel.depth;
     route.target = direct
-                       ? pixels.targets[route.pack_source.value()]
+                       ? pixels.targets[route.packed.value().source]
                        : scratch_target(windows_[route.source.component], std::bit_ceil(ceil_div(depth, 8)));
     // Signed or not, a picture's samples start at zero.
     route.target.samples.offset = half_range(route.channel);
     if (direct) {
       route.target.samples.shift += pack.depth - depth;
-      route.pack_source.reset();
+      route.packed.reset();
     }
   }
-  if (direct) pixels_.reset();
-}
-
-// Whether every target of the format is one channel, at most shifted left.
-bool OutputPlan::can_skip_pack() const {
-  const PackJob& pack = pixels_.value().pack;
-  if (pack.conversion != kernels::Conversion::none || pack.packing != kernels::Packing::samples) return false;
-  for (int i = 0; i < 4; ++i) {
-    const kernels::PackSource& source = pack.sources[i];
-    if ((source.depth != 0) != pixels_.value().targets[i].exists()) return false;
-    if (source.depth == 0) continue;
-    const bool chroma = i == 1 || i == 2;
-    if (source.step_x != (chroma ? 1 << pack.chroma_shift_x : 1) ||
-        source.step_y != (chroma ? 1 << pack.chroma_shift_y : 1)) {
-      return false;
-    }
-    if (source.phase_x != 0 || source.phase_y != 0 || source.width != ceil_div(pack.width, source.step_x) ||
-        source.height != ceil_div(pack.height, source.step_y)) {
-      return false;
-    }
-    if (source.depth > pack.depth || source.depth < (i == PackJob::kAlpha ? pack.depth : 8)) return false;
-  }
-  return true;
+  if (!direct) packs_.push_back(pixels);
 }
 
 // A component goes straight to its channel's target if it has just one, which takes its samples as they are.
-void OutputPlan::place_components(const Image::Source& source) {
+// Levels that are skipped, and not dropped, are the map step's to leave out.
+void OutputPlan::place_components(const Image::Source& source, u32 skip) {
   const std::vector<Channel>& components = source.codestream.size().components;
   for (const Channel& component : components) half_ranges_.push_back(half_range(component));
   std::vector<u32> uses(windows_.size());
@@ -177,7 +229,7 @@ void OutputPlan::place_components(const Image::Source& source) {
   }
   for (Route& route : routes_) {
     const u32 c = route.source.component;
-    route.mapped |= uses[c] > 1;
+    route.mapped |= uses[c] > 1 || skip > 0;
     if (!route.mapped) {
       component_targets_[c] = route.target;
       continue;
@@ -185,8 +237,9 @@ void OutputPlan::place_components(const Image::Source& source) {
     ++map_count_;
     // The map step works on true values, and not on values centred on zero.
     if (!component_targets_[c]) {
-      component_targets_[c].emplace(scratch_target(windows_[c], sizeof(i32))).samples.offset =
-          level_shift(components[c]);
+      component_targets_[c]
+          .emplace(scratch_target(before_skipping(windows_[c], skip), sizeof(i32)))
+          .samples.offset = level_shift(components[c]);
     }
     route.target.samples.offset -= level_shift(route.channel);
     MapJob& map = route.map;
@@ -194,6 +247,7 @@ void OutputPlan::place_components(const Image::Source& source) {
     const Size size = upsampled ? slice_.size() : windows_[c].size();
     if (!upsampled) map.source = one_to_one(size);
     map.source.depth = u8(components[c].depth);
+    map.skip = u8(std::min(skip, 31U));
     map.width = size.width;
     map.height = size.height;
     if (const auto& column = route.source.column) {
@@ -201,6 +255,8 @@ void OutputPlan::place_components(const Image::Source& source) {
       map.entries = u32(source.container.palette[*column].entries.size());
     }
   }
+  if (skip == 0) return;
+  for (Area& window : windows_) window = before_skipping(window, skip);
 }
 
 UnboundTarget OutputPlan::scratch_target(const Area& window, u32 sample_bytes) {
@@ -212,8 +268,9 @@ UnboundTarget OutputPlan::scratch_target(const Area& window, u32 sample_bytes) {
 
 std::size_t OutputPlan::bytes() const {
   return windows_.size() * (sizeof(Area) + sizeof(component_targets_[0]) + sizeof(i32)) +
-         routes_.capacity() * sizeof(Route) + 2 * plane_sizes_.size() * sizeof(PlaneSize) +
-         palette_.capacity() * sizeof(i32) + (color_ ? color_->table_bytes() : 0);
+         routes_.capacity() * sizeof(Route) + packs_.capacity() * sizeof(PixelLayout) +
+         2 * plane_sizes_.size() * sizeof(PlaneSize) + palette_.capacity() * sizeof(i32) +
+         (color_ ? color_->table_bytes() : 0);
 }
 
 u64 OutputPlan::sample_count() const {
@@ -234,9 +291,10 @@ std::vector<Plane> OutputPlan::slice_of(const std::vector<Plane>& whole_planes) 
 
 OutputJobs OutputPlan::jobs(const std::vector<Plane>& planes, u8* scratch) const {
   OutputJobs jobs;
-  if (pixels_) {
-    pixels_->bind(planes, jobs.pack.emplace(pixels_->pack));
-    if (color_) jobs.pack->tables = color_->tables();
+  for (const PixelLayout& pixels : packs_) {
+    PackJob& pack = jobs.packs.emplace_back(pixels.pack);
+    pixels.bind(planes, scratch, pack);
+    if (color_) pack.tables = color_->tables();
   }
   for (std::size_t c = 0; c < windows_.size(); ++c) {
     const auto& target = component_targets_[c];
@@ -245,15 +303,15 @@ OutputJobs OutputPlan::jobs(const std::vector<Plane>& planes, u8* scratch) const
   }
   for (const Route& route : routes_) {
     const kernels::SampleTarget target = route.target.bind(planes, scratch);
-    if (jobs.pack && route.pack_source) jobs.pack->sources[*route.pack_source].samples = target;
+    if (route.packed) jobs.packs[route.packed->pack].sources[route.packed->source].samples = target;
     if (!route.mapped) continue;
     MapJob& map = jobs.maps.emplace_back(route.map);
     map.source.samples = jobs.targets[route.source.component].samples;
     map.target = target;
   }
-  if (jobs.pack) {
-    jobs.pack->regular_sources = has_regular_sources(*jobs.pack);
-    jobs.pack->regular_targets = has_regular_targets(*jobs.pack);
+  for (PackJob& pack : jobs.packs) {
+    pack.regular_sources = has_regular_sources(pack);
+    pack.regular_targets = has_regular_targets(pack);
   }
   return jobs;
 }

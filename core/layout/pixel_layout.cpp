@@ -63,23 +63,25 @@ PixelLayout::PixelLayout(const PictureLayout& layout, u32 width) : coding(layout
   }
 }
 
-PixelLayout::PixelLayout(const ArrayLayout& array, u32 width, u32 depth)
-    : space(array.picture_colors() == 1 ? ColorSpace::gray : ColorSpace::rgb),
+PixelLayout::PixelLayout(const ArrayLayout& array, std::span<const u32> colors, std::optional<u32> alpha,
+                         u32 width, u32 depth)
+    : space(colors.size() == 3 ? ColorSpace::rgb : ColorSpace::gray),
       coding{YcbcrCoding::Matrix::identity, true},
-      has_alpha(array.picture_channels() > array.picture_colors()) {
-  for (u32 channel = 0; channel < array.picture_channels(); ++channel) {
-    const u32 index = channel < array.picture_colors() ? channel : kernels::PackJob::kAlpha;
-    targets[index] = target_of(array, channel);
-    pack.scales[index] = scale_of(array, channel);
-  }
+      has_alpha(alpha) {
+  const auto aim = [&](std::size_t target, u32 band) {
+    targets[target] = target_of(array, band);
+    pack.scales[target] = scale_of(array, band);
+  };
+  for (std::size_t i = 0; i < colors.size(); ++i) aim(i, colors[i]);
+  if (alpha) aim(kernels::PackJob::kAlpha, *alpha);
   pack.width = width;
   pack.depth = pack.alpha_depth = u8(depth);
   pack.packing = is_float(array.type) ? Packing::floats : Packing::samples;
 }
 
-void PixelLayout::bind(const std::vector<Plane>& planes, kernels::PackJob& job) const {
+void PixelLayout::bind(const std::vector<Plane>& planes, u8* scratch, kernels::PackJob& job) const {
   for (int i = 0; i < 4; ++i) {
-    if (targets[i].exists()) job.targets[i] = targets[i].bind(planes, nullptr);
+    if (targets[i].exists()) job.targets[i] = targets[i].bind(planes, scratch);
   }
   if (job.packing == Packing::samples && targets[1].exists() && targets[1].plane == targets[0].plane) {
     pack_whole_pixels(job);

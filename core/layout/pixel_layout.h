@@ -19,13 +19,16 @@ struct UnboundTarget {
 UnboundTarget target_of(const ArrayLayout& array, u32 channel);
 kernels::FloatScale scale_of(const ArrayLayout& array, u32 channel);
 
-// What the pack step writes: a pixel format, or the picture at the start of an array.
+// What a pack step writes: a pixel format, or some of an array's bands.
 struct PixelLayout {
   PixelLayout(const PictureLayout& layout, u32 width);
-  PixelLayout(const ArrayLayout& array, u32 width, u32 depth);
+
+  // `colors` are none, one or three places among the array's bands.
+  PixelLayout(const ArrayLayout& array, std::span<const u32> colors, std::optional<u32> alpha, u32 width,
+              u32 depth);
 
   // Sets the job's targets, and how they are packed.
-  void bind(const std::vector<Plane>& planes, kernels::PackJob& job) const;
+  void bind(const std::vector<Plane>& planes, u8* scratch, kernels::PackJob& job) const;
 
   ColorSpace space;
   YcbcrCoding coding;

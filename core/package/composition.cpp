@@ -17,6 +17,7 @@ Composition of_track_file(const std::filesystem::path& path, const Keys& keys) {
   timeline.clips.push_back({.source = {file}, .end = file->length(), .period = file->length()});
   if (!file->warning().empty()) {
     composition.warnings.push_back(path.filename().string() + ": " + file->warning());
+    if (descriptor.picture && file->is_cut()) composition.lost_frames = composition.warnings.back();
   }
   return composition;
 }

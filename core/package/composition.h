@@ -65,6 +65,7 @@ struct Composition {
 
   std::optional<Playlist> playlist;
   std::vector<std::string> warnings;
+  std::string lost_frames;  // the warning that tells of frames that are missing, if any are
 };
 
 }  // namespace jp2cuda::package

@@ -19,7 +19,7 @@ class Conformer {
   std::shared_ptr<const TrackFile> open(const Uuid& asset, bool sound);
   void add_picture(const Resource& resource, bool ends_reel);
   void add_sound(const Resource& resource, u64 reel_start, bool has_picture);
-  u64 available(const Clip::Source& source, u64 wanted, const char* units);
+  u64 available(const Clip::Source& source, u64 wanted);
   void add_silence(u64 end, const Clip::Source& like);
   void warn(const std::string& text);
 
@@ -65,12 +65,16 @@ std::shared_ptr<const TrackFile> Conformer::open(const Uuid& asset, bool sound) 
   return file;
 }
 
-u64 Conformer::available(const Clip::Source& source, u64 wanted, const char* units) {
+u64 Conformer::available(const Clip::Source& source, u64 wanted) {
   const u64 length = source.file->length();
   const u64 there = length - std::min(source.entry_point, length);
   if (there < wanted) {
-    warn(concat("reel ", reel_number_, " has a duration past the end of ", name_of(source), ": of its ",
-                wanted, " ", units, " from ", source.entry_point, " on, ", there, " are there"));
+    const bool picture = source.file->descriptor().picture.has_value();
+    const std::string text = concat("reel ", reel_number_, " has a duration past the end of ",
+                                    name_of(source), ": of its ", wanted, picture ? " frames" : " samples",
+                                    " from ", source.entry_point, " on, ", there, " are there");
+    warn(text);
+    if (picture && out_.lost_frames.empty()) out_.lost_frames = text;
   }
   return std::min(wanted, there);
 }
@@ -87,10 +91,10 @@ void Conformer::add_picture(const Resource& resource, bool ends_reel) {
   }
   out_.picture.rate = rate;
   Clip clip{.source = {open(resource.start.asset, false), resource.start.entry_point}};
-  clip.period = available(clip.source, resource.duration, "frames");
+  clip.period = available(clip.source, resource.duration);
   if (const auto& right = resource.right_eye) {
     clip.right_eye = {open(right->asset, false), right->entry_point};
-    clip.period = available(clip.right_eye, clip.period, "frames");
+    clip.period = available(clip.right_eye, clip.period);
   }
   if (clip.period < resource.duration && (!ends_reel || resource.repeats > 1)) {
     fail(Code::invalid, "reel ", reel_number_, " has a duration past the end of ", name_of(clip.source),
@@ -118,7 +122,7 @@ void Conformer::add_sound(const Resource& resource, u64 reel_start, bool has_pic
   clip.source.entry_point = rescale(resource.start.entry_point, resource.edit_rate, rate);
   const u64 wanted = rescale(resource.duration, resource.edit_rate, rate);
   const u64 room = has_picture ? sample_at(out_.picture.length()) - sound.length() : ~u64(0);
-  clip.period = available(clip.source, wanted, "samples");
+  clip.period = available(clip.source, wanted);
   if (clip.period < wanted && resource.repeats > 1) {
     fail(Code::invalid, "reel ", reel_number_, " repeats a duration past the end of ", name_of(clip.source));
   }

@@ -56,13 +56,14 @@ EditUnits by_index(const File& file, IndexTable table, u64 first_essence, const 
 
 // It ends at the first KLV that is not whole, except that plain sound is good as far as it goes.
 EditUnits by_walking(const File& file, const Descriptor& descriptor) {
-  EditUnits units{.klvs = klvs_per_frame(descriptor), .first_samples = {0}};
+  EditUnits units{.klvs = klvs_per_frame(descriptor), .first_samples = {0}, .is_cut = true};
   u64 others = 0;
   for (auto klv = klv_at(file, 0); klv; klv = klv_at(file, klv->end())) {
     if (klv->end() > file.size() && !kSoundKey.matches(klv->key)) break;
     if (units.offsets.size() == kMaxEditUnits || others > kMaxPartitions) {
       fail(Code::limit, "there are too many KLVs to read without an index");
     }
+    if (kFooterPartitionKey.matches(klv->key)) units.is_cut = false;
     others = klv->is_essence() ? 0 : others + 1;
     if (!klv->is_essence()) continue;
     units.offsets.push_back(klv->offset);

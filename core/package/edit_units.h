@@ -17,6 +17,7 @@ struct EditUnits {
   std::vector<u64> first_samples;
 
   std::string warning;
+  bool is_cut = false;  // they break off before the footer, so there may have been more
 
   // The essence of one. Throws Code::invalid if what lies there is not what the index promised.
   std::vector<Klv> essence_of(const File& file, u64 unit) const;

@@ -13,16 +13,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Disks that have been through Windows or ISO 9660 may have it in either case.
-std::optional<fs::path> asset_map_in(const fs::path& folder) {
+// Disks that have been through Windows or ISO 9660 may have it in either case. Interop's has no suffix.
+std::optional<fs::path> fixed_name_in(const fs::path& folder, const std::string& stem) {
   std::error_code ignored;
   std::optional<fs::path> found;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = lower_case(entry.path().filename().string());
-    if (name == "assetmap.xml" || (name == "assetmap" && !found)) found = entry.path();
+    if (name == stem + ".xml" || (name == stem && !found)) found = entry.path();
   }
   return found;
 }
+
+std::optional<fs::path> asset_map_in(const fs::path& folder) { return fixed_name_in(folder, "assetmap"); }
 
 // A path is a URI, whose root in Interop is the package's folder.
 std::string without_scheme(const std::string& uri) {
@@ -106,6 +108,21 @@ fs::path Folder::file_of(const Uuid& asset) const {
     if (!missing) return real;
   }
   fail(Code::bad_request, name, " is missing: there is no file ", written);
+}
+
+std::vector<fs::path> Folder::files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  const std::optional<fs::path> map = asset_map_in(folder);
+  if (!map) return files;
+  files.push_back(*map);
+  if (const std::optional<fs::path> index = fixed_name_in(folder, "volindex")) files.push_back(*index);
+  const Result<Folder> package = guarded([&] { return Folder(folder); });
+  if (!package.ok()) return files;
+  for (const auto& asset : package->assets_) {
+    if (const auto file = guarded([&] { return package->file_of(asset.first); }); file.ok())
+      files.push_back(*file);
+  }
+  return files;
 }
 
 fs::path Folder::choose_playlist(const std::string& choice) const {

@@ -32,6 +32,9 @@ class Folder {
   // Throws, naming the id, unless it is a file within the folder, even once links are followed.
   std::filesystem::path file_of(const Uuid& asset) const;
 
+  // Its asset map, its volume index and the assets that are there. Empty if the folder is no package's.
+  static std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder);
+
   // By id or file name; or the only one, if `choice` is empty. The error lists those that there are.
   std::filesystem::path choose_playlist(const std::string& choice) const;
 

@@ -8,6 +8,7 @@ namespace jp2cuda::package {
 
 // Its 14th byte tells a header (2) from a body (3) and a footer (4).
 constexpr Label kHeaderPartitionKey("060e2b34.02050101.0d010201.0102");
+constexpr Label kFooterPartitionKey("060e2b34.02050101.0d010201.0104");
 
 struct Partition {
   u64 offset = 0;

@@ -27,6 +27,7 @@ class TrackFile {
 
   // Empty unless the file is damaged.
   const std::string& warning() const { return units_.warning; }
+  bool is_cut() const { return units_.is_cut; }
 
   // Throws if the key is missing or wrong, as reading would.
   void check_key() const;

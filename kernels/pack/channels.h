@@ -13,7 +13,8 @@ JP2_SHARED_CODE i32 undo_sign_magnitude(i32 value, u32 depth) {
 }
 
 JP2_SHARED_CODE void map_sample(const MapJob& job, const i32* palette, u32 x, u32 y) {
-  i32 value = i32(job.source.samples.load(column_shown(job.source, x), row_shown(job.source, y)));
+  i32 value = i32(
+      job.source.samples.load(column_shown(job.source, x) << job.skip, row_shown(job.source, y) << job.skip));
   if (job.sign_magnitude) value = undo_sign_magnitude(value, job.source.depth);
   if (job.entries) value = palette[job.first_entry + clamped(value, 0, i32(job.entries) - 1)];
   if (job.output == MapJob::Output::integers) return job.target.store(x, y, value);

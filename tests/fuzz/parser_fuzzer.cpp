@@ -24,11 +24,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Result<Appearance> appearance = image->appearance();
   try {
     const Area area = image->source().selected_area(selection);
-    if (image->source().sample_count(area) > 1 << 22) return 0;
+    if (image->source().sample_count(area, selection.reduce) > 1 << 22) return 0;
     const Layout layout = last % 2 && appearance.ok()
                               ? Layout(PictureLayout{PixelFormat::i420, *appearance, {}})
                               : ChannelLayout{};
-    Task task{{*image, selection, {layout}}, layout, area, {.samples = image->source().sample_count(area)}};
+    Task task{{*image, selection, {layout}},
+              layout,
+              area,
+              {.samples = image->source().sample_count(area, selection.reduce)}};
     const Slice slice{&task, area};
     static LayoutCache layouts(1 << 20);
     static WorkerPool workers(3);

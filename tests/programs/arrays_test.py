@@ -79,7 +79,7 @@ def test_a_scene_larger_than_its_memory_shows_a_bar(cpu, tmp_path):
 def test_over_4_gb_is_bigtiff(cpu, tmp_path):
     (tmp_path / "a.j2k").write_bytes(flat_scene(23, 23)[:200])  # the tiles that it lacks take no time
     try:
-        tool("a.j2k", "out.tif")
+        tool("--salvage", "a.j2k", "out.tif")
         with tifffile.TiffFile("out.tif") as file:
             page = file.pages[0]
             assert file.is_bigtiff and page.shape == (47104, 47104) and page.dataoffsets[-1] > 2**32

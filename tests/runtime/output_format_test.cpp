@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/decoder/frame_queue.h"
+#include "core/codestream/source.h"
 #include "tests/support/backends.h"
 #include "tests/support/edit.h"
 
@@ -31,18 +31,15 @@ class OutputFormats : public BackendTest {
     const Image image = value_of(Image::open(file));
     const u64 pixels = image.source().selected_area(selection).count();
     const u32 bytes = bytes_of(array.type);
-    const u32 channels = array.channel_count();
+    const u32 channels = u32(array.bands.size());
     Data memory(pixels * channels * bytes);
-    Destination destination;
+    Destination destination{array};
     for (u32 plane = 0; plane < (array.interleaved ? 1 : channels); ++plane) {
       destination.planes.push_back({&memory[plane * pixels * bytes],
                                     value_of(image.extent(selection)).picture.width * array.pixel_bytes()});
     }
-    FrameQueue queue({}, GetParam() == Backend::cpu    ? nullptr
-                         : GetParam() == Backend::cuda ? open_cuda_device({})
-                                                       : open_emulated_device());
-    queue.submit({image, selection, destination}, array);
-    EXPECT_EQ(queue.receive().value().status.message, "");
+    EXPECT_EQ(decoder().submit({image, selection, destination}).message, "");
+    EXPECT_EQ(decoder().receive().value().status.message, "");
 
     std::vector<std::vector<double>> values(channels);
     for (u64 i = 0; i < pixels * channels; ++i) {
@@ -68,7 +65,8 @@ class OutputFormats : public BackendTest {
   HostPlanes picture(const Data& file, PixelFormat format) {
     const Image image = value_of(Image::open(file));
     const Appearance appearance = value_of(image.appearance());
-    HostPlanes out(value_of(image.extent()), PictureLayout{format, appearance, appearance.ycbcr});
+    HostPlanes out(value_of(image.extent()),
+                   PictureLayout{format, appearance, value_of(ColorManager().plan(image)).ycbcr});
     EXPECT_EQ(decoder().submit({image, {}, out.destination}).message, "");
     EXPECT_EQ(decoder().receive().value().status.message, "");
     EXPECT_TRUE(out.padding_untouched());
@@ -80,12 +78,13 @@ TEST_P(OutputFormats, BandsKeepTheirValuesAtThePicturesSize) {
   const Recipe recipe{.size = {21, 13},
                       .channels = {{12}, {10, true}, {7, false, 2, 2}, {15, true, 3, 1}, {8}}};
   const Planes planes = picture_of(recipe);
-  const std::vector<u32> bands = {4, 0, 3, 1, 2, 0};
+  const std::vector<ArrayLayout::Band> bands = {{4}, {0}, {3}, {1}, {2}, {0}};
   for (const SampleType type : {SampleType::int16, SampleType::int32, SampleType::float32}) {
     for (const bool interleaved : {true, false}) {
       const auto array = array_of(encode(recipe), {.type = type, .bands = bands, .interleaved = interleaved});
       for (std::size_t i = 0; i < bands.size(); ++i) {
-        EXPECT_EQ(array[i], upsampled(planes[bands[i]], recipe.size, recipe.channels[bands[i]])) << i;
+        EXPECT_EQ(array[i], upsampled(planes[bands[i].index], recipe.size, recipe.channels[bands[i].index]))
+            << i;
       }
     }
   }
@@ -95,13 +94,14 @@ TEST_P(OutputFormats, AnArraysPictureIsRgbAndItsFloatsAreScaled) {
   const Recipe recipe{.size = {23, 9}, .channels = {{8}, {8, false, 2}, {8, false, 2}, {8, true}}};
   const Data file = encode(recipe);
   const Planes rgb = picture(file, PixelFormat::rgbp).channels(1);
-  Appearance appearance = value_of(value_of(Image::open(file)).appearance());
-  appearance.alpha.reset();
+  const ArrayLayout all = value_of(plan_array(value_of(Image::open(file)))).layout;
+  const std::vector colors(all.bands.begin(), all.bands.begin() + 3);
   const std::vector<float> scale = {1 / 58.0F, 2, -0.5F, 1e-6F};
   const std::vector<float> offset = {-2.1F, 0, 7, 0};
   for (const bool interleaved : {true, false}) {
-    const auto integers = array_of(file, {SampleType::uint8, appearance, {}, interleaved});
-    const auto halves = array_of(file, {SampleType::float16, appearance, {3}, interleaved, 0, scale, offset});
+    const auto integers = array_of(file, {SampleType::uint8, all.picture, colors, interleaved});
+    const auto halves =
+        array_of(file, {SampleType::float16, all.picture, all.bands, interleaved, 0, scale, offset});
     for (u32 c = 0; c < 4; ++c) {
       const std::vector<double> expected = upsampled(c < 3 ? rgb[c] : picture_of(recipe)[3], recipe.size, {});
       EXPECT_TRUE(c == 3 || integers[c] == expected);
@@ -116,15 +116,19 @@ TEST_P(OutputFormats, AnArraysPictureIsRgbAndItsFloatsAreScaled) {
 TEST_P(OutputFormats, AnArrayThatCannotHoldThePictureIsRefused) {
   const Data file = encode({.size = {8, 8}, .channels = {{8}, {8, true}, {9}}});
   const auto refusal = [&](const ArrayLayout& array) {
-    return guarded([&] { return array_of(file, array); }).status();
+    Data memory(8 * 8 * 4);
+    return decoder().submit({value_of(Image::open(file)), {}, {array, Memory::host, {{memory.data(), 32}}}});
   };
+  EXPECT_TRUE(is_refused(refusal({.bands = {{1}}}), Code::bad_request,
+                         "signed samples of 8 bits do not fit in uint8"));
   EXPECT_TRUE(
-      is_refused(refusal({.bands = {1}}), Code::bad_request, "signed samples of 8 bits do not fit in uint8"));
-  EXPECT_TRUE(is_refused(refusal({.type = SampleType::int8, .bands = {0}}), Code::bad_request, "do not fit"));
-  EXPECT_TRUE(is_refused(refusal({.bands = {2}}), Code::bad_request, "9 bits"));
-  EXPECT_TRUE(is_refused(refusal({.bands = {3}}), Code::bad_request, "no component 3"));
-  EXPECT_TRUE(is_refused(refusal({.bands = {0}, .column_stride = 2}), Code::bad_request, "2 bytes apart"));
-  EXPECT_TRUE(is_refused(refusal({.bands = {0}, .scale = {2}}), Code::bad_request, "needs floats"));
+      is_refused(refusal({.type = SampleType::int8, .bands = {{0}}}), Code::bad_request, "do not fit"));
+  EXPECT_TRUE(is_refused(refusal({.bands = {{2}}}), Code::bad_request, "9 bits"));
+  EXPECT_TRUE(is_refused(refusal({.bands = {{3}}}), Code::bad_request, "no component 3"));
+  EXPECT_TRUE(
+      is_refused(refusal({.bands = {{0, ArrayLayout::Band::Of::color}}}), Code::bad_request, "plan_array"));
+  EXPECT_TRUE(is_refused(refusal({.bands = {{0}}, .column_stride = 2}), Code::bad_request, "2 bytes apart"));
+  EXPECT_TRUE(is_refused(refusal({.bands = {{0}}, .scale = {2}}), Code::bad_request, "needs floats"));
 }
 
 // The transform stores a negative float's magnitude m as -1 - m.
@@ -138,8 +142,8 @@ TEST_P(OutputFormats, EveryFiniteHalfFloatSurvivesThePointTransform) {
   const Data plain = encode({.size = stored[0].size, .channels = {{16, true}}}, stored);
   const Data file = with_point_transform(plain, {0xFF, 0xFF, 0x8F, 3});
   EXPECT_TRUE(value_of(Image::open(file)).is_half_float(0));
-  EXPECT_EQ(array_of(file, {.type = SampleType::float32, .bands = {0}})[0], expected);
-  EXPECT_EQ(array_of(file, {.type = SampleType::float16, .bands = {0}})[0], expected);
+  EXPECT_EQ(array_of(file, {.type = SampleType::float32, .bands = {{0}}})[0], expected);
+  EXPECT_EQ(array_of(file, {.type = SampleType::float16, .bands = {{0}}})[0], expected);
   const Samples shown = picture(file, PixelFormat::gray16_le).channels(2)[0];
   for (std::size_t i = 0; i < expected.size(); ++i) {
     ASSERT_NEAR(shown.values[i], 65535 * std::clamp(expected[i], 0.0, 1.0), 0.51);

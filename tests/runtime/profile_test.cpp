@@ -87,7 +87,8 @@ TEST_P(Profiles, TheFirstBoxCountsUnlessItsProfileIsBroken) {
   EXPECT_TRUE(matches_lcms(file_of(codes, 16, profile_box(matrix_profile()) + colr(21)), 0.1));
   EXPECT_TRUE(matches(show(file_of(codes, 16, profile_box(first_bytes(matrix_profile(), 140)) + colr(21))),
                       show(file_of(codes, 16, colr(21)))));
-  EXPECT_TRUE(matches(show(file_of(codes, 16, profile_box(matrix_profile())), {.use_file = false}), codes));
+  EXPECT_TRUE(matches(
+      show(file_of(codes, 16, profile_box(matrix_profile())), {}, {.forced = ColorSpace::rgb}), codes));
 }
 
 TEST_P(Profiles, ABadProfileCostsAWarning) {

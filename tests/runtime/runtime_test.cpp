@@ -92,7 +92,8 @@ TEST_P(Runtime, AFrameTooLargeForItsMemoryIsDecodedInSlices) {
   Decoder unbounded = value_of(Decoder::create({GetParam()}));
   for (const PixelFormat format : {PixelFormat::i420, PixelFormat::nv12, PixelFormat::bgrx}) {
     const Appearance appearance = value_of(image.appearance());
-    const HostPlanes sliced(value_of(image.extent()), PictureLayout{format, appearance, appearance.ycbcr});
+    const HostPlanes sliced(value_of(image.extent()),
+                            PictureLayout{format, appearance, value_of(ColorManager().plan(image)).ycbcr});
     const HostPlanes whole(value_of(image.extent()), sliced.destination.layout);
     ASSERT_TRUE(decoder().submit({image, {}, sliced.destination}).ok() &&
                 unbounded.submit({image, {}, whole.destination}).ok());

@@ -13,8 +13,8 @@ Data definitions(const std::vector<std::array<u32, 3>>& rows) {
   return box("cdef", body);
 }
 
-Appearance appearance_of(const Data& file, const ColorOptions& options = {}) {
-  return value_of(value_of(Image::open(file)).appearance(options));
+Appearance appearance_of(const Data& file, const ColorContext& context = {}) {
+  return value_of(value_of(Image::open(file)).interpret(context)).appearance;
 }
 
 using Boxes = BackendTest;
@@ -151,15 +151,16 @@ TEST(Header, GivesTheProfileAndTheMetadata) {
 TEST(Colour, IsReadInTheOrderOfTrust) {
   const Data plain = encode({});
   const Data cinema = encode({.color_transform = true, .profile = 3});
-  const ColorOptions caps{.fallback = ColorSpace::ycbcr};
+  const ColorContext caps{.stream = {ColorSpace::ycbcr}};
   EXPECT_EQ(appearance_of(plain).space, ColorSpace::rgb);
   EXPECT_EQ(appearance_of(plain, caps).space, ColorSpace::ycbcr);
   EXPECT_EQ(appearance_of(encode({.color_transform = true}), caps).space, ColorSpace::rgb);
-  EXPECT_EQ(appearance_of(encode({.channels = kSubsampled}), {.fallback = ColorSpace::rgb}).space,
+  EXPECT_EQ(appearance_of(encode({.channels = kSubsampled}), {.stream = {ColorSpace::rgb}}).space,
             ColorSpace::ycbcr);
   EXPECT_EQ(appearance_of(cinema, caps).space, ColorSpace::xyz);
   EXPECT_EQ(appearance_of(jp2_file(cinema, colr(16)), caps).space, ColorSpace::rgb);
-  EXPECT_EQ(appearance_of(jp2_file(plain, colr(18)), {.forced = ColorSpace::xyz}).space, ColorSpace::xyz);
+  EXPECT_EQ(appearance_of(jp2_file(plain, colr(18)), {.options = {.forced = ColorSpace::xyz}}).space,
+            ColorSpace::xyz);
 }
 
 TEST(Colour, TheFirstBoxThatIsUnderstoodCounts) {

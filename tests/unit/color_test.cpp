@@ -15,13 +15,13 @@ Interpretation interpret(const Data& file, const ColorContext& context = {}) {
 
 TEST(Colour, VideoIsOfLimitedRangeAndAStillIsFullRangeBt601) {
   constexpr YcbcrCoding kStill{Matrix::bt601, true}, kSd{Matrix::bt601, false}, kHd{Matrix::bt709, false};
-  const auto coding = [](const Data& file, const ColorContext& context) {
-    return interpret(file, context).appearance.ycbcr;
+  const auto coding = [](const Data& file, const StreamColor& stream) {
+    return value_of(ColorManager().plan(value_of(Image::open(file)), {.stream = stream})).ycbcr;
   };
   const Data stream = encode({.channels = k422});
   const Data sycc = jp2_file(stream, colr(18));
   EXPECT_EQ(coding(stream, {}), kStill);
-  EXPECT_EQ(coding(encode({}), {}), kSd) << "RGB suggests the coding that encoders expect";
+  EXPECT_EQ(coding(encode({}), {}), kSd) << "RGB gets the coding that encoders expect";
   EXPECT_EQ(coding(stream, {.has_frame_rate = true}), kSd);
   EXPECT_EQ(coding(sycc, {.has_frame_rate = true}), kStill);
   EXPECT_EQ(coding(sycc, {.in_container = true, .frame_height = 576}), kSd);

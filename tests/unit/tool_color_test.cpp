@@ -62,10 +62,11 @@ TEST_P(ToolColor, EveryReportedPictureIsShownAsItShouldBe) {
     SCOPED_TRACE(name);
     Data file = read_file(data_path("reported/" + name));
     std::string options = name == "ybr_full_444.j2k" ? "--color-space ycbcr --range full --matrix bt601" : "";
-    if (name.starts_with("ffmpeg")) {  // a video, whose first frame is taken out of it
+    if (name.starts_with(
+            "ffmpeg")) {  // a video, whose first frame is taken out, and is shown with its own curve
       const Data signature = number(12, 4) + text("jP  ");
       file.erase(file.begin(), std::search(file.begin(), file.end(), signature.begin(), signature.end()));
-      options = "--index 0 --range limited --matrix bt709";
+      options = "--index 0 --range limited --matrix bt709 --color-management false";
     }
     EXPECT_TRUE(matches(show(file, options, true), read_png(data_path("reported/" + row["shown"]), true), 1));
     EXPECT_EQ(has(err, "warning: 3 of the 4 components") && has(err, "set components"),
@@ -119,7 +120,7 @@ TEST_P(ToolColor, APngFileSaysOnlyWhatIsTrueOfItsColours) {
        {std::tuple<Data, std::string, Chunks>(stream, "", srgb),
         {stream, "--color-space xyz", srgb},
         {stream, "--color-space xyz " + off, {{"cICP", {10, 17, 0, 1}}}},
-        {stream, "--color-space ycbcr --range limited --matrix bt2020", {}},
+        {stream, "--color-space ycbcr --range limited --matrix bt2020", srgb},
         {pq, "", srgb},
         {pq, off, {{"cICP", {9, 16, 0, 1}}}},
         {jp2_file(stream, colr(14)), "", srgb},
@@ -175,18 +176,26 @@ TEST_P(ToolColor, LostBitsAndABrokenProfileGiveWarnings) {
 }
 
 TEST_P(ToolColor, RangeAndMatrixSayWhatTheSamplesMean) {
-  write_file(folder / "in.j2k", encode({}));
-  ASSERT_EQ(run("--color-space ycbcr --range limited --matrix bt709 in.j2k out.png"), 0) << err;
   const Planes source = picture_of({});
   Planes expected = source;
+  Planes in_srgb = source;
   for (std::size_t i = 0; i < source[0].values.size(); ++i) {
     const double y = (source[0].values[i] - 16) / 219.0;
     const double cb = (source[1].values[i] - 128) / 224.0;
     const double cr = (source[2].values[i] - 128) / 224.0;
     const double rgb[] = {y + 1.5748 * cr, y - 0.187324 * cb - 0.468124 * cr, y + 1.8556 * cb};
-    for (int c = 0; c < 3; ++c) expected[c].values[i] = i32(std::lround(255 * std::clamp(rgb[c], 0.0, 1.0)));
+    for (int c = 0; c < 3; ++c) {
+      const double signal = std::clamp(rgb[c], 0.0, 1.0);
+      const double light = std::pow(signal, 2.4);  // BT.1886
+      expected[c].values[i] = i32(std::lround(255 * signal));
+      in_srgb[c].values[i] = i32(
+          std::lround(255 * (light > 0.0031308 ? 1.055 * std::pow(light, 1 / 2.4) - 0.055 : 12.92 * light)));
+    }
   }
-  EXPECT_TRUE(matches(read_png(folder / "out.png"), expected, 1));
+  const std::string options = "--color-space ycbcr --range limited --matrix bt709";
+  EXPECT_TRUE(matches(show(encode({}), options), in_srgb, 1));
+  EXPECT_TRUE(matches(show(encode({}), options + " --color-management false"), expected, 1));
+  EXPECT_EQ(chunks(), (Chunks{{"cICP", {1, 1, 0, 1}}}));
 }
 
 TEST_P(ToolColor, ComponentsChooseTheBands) {

@@ -44,11 +44,12 @@ TEST_P(Tool, DecodesPartsAndPrintsStats) {
       << out;
 }
 
-TEST_P(Tool, WarnsOfDamageUnlessStrict) {
+TEST_P(Tool, FailsOnDamageUnlessItIsToSalvage) {
   write_file(folder / "cut.j2k", first_bytes(encode({}), 2000));
+  EXPECT_EQ(run("cut.j2k out.png"), 1);
   EXPECT_EQ(run("--strict cut.j2k out.png"), 1);
   EXPECT_EQ(files(), std::set<std::string>{"cut.j2k"});
-  EXPECT_EQ(run("cut.j2k out.png"), 0);
+  EXPECT_EQ(run("--salvage cut.j2k out.png"), 0);
   EXPECT_TRUE(has(err, "warning: damaged: tile 0")) << err;
 }
 
@@ -166,6 +167,8 @@ TEST_P(ToolUsage, BadUsageExitsWithTwoAndNamesItsCause) {
       {"-xy a b.png", "unknown option -x "},
       {"--strict -xy a b.png", "unknown option -x "},
       {"--strict a -x b.png", "unknown option -x "},
+      {"--strict --salvage a b.png", "contradict each other"},
+      {"--ma 1 a b.png", "--ma could be --matrix or --max-memory or --max-pixels"},
       {"--strict=1 a b.png", "--strict takes no value"},
       {"--re 1 a b.png", "--re could be --reduce or --region"},
       {"a b.png --layers", "--layers needs a value"}};
@@ -177,12 +180,12 @@ TEST_P(ToolUsage, BadUsageExitsWithTwoAndNamesItsCause) {
 
 TEST_P(ToolUsage, MaxMemoryTakesUnitsInEitherCaseAndOldAbbreviationsWork) {
   write_file(folder / "in.j2k", encode({}));
-  for (const char* limit : {"--max-memory 1k", "--max-memory 1K", "--max 1024", "--ma 1024"}) {
+  for (const char* limit : {"--max-memory 1k", "--max-memory 1K", "--max-m 1024"}) {
     EXPECT_EQ(run(std::string(limit) + " in.j2k out.png"), 1);
     EXPECT_TRUE(has(err, "max-memory is 1024")) << err;
   }
   EXPECT_EQ(run("--max-memory 1g in.j2k out.png"), 0) << err;
-  EXPECT_EQ(run("--in in.j2k"), 0) << err;
+  EXPECT_EQ(run("--inf in.j2k"), 0) << err;
 }
 
 TEST_P(ToolUsage, WarnsWhenFormatOverrulesAnotherFormatsSuffix) {

@@ -11,60 +11,47 @@
 
 namespace jp2cuda {
 
-// What red, green and blue values stand for. Up to 255, these are the code points of ITU-T H.273.
-struct Colorimetry {
-  enum class Primaries : std::uint32_t {
-    bt709 = 1,
-    bt470m = 4,
-    bt470bg = 5,
-    smpte170m = 6,
-    smpte240m = 7,
-    film = 8,
-    bt2020 = 9,
-    xyz = 10,
-    dci_p3 = 11,
-    display_p3 = 12,
-    ebu3213 = 22,
-    adobe_rgb = 256,
-  };
-
-  // The curves of cameras for SDR video all stand for their display's: BT.1886, a gamma of 2.4.
-  enum class Transfer : std::uint32_t {
-    bt709 = 1,
-    gamma22 = 4,
-    gamma28 = 5,
-    bt601 = 6,
-    smpte240m = 7,
-    linear = 8,
-    srgb = 13,
-    bt2020_10 = 14,
-    bt2020_12 = 15,
-    pq = 16,
-    cinema = 17,
-    hlg = 18,
-    gamma18 = 256,
-    gamma20 = 257,
-    adobe_rgb = 258,
-  };
-
-  Primaries primaries = Primaries::bt709;
-  Transfer transfer = Transfer::srgb;
-  bool operator==(const Colorimetry&) const = default;
-};
-
 struct ColorRequest {
-  // The source's, if the caller knows it. A profile, or a colour space that H.273 cannot name, goes first.
-  // With neither, it is that of the file's code points, or else cinema's for XYZ, and sRGB for the rest.
+  // In place of the appearance's. A profile, or a colour space that H.273 cannot name, still goes first.
   std::optional<Colorimetry> source;
   Colorimetry target;
 
-  bool use_file = true;  // false if the caller has overruled the file's colour space, or chosen other bands
-  bool convert = true;   // false leaves colours as a PictureLayout does, and only divides out opacity
+  bool convert = true;  // false leaves colours as a PictureLayout does, and only divides out opacity
 
   float mastering_peak = 0;         // of a PQ source, in cd/m2; 0 if it is not known
   bool adapt_cinema_white = false;  // XYZ: show the DCI projector's white as the target's white
 
   bool operator==(const ColorRequest&) const = default;
+};
+
+// What a picture's colours are to become. Only the first converts those that have a name that displays know.
+enum class ColorGoal {
+  srgb,
+  display,  // others become sRGB
+  encoder,  // cinema's become BT.709, and others sRGB
+};
+
+// What is made of a picture's colours. The frames of a video usually share one.
+struct ColorPlan {
+  Appearance appearance;  // for the PictureLayout
+  YcbcrCoding ycbcr;      // likewise, if its format is YCbCr or gray and nothing asks for another
+  ColorRequest request;   // for ColorManager::transform
+
+  // The label of the result. If it is unspecified, the file's profile may be the label.
+  Colorimetry colorimetry;
+  bool keeps_profile = false;
+
+  bool has_own_colors = false;  // as in ColorTransform
+  std::vector<std::string> warnings;
+
+  // For the same picture in other colours than the goal's.
+  ColorRequest request_for(const Colorimetry& target) const {
+    ColorRequest other = request;
+    other.target = target;
+    return other;
+  }
+
+  bool operator==(const ColorPlan&) const = default;
 };
 
 // Immutable, and cheap to copy. It serves any image with the same colour boxes and appearance.
@@ -101,8 +88,12 @@ class JP2CUDA_API ColorManager {
   ColorManager& operator=(ColorManager&&) noexcept;
   ~ColorManager();
 
-  // For Decoder::submit, with a PictureLayout of this appearance. Code::unsupported names primaries or a
-  // transfer that are not listed above, unless source and target agree in them.
+  // The whole decision: Image::interpret, and what is then converted.
+  Result<ColorPlan> plan(const Image& image, const ColorContext& context = {},
+                         ColorGoal goal = ColorGoal::srgb) const noexcept;
+
+  // For Decoder::submit, with a layout of this appearance. Code::unsupported names primaries or a
+  // transfer that are not listed in Colorimetry, unless source and target agree in them.
   Result<ColorTransform> transform(const Image& image, const Appearance& appearance,
                                    const ColorRequest& request = {}) const noexcept;
 

@@ -26,6 +26,9 @@ class JP2CUDA_API Framer {
     bool junk = false;  // the skipped bytes are not just the last boxes of a file
   };
 
+  // Less junk than this between pictures is no lost frame.
+  static constexpr std::size_t kMinFrameBytes = 64;
+
   Framer();
   ~Framer();
   Framer(const Framer&) = delete;

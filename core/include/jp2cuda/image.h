@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "jp2cuda/appearance.h"
 #include "jp2cuda/range_reader.h"
 #include "jp2cuda/status.h"
 
@@ -36,17 +37,6 @@ struct ByteRange {
   bool operator==(const ByteRange&) const = default;
 };
 
-enum class ColorSpace { unknown, gray, rgb, ycbcr, xyz, cmyk };
-
-// How YCbCr values stand for colours. RGB and gray are of full range, unless their coding is `identity` with
-// limited range. That matrix is not for YCbCr.
-struct YcbcrCoding {
-  enum class Matrix { bt601, bt709, bt2020, identity };
-  Matrix matrix = Matrix::bt601;
-  bool full_range = false;
-  bool operator==(const YcbcrCoding&) const = default;
-};
-
 // One plane of the decoded picture: a component, or a palette column, in the order that the file gives.
 struct Channel {
   enum class Role { unstated, color, alpha, other };
@@ -67,11 +57,10 @@ struct UuidBox {
 struct Header {
   enum class Coder { classic, ht, mixed };
 
-  // Code points of ITU-T H.273.
-  struct ColorCodes {
-    std::uint32_t primaries;
-    std::uint32_t transfer;
-    bool operator==(const ColorCodes&) const = default;
+  // Pixels in a metre.
+  struct Resolution {
+    double across;
+    double down;
   };
 
   Size size;
@@ -89,14 +78,16 @@ struct Header {
 
   ColorSpace color_space = ColorSpace::unknown;  // by the boxes, or else the codestream
   std::optional<YcbcrCoding> ycbcr;
-  std::optional<ColorCodes> color_codes;
+  Colorimetry colorimetry = kUnspecifiedColorimetry;  // by a box with code points
+  std::optional<Resolution> resolution;
   double pixel_aspect = 0;  // width over height; 0 if the file does not say
   Bytes icc_profile;        // applied only by a ColorTransform
   std::vector<Bytes> xml;
   std::vector<UuidBox> uuids;
 };
 
-// The part of an image to decode. What is left out costs no work.
+// The part of an image to decode. What is left out costs no work. But a palette's indices mean nothing unless
+// they are exact, so all their layers are decoded, and `reduce` samples the full-size picture.
 struct Selection {
   std::uint32_t reduce = 0;    // resolution levels to drop
   std::uint32_t layers = 0;    // quality layers to decode; 0 is all
@@ -108,50 +99,6 @@ struct Extent {
   Size picture;
   std::vector<Size> channels;
 };
-
-// What the caller knows or wants about colour.
-struct ColorOptions {
-  std::vector<std::uint32_t> bands;           // one to four channels to show; empty is automatic
-  ColorSpace forced = ColorSpace::unknown;    // overrides the file
-  ColorSpace fallback = ColorSpace::unknown;  // for a file that does not say
-  std::optional<YcbcrCoding> fallback_ycbcr;
-};
-
-// Which channels make up the picture, and what their values mean.
-struct Appearance {
-  ColorSpace space = ColorSpace::unknown;
-  YcbcrCoding ycbcr;
-  std::vector<std::uint32_t> colors;  // one channel for gray, four for CMYK, otherwise three
-  std::optional<std::uint32_t> alpha;
-  bool operator==(const Appearance&) const = default;
-};
-
-// A matrix and a range, each of which may be unknown.
-struct StatedCoding {
-  std::optional<YcbcrCoding::Matrix> matrix;
-  std::optional<bool> full_range;
-};
-
-// ColorOptions, with what is known of the stream that the image came in.
-struct ColorContext {
-  ColorOptions options;
-  StatedCoding forced;        // overrides all else. Its range is also that of RGB and gray
-  StatedCoding stream;        // overrides the file. Its range is that of RGB only if its matrix is `identity`
-  bool in_container = false;  // or in RTP
-  bool has_frame_rate = false;
-  bool bgr = false;                // the order of an RGB picture's components, if it has no boxes
-  bool has_alpha = false;          // the component after the colours is opacity, if no box says what it is
-  std::uint32_t frame_height = 0;  // of the frame that the image is a field or a stripe of; 0 is its own
-};
-
-struct Interpretation {
-  Appearance appearance;
-  bool is_video = false;              // and not a still, whose YCbCr is by default full-range BT.601
-  std::vector<std::string> warnings;  // of components that are left out
-};
-
-// The coding that video of this height has by convention: limited range, BT.601 for SD and BT.709 above.
-JP2CUDA_API YcbcrCoding usual_video_coding(std::uint32_t height);
 
 // Cheap to copy and safe to share between threads. Decoding it again does not index it again.
 class JP2CUDA_API Image {

@@ -1,6 +1,8 @@
 // libjp2cuda: JPEG 2000 and HTJ2K decoding on NVIDIA GPUs. This header includes the whole API.
 #pragma once
 
+#include "jp2cuda/appearance.h"
+#include "jp2cuda/array.h"
 #include "jp2cuda/color.h"
 #include "jp2cuda/decoder.h"
 #include "jp2cuda/framer.h"

@@ -203,8 +203,9 @@ typedef struct jp2cuda_selection {
   int32_t has_region;
   uint32_t x, y, width, height;
 
-  /* The file's channels to give, in this order; none is all. They are not taken for YCbCr unless
-   * `color_space` says so. */
+  /* The channels to give, in this order; none is all. They are counted as the array has them with none
+   * chosen: the converted colours, and then the file's other channels. They are the file's own if
+   * `color_space` is set, or if JP2CUDA_COLOR_SRGB is to show one that is no colour. */
   uint32_t band_count;
   const uint32_t* bands;
 

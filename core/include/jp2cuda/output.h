@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "jp2cuda/array.h"
 #include "jp2cuda/image.h"
 
 namespace jp2cuda {
@@ -89,7 +90,7 @@ struct ChannelLayout {
   std::uint32_t sample_bytes = 4;  // 1, 2 or 4; signed channels are two's complement
 };
 
-using Layout = std::variant<ChannelLayout, PictureLayout>;
+using Layout = std::variant<ChannelLayout, PictureLayout, ArrayLayout>;
 
 // The bytes that are written in one plane. Nothing between the rows is touched.
 struct PlaneSize {

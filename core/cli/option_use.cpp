@@ -1,0 +1,59 @@
+#include "core/cli/option_use.h"
+
+namespace jp2cuda::cli {
+
+OptionUse::OptionUse(const Options& options) {
+  unused_ = {{"playlist", "a package's folder"},
+             {"keys", "an encrypted package"},
+             {"eye", "a stereo package"},
+             {"matrix", "YCbCr"},
+             {"range", "YCbCr, and for RGB and gray in PNG, PNM and Y4M"},
+             {"color-management", "PNG, PNM and Y4M, and for colours that TIFF cannot label"},
+             {"adapt-cinema-white", "XYZ that is converted for PNG, PNM or Y4M"}};
+  if (options.action == Options::Action::info) {
+    for (const char* option : {"reduce", "layers", "region", "components", "color-space", "format",
+                               "max-pixels", "salvage", "stats"}) {
+      unused_.emplace(option, "decoding");
+    }
+  }
+  std::erase_if(unused_, [&](const auto& entry) { return !options.given.contains(entry.first); });
+}
+
+void OptionUse::applies(const char* option, bool condition) {
+  if (condition && !unused_.empty()) unused_.erase(option);
+}
+
+void OptionUse::see(const Input& input) {
+  const package::Composition* composition = input.composition();
+  if (!composition) return;
+  applies("playlist", input.has_playlists());
+  for (const package::Clip& clip : composition->picture.clips) {
+    applies("eye", clip.is_stereo());
+    applies("keys", clip.descriptor().key_id.has_value());
+  }
+}
+
+void OptionUse::see(const ColorPlan& picture) {
+  const ColorSpace space = picture.appearance.space;
+  applies("matrix", space == ColorSpace::ycbcr);
+  applies("range", space == ColorSpace::ycbcr || space == ColorSpace::rgb || space == ColorSpace::gray);
+  applies("color-management", true);
+  applies("adapt-cinema-white", space == ColorSpace::xyz);
+}
+
+void OptionUse::see(const ArrayPlan& array) {
+  const bool ycbcr = array.layout.picture && array.layout.picture->space == ColorSpace::ycbcr;
+  applies("matrix", ycbcr);
+  applies("range", ycbcr);
+  applies("color-management", array.is_managed);
+}
+
+std::vector<std::string> OptionUse::warnings() const {
+  std::vector<std::string> warnings;
+  warnings.reserve(unused_.size());
+  for (const auto& [option, purpose] : unused_)
+    warnings.push_back(concat("--", option, " applies to no input: it is for ", purpose));
+  return warnings;
+}
+
+}  // namespace jp2cuda::cli
