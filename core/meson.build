@@ -8,6 +8,12 @@ foreach folder : ['codestream', 'runtime', 'color', 'layout', 'packets', 'batch'
   subdir(folder)
 endforeach
 
+# For every shared object that has C++ in it. unwinder.cpp says why.
+one_unwinder = declare_dependency(
+  link_whole: static_library('one-unwinder', 'runtime/unwinder.cpp', pic: true, override_options: 'b_lto=false'),
+  link_args: ['-Wl,--wrap=__gxx_personality_v0', '-Wl,--wrap=_Unwind_Resume'],
+  dependencies: dependency('dl'))
+
 # Tests reach the insides through this; everything else links the shared library.
 core = static_library('jp2cuda-core', core_sources,
   cpp_args: core_args, include_directories: includes, dependencies: core_dependencies, pic: true)
@@ -19,7 +25,7 @@ endif
 soversion = 1
 library = shared_library('jp2cuda',
   link_whole: core,
-  dependencies: core_dependencies,
+  dependencies: [core_dependencies, one_unwinder],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
   soversion: soversion,

@@ -2,7 +2,7 @@ gdal = dependency('gdal', version: '>= 3.6', method: 'pkg-config', required: get
 if gdal.found()
   shared_module('gdal_JP2CUDA', 'band.cpp', 'dataset.cpp', 'driver.cpp', 'palette.cpp', 'picture.cpp', 'virtual_file.cpp',
     name_prefix: '',
-    dependencies: [library_dependency, gdal],
+    dependencies: [library_dependency, gdal, one_unwinder],
     install: true,
     install_dir: get_option('libdir') / 'gdalplugins',
     install_rpath: library_rpath)

@@ -29,7 +29,7 @@ package_files = files(
 # A wheel has the library inside the module, where no other libjp2cuda can take its place.
 python.extension_module('_native', native_sources,
   include_directories: includes,
-  dependencies: [wheel ? core_dependency : library_dependency, nanobind],
+  dependencies: [wheel ? core_dependency : library_dependency, nanobind, one_unwinder],
   link_args: '-Wl,--version-script=' + native_exports,
   subdir: 'jp2cuda',
   install: wheel)
