@@ -78,6 +78,14 @@ const char* jp2cuda_backend_name(jp2cuda_backend backend) {
   return backend >= 0 && backend <= JP2CUDA_BACKEND_EMULATED ? name(Backend(backend)) : nullptr;
 }
 
+jp2cuda_status jp2cuda_backend_resolve(jp2cuda_backend backend, jp2cuda_backend* resolved,
+                                       jp2cuda_error* error) {
+  return call(error, [&] {
+    const auto asked = enumerator<Backend>(backend, JP2CUDA_BACKEND_EMULATED, "the backend");
+    required(resolved, "the place for the backend") = jp2cuda_backend(resolve_backend(asked));
+  });
+}
+
 jp2cuda_status jp2cuda_probe(jp2cuda_backend backend, jp2cuda_error* error) {
   return call(error,
               [&] { unwrap(probe(enumerator<Backend>(backend, JP2CUDA_BACKEND_EMULATED, "the backend"))); });

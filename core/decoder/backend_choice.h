@@ -11,6 +11,10 @@ struct BackendChoice {
   std::string description;
 };
 
+// As the public resolve() and probe(), but they throw.
+Backend resolve_backend(Backend backend);
+void require_usable(Backend backend);
+
 BackendChoice choose_backend(const Config& config);
 
 }  // namespace jp2cuda

@@ -53,11 +53,12 @@ Status check_output_size(Size picture, u64 host_bytes, u64 max_pixels) noexcept 
   });
 }
 
+Result<Backend> resolve(Backend backend) noexcept {
+  return guarded([&] { return resolve_backend(backend); });
+}
+
 Status probe(Backend backend) noexcept {
-  return status_of([&] {
-    if (backend == Backend::cuda) probe_cuda();
-    if (backend == Backend::emulated) open_emulated_device();
-  });
+  return status_of([&] { require_usable(backend); });
 }
 
 Result<Decoder> Decoder::create(const Config& config) noexcept {

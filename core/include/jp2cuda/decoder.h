@@ -14,7 +14,7 @@
 namespace jp2cuda {
 
 enum class Backend {
-  automatic,  // cuda if there is a GPU, otherwise cpu
+  automatic,  // the one that JP2CUDA_BACKEND names; else cuda if there is a GPU, otherwise cpu
   cuda,
   cpu,       // OpenJPEG
   emulated,  // the CUDA kernels on the host; only in development builds
@@ -30,6 +30,10 @@ JP2CUDA_API std::uint64_t host_memory() noexcept;
 // more than half of host_memory(). Call it before taking that memory.
 JP2CUDA_API Status check_output_size(Size picture, std::uint64_t host_bytes,
                                      std::uint64_t max_pixels) noexcept;
+
+// What the backend stands for in this environment. It is automatic only if the host is left to decide, and
+// an error if JP2CUDA_BACKEND names no backend. It does not start CUDA.
+JP2CUDA_API Result<Backend> resolve(Backend backend) noexcept;
 
 // Ok if the backend could be used here; otherwise why not. It creates no CUDA context.
 JP2CUDA_API Status probe(Backend backend) noexcept;

@@ -264,13 +264,18 @@ typedef struct jp2cuda_decoder jp2cuda_decoder;
 
 typedef int32_t jp2cuda_backend;
 enum {
-  JP2CUDA_BACKEND_AUTO, /* cuda if there is a GPU, otherwise cpu */
+  JP2CUDA_BACKEND_AUTO, /* what the variable JP2CUDA_BACKEND names; else cuda if there is a GPU, or cpu */
   JP2CUDA_BACKEND_CUDA,
   JP2CUDA_BACKEND_CPU,     /* OpenJPEG */
   JP2CUDA_BACKEND_EMULATED /* the CUDA kernels on the host; only in development builds */
 };
 
 const char* jp2cuda_backend_name(jp2cuda_backend backend); /* "auto", "cuda" and so on; NULL past the last */
+
+/* What the backend stands for in this environment. It is auto only if the host is left to decide, and an
+ * error if JP2CUDA_BACKEND names no backend. It does not start CUDA. */
+jp2cuda_status jp2cuda_backend_resolve(jp2cuda_backend backend, jp2cuda_backend* resolved,
+                                       jp2cuda_error* error);
 
 /* JP2CUDA_OK if the backend could be used here; otherwise why not. It creates no CUDA context. */
 jp2cuda_status jp2cuda_probe(jp2cuda_backend backend, jp2cuda_error* error);
@@ -345,7 +350,8 @@ jp2cuda_status jp2cuda_buffer_write(jp2cuda_buffer* buffer, size_t offset, const
                                     jp2cuda_error* error);
 
 /* Every job that writes it must have finished. Device memory may still be in use by work that is queued on
- * any stream: it is not reused until that has ended. */
+ * any stream: it is not reused until that has ended. A graph is queued when it is launched, and not while it
+ * is captured. */
 void jp2cuda_buffer_release(jp2cuda_buffer* buffer);
 
 /* ---- Jobs ---- */
