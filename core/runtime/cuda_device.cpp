@@ -61,6 +61,12 @@ class CudaStream final : public Stream {
     });
   }
 
+  void copy_and_wait(void* to, Bytes from) {
+    context_->call("to copy",
+                   [&] { return cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyDefault, stream_); });
+    context_->call("to copy", [&] { return cudaStreamSynchronize(stream_); });
+  }
+
   void launch(const kernels::Launch& launch) override {
     context_->call("to launch a kernel",
                    [&] { return cudaError_t(kernels::launch_on_cuda(launch, stream_)); });
@@ -148,20 +154,42 @@ class CudaDevice final : public Device {
   }
 
   void copy(void* to, Bytes from) override {
-    context_->call("to copy", [&] { return cudaMemcpy(to, from.data(), from.size(), cudaMemcpyDefault); });
-    context_->call("to copy", [] { return cudaStreamSynchronize(cudaStreamLegacy); });
+    CudaStream stream(context_);
+    if (const auto event = record(cudaStreamLegacy)) stream.follow(*event);
+    stream.copy_and_wait(to, from);
   }
 
-  void synchronize() override { context_->call("to wait for the GPU", cudaDeviceSynchronize); }
-
   std::unique_ptr<Event> record(void* other_stream) override {
-    auto event = std::make_unique<CudaEvent>(context_);
-    context_->call("to record an event in after_stream",
-                   [&] { return cudaEventRecord(event->handle(), static_cast<cudaStream_t>(other_stream)); });
+    auto* const stream = static_cast<cudaStream_t>(other_stream);
+    std::unique_ptr<CudaEvent> event;
+    context_->call("to record an event in after_stream", [&] {
+      if (is_held_by_capture(stream)) return wait_for_all_streams();
+      if (const cudaError_t state = cudaStreamQuery(stream); state != cudaErrorNotReady) return state;
+      event = std::make_unique<CudaEvent>(context_);
+      return cudaEventRecord(event->handle(), stream);
+    });
     return event;
   }
 
  private:
+  // To use a stream that is being captured would spoil the graph. So would any use of the legacy stream while
+  // one that it synchronizes with is being captured.
+  static bool is_held_by_capture(cudaStream_t stream) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    if (cudaStreamIsCapturing(stream, &status) == cudaErrorStreamCaptureImplicit) {
+      static_cast<void>(cudaGetLastError());
+      return true;
+    }
+    return status != cudaStreamCaptureStatusNone;
+  }
+
+  // See Device::free.
+  static cudaError_t wait_for_all_streams() {
+    void* memory = nullptr;
+    const cudaError_t result = cudaMalloc(&memory, 1);
+    return result == cudaSuccess ? cudaFree(memory) : result;
+  }
+
   bool takes_huge_pages(u64 bytes) const { return can_register_ && bytes >= kHugePage; }
 
   // Pinning huge pages of our own is many times quicker than asking CUDA for memory, and so is writing to

@@ -64,6 +64,9 @@ class Device {
 
   // Kernels can also write to pinned memory. Running out is Code::out_of_memory.
   virtual u8* allocate(MemoryKind kind, u64 bytes) = 0;
+
+  // Waits for all that is queued on any stream, the application's included. It is the only such wait that
+  // leaves another thread's graph capture whole: cudaDeviceSynchronize and cuCtxRecordEvent both spoil it.
   virtual void free(MemoryKind kind, u8* memory, u64 bytes) noexcept = 0;
 
   // Whether Stream::upload can take these bytes from where they lie.
@@ -75,12 +78,10 @@ class Device {
   // Copies to or from device memory, after the work on the default stream, and waits for that.
   virtual void copy(void* to, Bytes from) = 0;
 
-  // Waits for all that is queued on any stream, the application's included.
-  virtual void synchronize() = 0;
-
   virtual std::unique_ptr<Stream> create_stream() = 0;
 
-  // The end of what is now queued on a cudaStream_t, as the calling thread names it.
+  // The end of what is now queued on a cudaStream_t, as the calling thread names it. Null if all of that
+  // has ended.
   virtual std::unique_ptr<Event> record(void* other_stream) = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "core/runtime/device_loans.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/codestream/error.h"
@@ -68,9 +69,11 @@ void DeviceLoans::reclaim() {
   std::unique_lock lock(mutex_);
   buffers.swap(set_aside_);
   set_aside_bytes_ = 0;
-  lock.unlock();
   if (buffers.empty()) return;
-  device_->synchronize();
+  const auto smallest = std::ranges::min_element(buffers, {}, &Buffer::size);
+  pool_.discard(*smallest);
+  lock.unlock();
+  *smallest = {};  // waits for the work that may use any of them
   dropped.reserve(buffers.size());
   lock.lock();
   for (Buffer& buffer : buffers) dropped.push_back(pool_.give_back(std::move(buffer)));

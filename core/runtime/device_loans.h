@@ -1,8 +1,8 @@
 // Device memory that a caller keeps for as long as it likes, such as a tensor's.
 //
 // When a buffer comes back, the caller's kernels may still be queued on it, in streams that we do not know.
-// So it is set aside until the whole device has been waited for. That is slow, and is done only once enough
-// buffers have gathered to share its cost.
+// So it is set aside until one of those that are set aside is freed, which waits for them all. That is slow,
+// and is done only once enough buffers have gathered to share its cost.
 #pragma once
 
 #include <mutex>

@@ -159,7 +159,6 @@ class EmulatedDevice final : public Device {
   }
 
   void copy(void* to, Bytes from) override { std::memcpy(to, from.data(), from.size()); }
-  void synchronize() override { executor_->wait_for_all(); }
 
   std::unique_ptr<Event> record(void* /*other_stream*/) override { return std::make_unique<Event>(); }
 

@@ -9,6 +9,7 @@ runtime_test_sources = files(
   'damage_test.cpp',
   'depth_control_test.cpp',
   'device_failure_test.cpp',
+  'device_loans_test.cpp',
   'early_upload_test.cpp',
   'exit_guard_test.cpp',
   'host_test.cpp',
