@@ -26,14 +26,35 @@ bool has_streams() {
   return has;
 }
 
+template <class Function>
+Function* driver_function(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
+}
+
+// Gives this thread's former mode.
+std::optional<int> exchange_capture_mode(int mode) {
+  static auto* const exchange = driver_function<CUresult(int*)>("cuThreadExchangeStreamCaptureMode");
+  return exchange && exchange(&mode) == CUDA_SUCCESS ? std::optional(mode) : std::nullopt;
+}
+
 }  // namespace
 
 const bool CudaMemory::kBuilt = true;
 const GstMapFlags CudaMemory::kMapFlag = GstMapFlags(GST_MAP_CUDA);
+void* const CudaMemory::kAfterConsumers = CU_STREAM_LEGACY;
+
+CudaMemory::BesideCaptures::BesideCaptures(bool uses_cuda) {
+  if (uses_cuda) other_mode_ = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+}
+
+CudaMemory::BesideCaptures::~BesideCaptures() {
+  if (other_mode_) exchange_capture_mode(*other_mode_);
+}
 
 bool CudaMemory::open(GstElement* element, int device) {
   if (!gst_cuda_load_library()) return false;
   gst_cuda_memory_init_once();
+  const BesideCaptures beside_captures(true);
   if (context_ && device >= 0) {
     guint current = 0;
     g_object_get(context_, "cuda-device-id", &current, nullptr);
@@ -42,17 +63,23 @@ bool CudaMemory::open(GstElement* element, int device) {
   return gst_cuda_ensure_element_context(element, device, &context_);
 }
 
-void CudaMemory::close() { gst_clear_object(&context_); }
+void CudaMemory::close() {
+  const std::lock_guard lock(mutex_);
+  const BesideCaptures beside_captures(context_ != nullptr);
+  gst_clear_object(&context_);
+}
 
 void CudaMemory::set_context(GstElement* element, GstContext* context, int device) {
   if (gst_context_has_context_type(context, GST_CUDA_CONTEXT_TYPE)) {
+    const std::lock_guard lock(mutex_);
     gst_cuda_handle_set_context(element, context, device, &context_);
   }
 }
 
 bool CudaMemory::answer(GstElement* element, GstQuery* query) const {
-  return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && context_ &&
-         gst_cuda_handle_context_query(element, query, context_);
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CONTEXT) return false;
+  const std::lock_guard lock(mutex_);
+  return context_ && gst_cuda_handle_context_query(element, query, context_);
 }
 
 void CudaMemory::share_with(Config& config) const {
@@ -101,8 +128,7 @@ void CudaMemory::mend_layout(GstBuffer* buffer) {
 // GStreamer's loader has no memset before 1.24. A stream of its own keeps the wait clear of others' work.
 bool CudaMemory::clear_once(const GstMapInfo& map) const {
   using Memset = CUresult(CUdeviceptr, unsigned char, std::size_t, CUstream);
-  static auto* const set_bytes =
-      reinterpret_cast<Memset*>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemsetD8Async"));
+  static auto* const set_bytes = driver_function<Memset>("cuMemsetD8Async");
   static const GQuark kCleared = g_quark_from_static_string("jp2cuda-cleared");
   if (gst_mini_object_get_qdata(GST_MINI_OBJECT(map.memory), kCleared)) return true;
   if (!set_bytes || !gst_cuda_context_push(context_)) return false;
@@ -115,16 +141,6 @@ bool CudaMemory::clear_once(const GstMapInfo& map) const {
   gst_cuda_context_pop(nullptr);
   if (cleared) gst_mini_object_set_qdata(GST_MINI_OBJECT(map.memory), kCleared, map.memory, nullptr);
   return cleared;
-}
-
-// A consumer reads memory from no pool on a stream of its own choice. The legacy stream waits for all of
-// GStreamer's.
-void* CudaMemory::stream_of(GstBuffer* buffer) {
-  if (has_streams() && !buffer->pool) return CU_STREAM_LEGACY;
-  static auto* const get_stream = newer_function<void*(GstMemory*)>("gst_cuda_memory_get_stream");
-  static auto* const get_handle = newer_function<void*(void*)>("gst_cuda_stream_get_handle");
-  void* stream = get_stream && get_handle ? get_stream(gst_buffer_peek_memory(buffer, 0)) : nullptr;
-  return stream ? get_handle(stream) : nullptr;
 }
 
 }  // namespace jp2cuda::gst

@@ -1,6 +1,9 @@
 // The element's dealings with GStreamer's CUDA library: the pipeline's context, and CUDA memory.
 #pragma once
 
+#include <mutex>
+#include <optional>
+
 #include "gst/handles.h"
 #include "jp2cuda/decoder.h"
 
@@ -13,12 +16,28 @@ class CudaMemory {
   static const bool kBuilt;
   static const GstMapFlags kMapFlag;
 
+  // A consumer may release a frame while its kernel still reads it, on a stream that need not be the
+  // memory's. This is the legacy stream, which waits for every stream that GStreamer makes.
+  static void* const kAfterConsumers;
+
+  // While it lives, what this thread allocates, frees or waits for spoils no other thread's graph capture.
+  class BesideCaptures {
+   public:
+    explicit BesideCaptures(bool uses_cuda);
+    ~BesideCaptures();
+    BesideCaptures(const BesideCaptures&) = delete;
+    BesideCaptures& operator=(const BesideCaptures&) = delete;
+
+   private:
+    std::optional<int> other_mode_;
+  };
+
   // Takes the pipeline's context or makes one, unless it has one on that device; false if that fails. It
   // calls back into set_context().
   bool open(GstElement* element, int device);
   void close();
-  bool is_open() const { return context_ != nullptr; }
 
+  // For any thread, in any state.
   void set_context(GstElement* element, GstContext* context, int device);
   bool answer(GstElement* element, GstQuery* query) const;
 
@@ -40,10 +59,8 @@ class CudaMemory {
   // fails.
   bool clear_once(const GstMapInfo& map) const;
 
-  // The stream on which a consumer may still be reading the buffer; null if there is none.
-  static void* stream_of(GstBuffer* buffer);
-
  private:
+  mutable std::mutex mutex_;  // held to give or take the context, and by the threads that may come meanwhile
   _GstCudaContext* context_ = nullptr;
 };
 

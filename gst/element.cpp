@@ -37,7 +37,7 @@ struct State {
     return settings;
   }
 
-  // For threads other than the streaming one, which may come while the element is stopped.
+  // For those that do not hold the stream lock. Those that do have a session while the input is running.
   template <class Function>
   void with_session(Function function) {
     const std::lock_guard lock(mutex);
@@ -67,19 +67,29 @@ G_DEFINE_TYPE(GstJp2CudaDec, jp2cuda_dec, GST_TYPE_VIDEO_DECODER)
 State& state_of(void* element) { return *static_cast<GstJp2CudaDec*>(element)->state; }
 GstVideoDecoderClass* base() { return GST_VIDEO_DECODER_CLASS(jp2cuda_dec_parent_class); }
 
+// The decoder's settings, with the backend resolved and the CUDA context open; or else it posts an error.
 // Having no GPU is an error only for backend=cuda. Having one that cannot be used always is.
-gboolean open(GstVideoDecoder* element) {
+std::optional<Config> open_backend(GstVideoDecoder* element) {
   State& state = state_of(element);
-  const Config config = state.current_settings().config;
-  if (config.backend != Backend::automatic && config.backend != Backend::cuda) return TRUE;
+  Config config = state.current_settings().config;
+  const Result<Backend> backend = resolve(config.backend);
+  if (!backend.ok()) {
+    GST_ELEMENT_ERROR(element, RESOURCE, SETTINGS, ("%s", backend.status().message.c_str()), (nullptr));
+    return std::nullopt;
+  }
+  config.backend = *backend;
+  if (config.backend != Backend::automatic && config.backend != Backend::cuda) return config;
   Status gpu = probe(Backend::cuda);
   if (gpu.ok() && !state.cuda.open(GST_ELEMENT(element), config.device)) {
     gpu = {Code::device, "no CUDA context can be made on GPU " + std::to_string(std::max(config.device, 0))};
   }
-  if (gpu.ok() || (gpu.code == Code::no_device && config.backend == Backend::automatic)) return TRUE;
+  if (gpu.ok()) state.cuda.share_with(config);
+  if (gpu.ok() || (gpu.code == Code::no_device && config.backend == Backend::automatic)) return config;
   GST_ELEMENT_ERROR(element, RESOURCE, NOT_FOUND, ("%s", gpu.message.c_str()), (nullptr));
-  return FALSE;
+  return std::nullopt;
 }
+
+gboolean open(GstVideoDecoder* element) { return open_backend(element).has_value(); }
 
 gboolean close(GstVideoDecoder* element) {
   state_of(element).cuda.close();
@@ -88,24 +98,23 @@ gboolean close(GstVideoDecoder* element) {
 
 gboolean start(GstVideoDecoder* element) {
   State& state = state_of(element);
-  if (!open(element)) return FALSE;  // the backend or the device may have been changed in READY
-  Config config = state.current_settings().config;
-  if (state.cuda.is_open()) state.cuda.share_with(config);
-  Result<Decoder> decoder = Decoder::create(config);
+  const std::optional<Config> config = open_backend(element);  // it may have been changed in READY
+  if (!config) return FALSE;
+  Result<Decoder> decoder = Decoder::create(*config);
   if (!decoder.ok()) {
     GST_ELEMENT_ERROR(element, RESOURCE, NOT_FOUND, ("%s", decoder.status().message.c_str()), (nullptr));
     return FALSE;
   }
   GST_INFO_OBJECT(element, "decoding with %s: %s", name(decoder->backend()), decoder->description().c_str());
-  if (decoder->backend() == Backend::cpu && config.backend == Backend::automatic) {
+  if (decoder->backend() == Backend::cpu && config->backend == Backend::automatic) {
     GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND,
                         ("Decoding on the CPU with %s", decoder->description().c_str()), (nullptr));
   }
-  state.input.start(config.max_memory);
-  const std::lock_guard lock(state.mutex);
+  std::unique_lock lock(state.mutex);
   state.session =
-      std::make_unique<Session>(element, state.base_chain, std::move(*decoder), state.cuda, config);
-  state.input.set_allocator(state.session->allocator());
+      std::make_unique<Session>(element, state.base_chain, std::move(*decoder), state.cuda, *config);
+  lock.unlock();
+  state.input.start(config->max_memory, state.session->allocator().get());
   return TRUE;
 }
 
@@ -127,12 +136,17 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   if (change == GST_STATE_CHANGE_PAUSED_TO_READY) {
     state_of(element).with_session([](Session& session) { session.begin_flush(); });
   }
-  return GST_ELEMENT_CLASS(base())->change_state(element, change);
+  const GstStateChangeReturn result = GST_ELEMENT_CLASS(base())->change_state(element, change);
+  if (change == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE) {
+    stop(GST_VIDEO_DECODER(element));  // the base class does not, if it was a pad that failed
+  }
+  return result;
 }
 
 gboolean activate(GstPad* pad, GstObject* element) {
   State& state = state_of(element);
-  std::shared_ptr<const Picture> still = pull_still(pad, state.current_settings().selection);
+  std::shared_ptr<const Picture> still =
+      state.input.is_running() ? pull_still(pad, state.current_settings().selection) : nullptr;
   return still ? state.input.play(std::move(still)) : gst_pad_activate_mode(pad, GST_PAD_MODE_PUSH, TRUE);
 }
 
@@ -156,7 +170,7 @@ gboolean decide_allocation(GstVideoDecoder* element, GstQuery* query) {
 }
 
 gboolean propose_allocation(GstVideoDecoder* element, GstQuery* query) {
-  GstAllocator* allocator = state_of(element).session->allocator();
+  GstAllocator* allocator = state_of(element).session->allocator().get();
   if (allocator) gst_query_add_allocation_param(query, allocator, nullptr);
   return TRUE;
 }
@@ -173,7 +187,9 @@ gboolean sink_event(GstVideoDecoder* element, GstEvent* incoming) {
   if (type == GST_EVENT_FLUSH_START) state.with_session([](Session& session) { session.begin_flush(); });
   if (!GST_EVENT_IS_SERIALIZED(incoming)) return base()->sink_event(element, incoming);
 
-  Owned<GstEvent> event = state.input.on_event(Owned<GstEvent>(incoming));
+  Owned<GstEvent> event(incoming);
+  if (!state.input.is_running()) return FALSE;
+  event = state.input.on_event(std::move(event));
   // Some streams have these at every frame, so they take their turn in the queue instead of waiting for it.
   if (type == GST_EVENT_CAPS || type == GST_EVENT_TAG || type == GST_EVENT_CUSTOM_DOWNSTREAM) {
     state.session->queue().push([element, event = event.release()] { base()->sink_event(element, event); });
@@ -192,12 +208,22 @@ gboolean source_event(GstVideoDecoder* element, GstEvent* event) {
 
 gboolean sink_query(GstVideoDecoder* element, GstQuery* query) {
   State& state = state_of(element);
+  if (GST_QUERY_IS_SERIALIZED(query) && !state.input.is_running()) return FALSE;
   if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) state.session->queue().drain();
-  return state.cuda.answer(GST_ELEMENT(element), query) || base()->sink_query(element, query);
+  bool answered = false;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM) {
+    state.with_session([&](Session& session) { answered = session.allocator().answer(query); });
+  }
+  return answered || state.cuda.answer(GST_ELEMENT(element), query) || base()->sink_query(element, query);
 }
 
 gboolean source_query(GstVideoDecoder* element, GstQuery* query) {
   State& state = state_of(element);
+  // The base class would work a position out of a segment that it does not have.
+  if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION &&
+      (!state.input.is_running() || element->output_segment.format != GST_FORMAT_TIME)) {
+    return gst_pad_peer_query(GST_VIDEO_DECODER_SINK_PAD(element), query);
+  }
   return state.input.answer(query) || state.cuda.answer(GST_ELEMENT(element), query) ||
          base()->src_query(element, query);
 }

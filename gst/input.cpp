@@ -24,8 +24,9 @@ std::optional<GstSegment> segment_of_seek(GstEvent* event) {
 
 }  // namespace
 
-void Input::start(std::uint64_t max_memory) {
+void Input::start(std::uint64_t max_memory, GstAllocator* allocator) {
   splitter_.emplace(GST_PAD_PARENT(pad_), max_memory);
+  splitter_->set_allocator(allocator);
   hints_ = std::make_shared<InputHints>(nullptr);
   gst_segment_init(&segment_, GST_FORMAT_TIME);
   const std::scoped_lock lock(seek_mutex_, mutex_);
@@ -60,6 +61,7 @@ bool Input::play(std::shared_ptr<const Picture> still) {
 }
 
 GstFlowReturn Input::chain(Owned<GstBuffer> buffer) {
+  if (!running_) return GST_FLOW_FLUSHING;
   short_frame_timer_ = {};
   const GstFlowReturn flow = deliver(assembler_.push(splitter_->push(std::move(buffer), timed_), hints_));
   if (pictures_ == 1 && splitter_->is_within_picture()) {

@@ -2,6 +2,7 @@
 // whole, timed pictures. It also answers the seeks that upstream cannot.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -17,16 +18,22 @@ class Input {
 
   Input(GstPad* sink, Deliver deliver) : pad_(sink), deliver_(std::move(deliver)) {}
 
-  void start(std::uint64_t max_memory);
+  void start(std::uint64_t max_memory, GstAllocator* allocator = nullptr);
   void set_allocator(GstAllocator* allocator) { splitter_->set_allocator(allocator); }
+
+  // It waits for whoever holds the pad's stream lock.
   void stop();
+
+  // Queries reach a pad that is inactive, and anyone may activate one, so the element may be stopped when
+  // something comes. If this is true under the stream lock, stop() does not return until that is released.
+  bool is_running() const { return running_; }
 
   // In place of upstream's pushing, for a pad that is active in pull mode.
   bool play(std::shared_ptr<const Picture> still);
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);
 
-  // Returns the event that is to go on in its place.
+  // Only while it is running. Returns the event that is to go on in its place.
   Owned<GstEvent> on_event(Owned<GstEvent> event);
 
   // `send_upstream` passes the seek on as it is.
@@ -69,7 +76,7 @@ class Input {
 
   std::mutex seek_mutex_;  // one seek at a time, and none during stop()
   guint32 last_seek_ = GST_SEQNUM_INVALID;
-  bool running_ = false;
+  std::atomic<bool> running_ = false;
 
   std::mutex mutex_;  // for the rest, which both sides use
   bool timed_ = true;

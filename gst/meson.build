@@ -1,7 +1,8 @@
 gst = dependency('gstreamer-1.0', version: '>= 1.22', include_type: 'system')
 gst_video = [gst, dependency('gstreamer-video-1.0', include_type: 'system')]
-plugin_dependencies = [library_dependency, gst_video, threads]
+plugin_dependencies = [library_dependency, gst_video, threads, one_unwinder]
 plugin_sources = files(
+  'allocation_filter.cpp',
   'assembler.cpp',
   'cuda_frame_cache.cpp',
   'element.cpp',

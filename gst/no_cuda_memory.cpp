@@ -5,6 +5,10 @@ namespace jp2cuda::gst {
 
 const bool CudaMemory::kBuilt = false;
 const GstMapFlags CudaMemory::kMapFlag = GST_MAP_WRITE;
+void* const CudaMemory::kAfterConsumers = nullptr;
+
+CudaMemory::BesideCaptures::BesideCaptures(bool /*uses_cuda*/) {}
+CudaMemory::BesideCaptures::~BesideCaptures() { other_mode_.reset(); }
 
 bool CudaMemory::open(GstElement* /*element*/, int /*device*/) { return false; }
 void CudaMemory::close() {}
@@ -17,6 +21,5 @@ Owned<GstMemory> CudaMemory::new_memory(const GstVideoInfo& /*info*/) const { re
 Owned<GstBuffer> CudaMemory::buffer_of(GstMemory* /*memory*/) { return nullptr; }
 void CudaMemory::mend_layout(GstBuffer* /*buffer*/) {}
 bool CudaMemory::clear_once(const GstMapInfo& /*map*/) const { return false; }
-void* CudaMemory::stream_of(GstBuffer* /*buffer*/) { return nullptr; }
 
 }  // namespace jp2cuda::gst

@@ -30,6 +30,12 @@ bool activate(GstBufferPool* pool, const OutputFormat& format, guint min, guint 
 OutputBuffers::OutputBuffers(Decoder& decoder, const CudaMemory& cuda, const Config& config)
     : decoder_(decoder), cuda_(cuda), cuda_frames_(cuda, max_idle_cuda_bytes(config)) {}
 
+OutputBuffers::~OutputBuffers() {
+  const CudaMemory::BesideCaptures beside_captures(decoder_.backend() == Backend::cuda);
+  begin_run(nullptr);
+  cuda_frames_.clear();
+}
+
 void OutputBuffers::begin_run(std::shared_ptr<Output> output) {
   set_pool(nullptr);
   output_ = std::move(output);

@@ -14,7 +14,7 @@ namespace jp2cuda::gst {
 class OutputBuffers {
  public:
   OutputBuffers(Decoder& decoder, const CudaMemory& cuda, const Config& config);
-  ~OutputBuffers() { begin_run(nullptr); }
+  ~OutputBuffers();
   OutputBuffers(const OutputBuffers&) = delete;
   OutputBuffers& operator=(const OutputBuffers&) = delete;
 

@@ -35,7 +35,6 @@ class Parser {
   GstFlowReturn push(const Picture& picture, const Coded& coded, Owned<GstBuffer> buffer);
   Owned<GstCaps> choose_caps(const Description& description) const;
   GstFlowReturn negotiate(const Description& description);
-  void adopt_allocator(GstCaps* caps);
   void push_held_events();
 
   GstElement* element_;
@@ -107,28 +106,26 @@ Owned<GstCaps> Parser::choose_caps(const Description& description) const {
 // An autoplugger links downstream while it holds up the caps or the allocation query, so it may take two
 // rounds.
 GstFlowReturn Parser::negotiate(const Description& description) {
+  const bool has_pushed = caps_ != nullptr;
   for (int round = 0; round < 2 && (gst_pad_check_reconfigure(source_) || described_ != description);
        ++round) {
     described_.reset();
     Owned<GstCaps> caps = choose_caps(description);
     if (GST_PAD_IS_FLUSHING(source_)) return GST_FLOW_FLUSHING;
     if (!caps) return GST_FLOW_NOT_NEGOTIATED;
-    const bool first = !caps_;
-    if (first || !gst_pad_has_current_caps(source_) || !gst_caps_is_equal(caps.get(), caps_.get())) {
+    if (!caps_ || !gst_pad_has_current_caps(source_) || !gst_caps_is_equal(caps.get(), caps_.get())) {
       gst_pad_set_caps(source_, caps.get());
     }
     caps_ = std::move(caps);
     push_held_events();
-    if (first || round > 0) adopt_allocator(caps_.get());
+    if (!has_pushed)
+      gst_pad_peer_query(source_, Owned<GstQuery>(gst_query_new_allocation(caps_.get(), FALSE)).get());
+    // Pictures that come in chunks are gathered in the decoder's pinned memory, if the decoder follows.
+    input_.set_allocator(PinnedAllocator::offered_to(source_).get());
     if (GST_PAD_IS_FLUSHING(source_)) return GST_FLOW_FLUSHING;
     described_ = description;
   }
   return GST_FLOW_OK;
-}
-
-// Pictures that come in chunks are gathered in the decoder's pinned memory, if the decoder is what follows.
-void Parser::adopt_allocator(GstCaps* caps) {
-  input_.set_allocator(PinnedAllocator::offered_to(source_, caps).get());
 }
 
 void Parser::push_held_events() {
@@ -137,6 +134,7 @@ void Parser::push_held_events() {
 
 bool Parser::on_event(Owned<GstEvent> event) {
   if (!GST_EVENT_IS_SERIALIZED(event.get())) return gst_pad_push_event(source_, event.release());
+  if (!input_.is_running()) return false;
   event = input_.on_event(std::move(event));
   const GstEventType type = GST_EVENT_TYPE(event.get());
   if (type == GST_EVENT_CAPS) {
@@ -180,7 +178,8 @@ GstStateChangeReturn change_parser_state(GstElement* element, GstStateChange cha
   if (change == GST_STATE_CHANGE_READY_TO_PAUSED) parser_of(element).input().start(0);
   const GstStateChangeReturn result =
       GST_ELEMENT_CLASS(jp2cuda_parse_parent_class)->change_state(element, change);
-  if (change == GST_STATE_CHANGE_PAUSED_TO_READY) parser_of(element).stop();
+  const bool not_started = change == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE;
+  if (change == GST_STATE_CHANGE_PAUSED_TO_READY || not_started) parser_of(element).stop();
   return result;
 }
 

@@ -5,6 +5,8 @@
 namespace jp2cuda::gst {
 namespace {
 
+constexpr const char* kAllocatorQuery = "jp2cuda-pinned-allocator";
+
 // A smaller block is a chunk that will be gathered, or a picture that is as quick to copy as to look up.
 constexpr std::size_t kMinPinnedBytes = 64 << 10;
 
@@ -63,14 +65,22 @@ PinnedAllocator::~PinnedAllocator() {
   GST_OBJECT_UNLOCK(get());
 }
 
-Owned<GstAllocator> PinnedAllocator::offered_to(GstPad* source, GstCaps* caps) {
-  const Owned<GstQuery> query(gst_query_new_allocation(caps, FALSE));
+Owned<GstAllocator> PinnedAllocator::offered_to(GstPad* source) {
+  const Owned<GstQuery> query(
+      gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(kAllocatorQuery)));
   GstAllocator* offered = nullptr;
-  if (gst_pad_peer_query(source, query.get()) && gst_query_get_n_allocation_params(query.get()) > 0) {
-    gst_query_parse_nth_allocation_param(query.get(), 0, &offered, nullptr);
+  if (gst_pad_peer_query(source, query.get())) {
+    gst_structure_get(gst_query_get_structure(query.get()), "allocator", GST_TYPE_ALLOCATOR, &offered,
+                      nullptr);
   }
-  Owned<GstAllocator> allocator(offered);
-  return G_TYPE_CHECK_INSTANCE_TYPE(offered, pinned_allocator_get_type()) ? std::move(allocator) : nullptr;
+  return Owned<GstAllocator>(offered);
+}
+
+bool PinnedAllocator::answer(GstQuery* query) const {
+  const GstStructure* asked = gst_query_get_structure(query);
+  if (!asked || !gst_structure_has_name(asked, kAllocatorQuery)) return false;
+  gst_structure_set(gst_query_writable_structure(query), "allocator", GST_TYPE_ALLOCATOR, get(), nullptr);
+  return true;
 }
 
 GstMemory* new_pinned_memory(Decoder& decoder, std::size_t size) {

@@ -18,8 +18,12 @@ class PinnedAllocator {
   // Null on the CPU backend, which gains nothing by it.
   GstAllocator* get() const { return allocator_.get(); }
 
-  // Asks downstream of a source pad. Null unless it offers such an allocator.
-  static Owned<GstAllocator> offered_to(GstPad* source, GstCaps* caps);
+  // Asks a decoder downstream of a source pad for its own. Null if there is none. The query is not
+  // serialized, since one that is would not be safe behind a buffer: see allocation_filter.h.
+  static Owned<GstAllocator> offered_to(GstPad* source);
+
+  // False unless it is that query.
+  bool answer(GstQuery* query) const;
 
  private:
   Owned<GstAllocator> allocator_;

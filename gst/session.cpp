@@ -17,7 +17,8 @@ Session::Session(GstVideoDecoder* element, GstPadChainFunction base_chain, Decod
       buffers_(decoder_, cuda, config),
       negotiator_(element, decoder_, colors_),
       finisher_(element, base_chain, negotiator_),
-      queue_(element, decoder_, finisher_) {}
+      queue_(element, decoder_, finisher_),
+      allocation_filter_(GST_VIDEO_DECODER_SRC_PAD(element), queue_) {}
 
 GstFlowReturn Session::push(StampedPicture next, const Settings& settings) {
   if (element_->input_segment.rate > 0) {
@@ -38,12 +39,17 @@ GstFlowReturn Session::decode_reversed_run(const Settings& settings) {
 }
 
 GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
+  const CudaMemory::BesideCaptures beside_captures(decoder_.backend() == Backend::cuda);
   const Picture& picture = *next.picture;
   const Result<FrameLayout> layout = FrameLayout::of(picture, settings, colors_);
   PendingFrame pending{.number = frames_++, .stamp = std::move(next.stamp), .status = layout.status()};
   if (layout.ok()) warn_of(picture, *layout);
 
   GstFlowReturn flow = layout.ok() ? ensure_output(*layout, picture, pending.status) : GST_FLOW_OK;
+  // An autoplugger links downstream while it holds up the first negotiation, and then asks for another.
+  if (pending.number == 0 && goes_on(flow) && pending.status.ok()) {
+    flow = ensure_output(*layout, picture, pending.status);
+  }
   if (goes_on(flow)) flow = queue_.wait_for_room();
   pending.late = pending.status.ok() && is_late(pending.stamp.get());
   if (goes_on(flow) && pending.status.ok() && !pending.late) {
@@ -155,7 +161,7 @@ void Session::submit(const Picture& picture, const FrameLayout& layout, PendingF
   Destination destination{format.color.layout,
                           format.cuda ? Memory::device : Memory::pinned,
                           {},
-                          format.cuda ? CudaMemory::stream_of(buffer) : nullptr};
+                          format.cuda ? CudaMemory::kAfterConsumers : nullptr};
   for (guint i = 0; i < GST_VIDEO_FRAME_N_PLANES(&mapped); ++i) {
     destination.planes.push_back(
         {GST_VIDEO_FRAME_PLANE_DATA(&mapped, i), std::size_t(GST_VIDEO_FRAME_PLANE_STRIDE(&mapped, i))});

@@ -1,6 +1,7 @@
 // Decoding, from the element's start to its stop: submits each picture with its output buffer.
 #pragma once
 
+#include "gst/allocation_filter.h"
 #include "gst/gap_watch.h"
 #include "gst/output_buffers.h"
 #include "gst/output_queue.h"
@@ -25,7 +26,7 @@ class Session {
 
   void begin_flush();
 
-  GstAllocator* allocator() const { return allocator_.get(); }
+  const PinnedAllocator& allocator() const { return allocator_; }
   Negotiator& negotiator() { return negotiator_; }
   Finisher& finisher() { return finisher_; }
   OutputQueue& queue() { return queue_; }
@@ -57,6 +58,7 @@ class Session {
   Negotiator negotiator_;
   Finisher finisher_;
   OutputQueue queue_;
+  AllocationFilter allocation_filter_;
 };
 
 }  // namespace jp2cuda::gst

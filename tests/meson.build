@@ -9,7 +9,7 @@ emulated_kernels = static_library('emulated-kernels', 'emulator/grid.cpp', 'emul
   dependencies: dependency('boost', modules: 'context', include_type: 'system'),
   override_options: ['optimization=' + (sanitizers == 'none' ? '3' : '1'), 'unity=off'])
 emulator = shared_module('jp2cuda-emulator', 'emulator/emulated_device.cpp',
-  name_prefix: '', link_with: emulated_kernels, include_directories: includes, dependencies: threads)
+  name_prefix: '', link_with: emulated_kernels, include_directories: includes, dependencies: [threads, one_unwinder])
 
 # To optimise a test takes longer than to run it.
 quick_to_compile = ['optimization=0']
@@ -102,7 +102,8 @@ shared_module('jp2cuda-jitter', 'support/jitter.cpp',
 
 subdir('element')
 if have_cuda
-  element_test_sources += files('gpu/c_api_streams_test.cpp', 'gpu/pipelines_test.cpp', 'gpu/scale_test.cpp', 'gpu/streams_test.cpp')
+  element_test_sources += files('gpu/c_api_streams_test.cpp', 'gpu/captures_test.cpp', 'gpu/consumers_test.cpp',
+    'gpu/pipelines_test.cpp', 'gpu/scale_test.cpp', 'gpu/streams_test.cpp')
 endif
 executable('element-tests', element_test_sources, dependencies: [pipelines, have_cuda ? cudart : []], override_options: quick_to_compile)
 

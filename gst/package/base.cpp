@@ -37,8 +37,20 @@ gboolean on_pad_event(GstPad* /*pad*/, GstObject* element, GstEvent* event) {
   return type == GST_EVENT_RECONFIGURE || type == GST_EVENT_LATENCY || type == GST_EVENT_QOS;
 }
 
+// As for a pad with fixed caps, but GStreamer's own answer reads those while a state change frees them.
+bool answer_with_current_caps(GstPad* pad, GstQuery* query) {
+  Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
+  if (!caps) return false;
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  if (filter) caps.reset(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
+  gst_query_set_caps_result(query, caps.get());
+  return true;
+}
+
 gboolean on_pad_query(GstPad* pad, GstObject* element, GstQuery* query) {
   const GstQueryType type = GST_QUERY_TYPE(query);
+  if (type == GST_QUERY_CAPS && answer_with_current_caps(pad, query)) return TRUE;
   if (type != GST_QUERY_DURATION && type != GST_QUERY_POSITION && type != GST_QUERY_SEEKING) {
     return type != GST_QUERY_SCHEDULING && type != GST_QUERY_SEGMENT &&
            gst_pad_query_default(pad, element, query);
@@ -52,7 +64,6 @@ Owned<GstPad> make_pad(GstElement* element, const char* name) {
   GstPad* pad = gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
   gst_pad_set_event_function(pad, on_pad_event);
   gst_pad_set_query_function(pad, on_pad_query);
-  gst_pad_use_fixed_caps(pad);
   return Owned<GstPad>(GST_PAD(gst_object_ref_sink(pad)));
 }
 
@@ -67,7 +78,7 @@ gboolean send_package_event(GstElement* element, GstEvent* event) {
 
 GstStateChangeReturn change_package_state(GstElement* element, GstStateChange change) {
   const GstStateChangeReturn result = element_class()->change_state(element, change);
-  if (change == GST_STATE_CHANGE_PAUSED_TO_READY) {
+  if (closes_package(change, result)) {
     PackageState& state = package_state(element);
     std::unique_lock lock(state.mutex);
     const std::shared_ptr<Player> player = std::exchange(state.player, nullptr);

@@ -30,6 +30,12 @@ inline PackageState& package_state(void* element) {
 // base class closes it on the way to READY.
 bool open_package(GstElement* element);
 
+// A demuxer whose pad was activated by hand may be playing even in READY.
+inline bool closes_package(GstStateChange change, GstStateChangeReturn result) {
+  return change == GST_STATE_CHANGE_PAUSED_TO_READY || change == GST_STATE_CHANGE_READY_TO_NULL ||
+         (change == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE);
+}
+
 // For a string property, of which null is the same as empty.
 std::string string_of(const GValue* value);
 void set_string(GValue* value, const std::string& text);

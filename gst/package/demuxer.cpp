@@ -4,6 +4,8 @@
 //
 // A playlist's essence is in other files, so it asks upstream only for the URI, and then reads as jp2cudasrc
 // does.
+#include <thread>
+
 #include "gst/package/base.h"
 #include "gst/package/elements.h"
 
@@ -29,10 +31,21 @@ Owned<gchar> upstream_file(GstPad* sink) {
   return Owned<gchar>(uri ? g_filename_from_uri(uri, nullptr, nullptr) : nullptr);
 }
 
-// The sink pad's task runs once, since autopluggers expect a demuxer's pads to come from a streaming thread.
+bool is_any_bin_changing_state(GstElement* element) {
+  const Owned<GstElement> bin(GST_ELEMENT(gst_element_get_parent(element)));
+  if (!bin) return false;
+  if (!GST_STATE_TRYLOCK(bin.get())) return true;
+  GST_STATE_UNLOCK(bin.get());
+  return is_any_bin_changing_state(bin.get());
+}
+
+// It is the sink pad's task, since autopluggers expect a demuxer's pads to come from a streaming thread.
+// The playbin3 of GStreamer 1.22 starts its source before its decodebin3, and hangs if a buffer comes in
+// between. So the task comes here again until the state change is over.
 void open_upstream_file(gpointer pad) {
   GstPad* sink = GST_PAD(pad);
   GstElement* element = GST_PAD_PARENT(sink);
+  if (is_any_bin_changing_state(element)) return std::this_thread::sleep_for(std::chrono::milliseconds(1));
   gst_pad_pause_task(sink);
   const Owned<gchar> file = upstream_file(sink);
   if (!file) {
@@ -76,7 +89,7 @@ gboolean answer_sink_query(GstPad* sink, GstObject* element, GstQuery* query) {
 GstStateChangeReturn change_demuxer_state(GstElement* element, GstStateChange change) {
   const GstStateChangeReturn result =
       GST_ELEMENT_CLASS(package_demuxer_parent_class)->change_state(element, change);
-  while (change == GST_STATE_CHANGE_PAUSED_TO_READY && element->srcpads) {
+  while (closes_package(change, result) && element->srcpads) {
     gst_element_remove_pad(element, GST_PAD(element->srcpads->data));
   }
   return result;

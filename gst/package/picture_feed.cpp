@@ -21,8 +21,7 @@ class PictureFeed final : public Feed {
   }
 
   void choose_memory(GstPad* pad) override {
-    const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
-    Owned<GstAllocator> offered = PinnedAllocator::offered_to(pad, caps.get());
+    Owned<GstAllocator> offered = PinnedAllocator::offered_to(pad);
     const std::lock_guard lock(mutex_);
     allocator_ = std::move(offered);
   }

@@ -13,8 +13,8 @@ Player::Player(GstElement* element, const PlayerSettings& settings, PadMaker mak
     feed->timeline().check_keys();
     if (feed->timeline().clips.empty()) return;
     Owner& owner = *this;
-    streams_.push_back(std::make_unique<Stream>(element, owner, make_pad(element, pad), std::move(feed)));
-    if (settings.autoplugged) streams_.back()->drain_before_first_eos();
+    streams_.push_back(std::make_unique<Stream>(element, owner, make_pad(element, pad), std::move(feed),
+                                                settings.autoplugged));
   };
   add(kPicturePad, make_picture_feed(composition_, settings.eyes));
   add(kSoundPad, make_sound_feed(composition_, settings.autoplugged));
@@ -69,6 +69,7 @@ void Player::start() {
   gst_segment_init(&whole, GST_FORMAT_TIME);
   whole.duration = duration_;
   running_ = true;
+  started_ = std::chrono::steady_clock::now();
   play(whole, gst_util_seqnum_next());
 }
 
@@ -140,6 +141,17 @@ void Player::interrupt() {
 }
 
 bool Player::is_any_stream_linked() const { return std::ranges::any_of(streams_, &Stream::is_linked); }
+
+// The decodebin3 of GStreamer 1.22 discards a stream whose EOS reaches it before another's first buffer, and
+// then hangs. So a short one waits until the pipeline has prerolled; but not for ever, since an encoder may
+// need the EOS for that. A drain query would tell exactly, but is not safe: see allocation_filter.h.
+bool Player::is_too_early_to_end() const {
+  using namespace std::chrono_literals;
+  GST_OBJECT_LOCK(element_);
+  const bool playing = GST_STATE(element_) == GST_STATE_PLAYING;  // at once, in a pipeline that already was
+  GST_OBJECT_UNLOCK(element_);
+  return std::chrono::steady_clock::now() - started_ < (playing ? 100ms : 2000ms);
+}
 
 // A seek changes the segment only once every task has paused, so no lock is needed.
 void Player::on_segment_done() {

@@ -1,6 +1,7 @@
 // Plays a composition through an element's pads, and answers their seeks and queries.
 #pragma once
 
+#include <chrono>
 #include <mutex>
 
 #include "gst/package/stream.h"
@@ -36,6 +37,7 @@ class Player final : Stream::Owner {
 
  private:
   bool is_any_stream_linked() const override;
+  bool is_too_early_to_end() const override;
   void on_segment_done() override;
 
   Owned<GstEvent> tags() const;
@@ -47,6 +49,7 @@ class Player final : Stream::Owner {
   GstElement* element_;
   const package::Composition composition_;
   const GstClockTime duration_;
+  std::chrono::steady_clock::time_point started_;
   std::vector<std::unique_ptr<Stream>> streams_;  // the picture's first
 
   std::recursive_mutex seek_mutex_;  // a handler of pad-added may seek, and must be refused

@@ -1,14 +1,26 @@
 #include "gst/package/stream.h"
 
+#include <thread>
 #include <utility>
 
 #include "gst/events.h"
 #include "gst/package/messages.h"
 
 namespace jp2cuda::gst {
+namespace {
 
-Stream::Stream(GstElement* element, Owner& owner, Owned<GstPad> pad, std::unique_ptr<Feed> feed)
-    : element_(element), owner_(owner), pad_(std::move(pad)), feed_(std::move(feed)) {}
+// An autoplugger starts the decoder some time after it has linked it, so it is asked at several buffers.
+constexpr int kMemoryQueries = 32;
+
+}  // namespace
+
+Stream::Stream(GstElement* element, Owner& owner, Owned<GstPad> pad, std::unique_ptr<Feed> feed,
+               bool autoplugged)
+    : element_(element),
+      owner_(owner),
+      pad_(std::move(pad)),
+      feed_(std::move(feed)),
+      autoplugged_(autoplugged) {}
 
 GstStream* Stream::new_description(const std::string& id, GstStreamType type) const {
   return gst_stream_new(id.c_str(), feed_->caps_of(feed_->timeline().clips.front()).get(), type,
@@ -68,17 +80,13 @@ GstFlowReturn Stream::push_next() {
     feed_->begin(Stretch::of(segment_, feed_->timeline()));
   }
   if (interrupted_) return GST_FLOW_EOS;
-  if (gst_pad_check_reconfigure(pad())) {
+  if (gst_pad_check_reconfigure(pad())) memory_queries_left_ = kMemoryQueries;
+  if (memory_queries_left_ > 0) {
+    --memory_queries_left_;
     feed_->choose_memory(pad());
-    if (GST_PAD_IS_FLUSHING(pad())) gst_pad_mark_reconfigure(pad());
   }
   auto [buffer, clip] = feed_->next();
-  if (!buffer) {
-    if (std::exchange(drains_, false)) {
-      gst_pad_peer_query(pad(), Owned<GstQuery>(gst_query_new_drain()).get());
-    }
-    return GST_FLOW_EOS;
-  }
+  if (!buffer) return end_of_feed();
 
   // In reverse, each buffer is a run of its own, so that nothing downstream need hold many.
   const bool reverse = segment_.rate < 0;
@@ -86,6 +94,14 @@ GstFlowReturn Stream::push_next() {
   if (std::exchange(clip_, clip) != clip) update_caps(*clip);
   position_ = GST_BUFFER_PTS(buffer.get()) + (reverse ? 0 : GST_BUFFER_DURATION(buffer.get()));
   return gst_pad_push(pad(), buffer.release());
+}
+
+// If it is too early, the task comes here again, and can be paused meanwhile.
+GstFlowReturn Stream::end_of_feed() const {
+  if (!autoplugged_ || !clip_ || !owner_.is_too_early_to_end()) return GST_FLOW_EOS;
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  if (GST_PAD_IS_FLUSHING(pad())) return GST_FLOW_FLUSHING;
+  return linked_ ? GST_FLOW_OK : GST_FLOW_NOT_LINKED;
 }
 
 // Most reels have the caps of the one before, and then downstream sees no change at all.

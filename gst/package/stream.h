@@ -13,11 +13,12 @@ class Stream {
   // These are called on the stream's thread.
   struct Owner {
     virtual bool is_any_stream_linked() const = 0;
+    virtual bool is_too_early_to_end() const = 0;
     virtual void on_segment_done() = 0;
     virtual ~Owner() = default;
   };
 
-  Stream(GstElement* element, Owner& owner, Owned<GstPad> pad, std::unique_ptr<Feed> feed);
+  Stream(GstElement* element, Owner& owner, Owned<GstPad> pad, std::unique_ptr<Feed> feed, bool autoplugged);
 
   GstPad* pad() const { return pad_.get(); }
   bool is_linked() const { return linked_; }
@@ -30,10 +31,6 @@ class Stream {
   // Activates the pad, and gives it what must be known before it is linked. The tags are sent with the data.
   void announce(GstStreamCollection* collection, guint index, guint group, Owned<GstEvent> tags);
 
-  // The decodebin3 of GStreamer 1.22 discards a stream whose EOS comes before another's first buffer, and
-  // then hangs. Draining a short one holds its EOS back until the pipeline has prerolled.
-  void drain_before_first_eos() { drains_ = true; }
-
   // Only while the task is paused.
   void play(const GstSegment& segment, guint32 seqnum);
 
@@ -45,6 +42,7 @@ class Stream {
  private:
   void iterate();
   GstFlowReturn push_next();
+  GstFlowReturn end_of_feed() const;
   void update_caps(const package::Clip& clip);
   void finish(GstFlowReturn flow);
   void push_numbered(GstEvent* event);
@@ -53,12 +51,13 @@ class Stream {
   Owner& owner_;
   Owned<GstPad> pad_;
   std::unique_ptr<Feed> feed_;
+  const bool autoplugged_;
   Owned<GstEvent> tags_;
 
   GstSegment segment_{};
   guint32 seqnum_ = GST_SEQNUM_INVALID;
   bool begun_ = false;
-  bool drains_ = false;
+  int memory_queries_left_ = 0;
   const package::Clip* clip_ = nullptr;  // of the last buffer in this segment
   std::atomic<GstClockTime> position_ = 0;
   std::atomic<bool> linked_ = true;

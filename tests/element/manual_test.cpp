@@ -48,40 +48,51 @@ class Manual : public ElementTest {
     EXPECT_EQ(status, 0) << command << std::string(errors.begin(), errors.end());
     return {output.begin(), output.end()};
   }
+
+  // Not every GStreamer has it.
+  static std::string optional_element() {
+    return GetParam() == Backend::cuda ? "cudaconvertscale" : "openh264enc";
+  }
+
+  // Those that need the optional element, or those that do not.
+  void run_commands(bool optional, std::size_t at_least) {
+    save(jp2_file(mosaic(encode({.size = {256, 256},
+                                 .channels = std::vector<Channel>(4, {8}),
+                                 .levels = 4,
+                                 .ratios = {80, 20}}),
+                         {5, 4})),
+         "scene.jp2");
+    run("cp " + media("{frame*.j2c,gst.*,ffmpeg.mov,joined.j2c}") + " . && cp " + media("frame0.jp2") +
+        " in.jp2 && mv gst.mxf movie.mxf && mv gst.ts feed.ts && mv ffmpeg.mov movie.mov && mv joined.j2c "
+        "stream.j2c");
+    require_data();
+    if (IsSkipped() || HasFatalFailure()) return;
+    run("cp -r --no-preserve=mode " + data_path("packages/dcp-stereo").string() +
+        " film && mv film/cpl_*.xml film/cpl.xml && " +
+        "sed -i 's/cpl_[^<]*xml/cpl.xml/' film/ASSETMAP.xml && ln -s " +
+        data_path("packages/imf-ht").string() + " master");
+    std::size_t count = 0;
+    for (const char* page :
+         {"README.md", "docs/colour.md", "docs/pipelines.md", "docs/tool.md", "docs/troubleshooting.md"}) {
+      for (const std::string& command : commands_of(page)) {
+        const bool needs_gpu = command.find("CUDAMemory") != std::string::npos ||
+                               command.find("backend=cuda") != std::string::npos;
+        if (optional != (command.find(optional_element()) != std::string::npos)) continue;
+        if (needs_gpu != (GetParam() == Backend::cuda)) continue;
+        run(command);
+        ++count;
+      }
+    }
+    EXPECT_GE(count, at_least);
+  }
 };
 
-TEST_P(Manual, EveryCommandRuns) {
-  save(jp2_file(mosaic(encode({.size = {256, 256},
-                               .channels = std::vector<Channel>(4, {8}),
-                               .levels = 4,
-                               .ratios = {80, 20}}),
-                       {5, 4})),
-       "scene.jp2");
-  run("cp " + media("{frame*.j2c,gst.*,ffmpeg.mov,joined.j2c}") + " . && cp " + media("frame0.jp2") +
-      " in.jp2 && mv gst.mxf movie.mxf && mv gst.ts feed.ts && mv ffmpeg.mov movie.mov && mv joined.j2c "
-      "stream.j2c");
-  require_data();
-  if (IsSkipped() || HasFatalFailure()) return;
-  run("cp -r --no-preserve=mode " + data_path("packages/dcp-stereo").string() +
-      " film && mv film/cpl_*.xml film/cpl.xml && " +
-      "sed -i 's/cpl_[^<]*xml/cpl.xml/' film/ASSETMAP.xml && ln -s " + data_path("packages/imf-ht").string() +
-      " master");
-  std::size_t count = 0;
-  for (const char* page :
-       {"README.md", "docs/colour.md", "docs/pipelines.md", "docs/tool.md", "docs/troubleshooting.md"}) {
-    for (const std::string& command : commands_of(page)) {
-      const bool needs_gpu = command.find("CUDAMemory") != std::string::npos ||
-                             command.find("backend=cuda") != std::string::npos;
-      const auto lacks = [&](const char* name) {
-        return command.find(name) != command.npos && !has_element(name);
-      };
-      if (lacks("cudaconvertscale") || lacks("openh264enc")) continue;
-      if (needs_gpu != (GetParam() == Backend::cuda)) continue;
-      run(command);
-      ++count;
-    }
-  }
-  EXPECT_GE(count, GetParam() == Backend::cuda ? 4U : 15U);
+TEST_P(Manual, EveryCommandRuns) { run_commands(false, GetParam() == Backend::cuda ? 4 : 15); }
+
+TEST_P(Manual, EveryCommandForAnOptionalElementRuns) {
+  if (!has_element(optional_element().c_str()))
+    GTEST_SKIP() << "this GStreamer has no " << optional_element();
+  run_commands(true, 1);
 }
 
 // Each run is a process of its own, so its peak is its own too.

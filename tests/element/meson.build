@@ -1,4 +1,5 @@
 element_test_sources = files(
+  'backend_variable_test.cpp',
   'bad_streams_test.cpp',
   'color_model.cpp',
   'color_test.cpp',
@@ -17,5 +18,6 @@ element_test_sources = files(
   'playback_test.cpp',
   'pulling_test.cpp',
   'seeking_test.cpp',
+  'states_test.cpp',
   'upstreams_test.cpp',
 )

@@ -276,26 +276,38 @@ TEST_P(Parser, SeeksAndDurationsWorkThroughAutopluggers) {
 ON_BACKENDS(Parser, Backend::cpu, Backend::cuda);
 
 // The dynamic loader tells of every library that is looked for, whether or not the host has it.
-TEST(Plugin, OnlyAPipelineThatDecodesJpeg2000LooksForTheCudaDriver) {
-  const TemporaryFolder folder;
-  const auto libraries_of = [&](const std::string& command) {
+class Plugin : public ::testing::Test {
+ protected:
+  std::string libraries_of(const std::string& command) const {
     EXPECT_EQ(std::system(("LD_DEBUG=libs " + command + " >" + folder / "log" + " 2>&1").c_str()), 0)
         << command;
     const Data log = read_file(folder / "log");
     return std::string(log.begin(), log.end());
-  };
-  const auto launch = [&](const std::string& line) { return libraries_of("gst-launch-1.0 " + line); };
+  }
+
+  std::string launch(const std::string& line) const { return libraries_of("gst-launch-1.0 " + line); }
+
+  const TemporaryFolder folder;
+};
+
+TEST_F(Plugin, APipelineThatDoesNotDecodeOnTheGpuDoesNotLookForTheCudaDriver) {
   launch("audiotestsrc num-buffers=3 ! wavenc ! filesink location=" + folder / "sound");
 
   const std::string scan = libraries_of("GST_PLUGIN_SYSTEM_PATH_1_0= GST_REGISTRY=" + folder / "registry" +
                                         " gst-inspect-1.0 jp2cudadec");
   for (const std::string& log :
        {scan, launch("filesrc location=" + folder / "sound" + " ! decodebin ! fakesink"),
-        launch("filesrc location=" + media("gst.mj2") + " ! parsebin ! fakesink")}) {
+        launch("filesrc location=" + media("gst.mj2") + " ! parsebin ! fakesink"),
+        libraries_of("JP2CUDA_BACKEND=cpu gst-launch-1.0 filesrc location=" + media("gst.mj2") +
+                     " ! decodebin ! fakesink")}) {
     EXPECT_NE(log.find("libgstjp2cuda.so"), std::string::npos);
     EXPECT_EQ(log.find("libcuda.so"), std::string::npos);
   }
-  if (probe(Backend::cuda).message.find("no CUDA kernels") != std::string::npos) return;
+}
+
+TEST_F(Plugin, APipelineThatDecodesJpeg2000LooksForTheCudaDriver) {
+  if (probe(Backend::cuda).message.find("no CUDA kernels") != std::string::npos)
+    GTEST_SKIP() << "this build has no CUDA kernels";
   EXPECT_NE(launch("filesrc location=" + media("gst.mj2") + " ! decodebin ! fakesink").find("libcuda.so"),
             std::string::npos);
 }

@@ -1,8 +1,5 @@
 // The C API beside an application's own CUDA work.
-#include <cuda_runtime_api.h>
-
-#include <thread>
-
+#include "tests/gpu/other_work.h"
 #include "tests/support/c_api.h"
 
 namespace jp2cuda::testing {
@@ -30,8 +27,7 @@ class CStreams : public CApiTest {
   }
 
   static void clear_later(void* memory, cudaStream_t in) {
-    const auto pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
-    ASSERT_EQ(cudaLaunchHostFunc(in, pause, nullptr), cudaSuccess);
+    hold_up(in, 100);
     ASSERT_EQ(cudaMemsetAsync(memory, 0, kBytes, in), cudaSuccess);
   }
 
@@ -59,17 +55,32 @@ TEST_P(CStreams, AJobFollowsTheStreamThatItNamesAndStreamZeroIsReal) {
   }
 }
 
-TEST_P(CStreams, AStreamFollowsAJob) {
+// Each job is held up, and a stream that is not ordered after it shows that: it copies zeros.
+TEST_P(CStreams, AStreamFollowsAJobOnlyOnceItIsOrderedAfterIt) {
   const jp2cuda_destination destination = on_device(own);
-  const CBuffer copy = allocate(JP2CUDA_MEMORY_DEVICE, kBytes);
-  ASSERT_EQ(cudaMemset(own, 0, kBytes), cudaSuccess);
-  clear_later(own, nullptr);
-  const auto after = sized<jp2cuda_job_options>({.has_after_stream = 1});
-  const CJob job = submit({{sizeof(jp2cuda_item), image.get(), nullptr, &destination}}, &after);
-  check(jp2cuda_job_order_stream(job.get(), stream, JP2CUDA_FOREVER, &error));
-  ASSERT_EQ(cudaMemcpyAsync(jp2cuda_buffer_data(copy.get()), own, kBytes, cudaMemcpyDeviceToDevice, stream),
-            cudaSuccess);
-  EXPECT_TRUE(settled(jp2cuda_buffer_data(copy.get())) == pixels);
+  const CBuffer early = allocate(JP2CUDA_MEMORY_PINNED, kBytes);
+  const CBuffer late = allocate(JP2CUDA_MEMORY_PINNED, kBytes);
+  const auto copy_to = [&](const CBuffer& copy, cudaStream_t in) {
+    ASSERT_EQ(cudaMemcpyAsync(jp2cuda_buffer_data(copy.get()), own, kBytes, cudaMemcpyDeviceToHost, in),
+              cudaSuccess);
+    ASSERT_EQ(cudaStreamSynchronize(in), cudaSuccess);
+  };
+  cudaStream_t busy = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&busy, cudaStreamNonBlocking), cudaSuccess);
+  const auto after = sized<jp2cuda_job_options>({.has_after_stream = 1, .after_stream = busy});
+  for (cudaStream_t follower : {stream, cudaStream_t(nullptr), cudaStreamPerThread}) {
+    ASSERT_EQ(cudaMemset(own, 0, kBytes), cudaSuccess);
+    ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    hold_up(busy, 500);
+    const CJob job = submit({{sizeof(jp2cuda_item), image.get(), nullptr, &destination}}, &after);
+    copy_to(early, follower);
+    EXPECT_EQ(jp2cuda_job_order_stream(job.get(), follower, 0, &error), JP2CUDA_TRY_LATER) << follower;
+    check(jp2cuda_job_order_stream(job.get(), follower, JP2CUDA_FOREVER, &error));
+    copy_to(late, follower);
+    EXPECT_TRUE(read(early, kBytes) == Data(kBytes)) << follower;
+    EXPECT_TRUE(read(late, kBytes) == pixels) << follower;
+  }
+  cudaStreamDestroy(busy);
 }
 
 TEST_P(CStreams, ABufferIsNotReusedUnderWorkThatIsStillQueued) {

@@ -1,8 +1,5 @@
 // The library beside an application's own CUDA work.
-#include <cuda_runtime_api.h>
-
-#include <thread>
-
+#include "tests/gpu/other_work.h"
 #include "tests/support/backends.h"
 
 namespace jp2cuda::testing {
@@ -45,9 +42,8 @@ class OwnStreams : public BackendTest {
 
 TEST_P(OwnStreams, AfterStreamIsWaitedForAndCanNameTheDefaultStreams) {
   decode_to_device();  // so that no allocation waits for the device
-  const auto pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
   for (cudaStream_t busy : {stream, cudaStreamLegacy, cudaStreamPerThread}) {
-    ASSERT_EQ(cudaLaunchHostFunc(busy, pause, nullptr), cudaSuccess);
+    hold_up(busy, 100);
     ASSERT_EQ(cudaMemsetAsync(memory, 0, kSide * kSide, busy), cudaSuccess);
     decode_to_device(busy);
     EXPECT_TRUE(holds_the_picture()) << busy;

@@ -7,6 +7,6 @@ package_writer = declare_dependency(
 package_test_sources = files('playlist_test.cpp', 'track_file_test.cpp')
 package_test_dependencies = [package_dependency, package_writer, library_dependency]
 if get_option('gstreamer')
-  package_test_sources += files('../element/main.cpp', 'playing_test.cpp', 'source_test.cpp')
+  package_test_sources += files('../element/main.cpp', 'playing_test.cpp', 'source_test.cpp', 'states_test.cpp')
   package_test_dependencies += pipelines
 endif
