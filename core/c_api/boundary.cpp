@@ -22,7 +22,6 @@ jp2cuda_status describe_failure(jp2cuda_error* error, Code code, const char* mes
 
 }  // namespace
 
-// It allocates nothing, since the failure may be a want of memory.
 jp2cuda_status report_failure(jp2cuda_error* error) noexcept {
   try {
     throw;
@@ -31,7 +30,12 @@ jp2cuda_status report_failure(jp2cuda_error* error) noexcept {
   } catch (const Error& failure) {
     return describe_failure(error, failure.code(), failure.what());
   } catch (const std::exception&) {
-    return describe_failure(error, Code::out_of_memory, "the host is out of memory, or of threads");
+    try {
+      const Status status = current_failure();
+      return describe_failure(error, status.code, status.message.c_str());
+    } catch (const std::bad_alloc&) {
+      return describe_failure(error, Code::out_of_memory, "out of host memory");
+    }
   }
 }
 

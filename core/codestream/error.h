@@ -6,6 +6,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <type_traits>
 
 #include "jp2cuda/status.h"
@@ -52,7 +53,8 @@ inline void throw_if_cancelled(const std::atomic<bool>& cancelled) {
   if (cancelled) fail(Code::cancelled, "cancelled");
 }
 
-// Only inside a catch block.
+// Only inside a catch block. Code::out_of_memory makes the engine try again with less, so it is given only
+// for a want of memory or of threads.
 inline Status current_failure() {
   try {
     throw;
@@ -60,8 +62,16 @@ inline Status current_failure() {
     return {error.code(), error.what()};
   } catch (const std::bad_alloc&) {
     return {Code::out_of_memory, "out of host memory"};
+  } catch (const std::length_error&) {
+    return {Code::out_of_memory, "out of host memory"};
+  } catch (const std::system_error& error) {
+    if (error.code() == std::errc::resource_unavailable_try_again ||
+        error.code() == std::errc::not_enough_memory) {
+      return {Code::out_of_memory, printable(concat("the host is short of resources: ", error.what()))};
+    }
+    return {Code::read_failed, printable(error.what())};
   } catch (const std::exception& error) {
-    return {Code::out_of_memory, concat("the host is short of resources: ", error.what())};
+    return {Code::invalid, printable(concat("internal error: ", error.what()))};
   }
 }
 

@@ -10,19 +10,24 @@
 namespace jp2cuda {
 namespace {
 
+Status shrinkage() { return {Code::truncated, "the file shrank while it was being read"}; }
+
 class OpenFile {
  public:
   // It does not wait for a pipe's writer.
   explicit OpenFile(const std::string& path)
       : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (descriptor_ < 0) throw OpenError(path, errno);
-    if (fstat(descriptor_, &facts_) != 0) facts_ = {};
   }
   ~OpenFile() { close(descriptor_); }
   OpenFile(const OpenFile&) = delete;
   OpenFile& operator=(const OpenFile&) = delete;
 
-  const struct stat& facts() const { return facts_; }
+  struct stat facts() const {
+    struct stat now {};
+    if (fstat(descriptor_, &now) != 0) fail(Code::read_failed, std::generic_category().message(errno));
+    return now;
+  }
 
   // Descriptors are given out from 0 up.
   bool are_descriptors_scarce() const {
@@ -33,7 +38,7 @@ class OpenFile {
   Result<std::size_t> read_at(u64 offset, std::span<u8> into) const {
     const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, into.data(), into.size(), off_t(offset)));
     if (count < 0) return Status{Code::read_failed, std::generic_category().message(errno)};
-    if (count == 0) return Status{Code::truncated, "the file shrank while it was being read"};
+    if (count == 0) return shrinkage();
     return std::size_t(count);
   }
 
@@ -43,8 +48,15 @@ class OpenFile {
 
  private:
   int descriptor_;
-  struct stat facts_ {};
 };
+
+bool is_same_file(const struct stat& a, const struct stat& b) {
+  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+bool is_same_time(const timespec& a, const timespec& b) {
+  return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
 
 // It reads, where a mapping would raise SIGBUS if the file shrank. A batch may have more images than a
 // process has descriptors, so once those are scarce the file is opened again for each read.
@@ -75,17 +87,38 @@ class FileReader final : public RangeReader {
   }
 
   Result<std::size_t> read_at(u64 offset, std::span<u8> into) const override {
-    if (file_) return file_->read_at(range_.offset + offset, into);
+    if (file_) return read_unchanged(*file_, offset, into);
     const auto again = guarded([&] { return std::make_unique<OpenFile>(path_); });
     if (!again.ok()) return again.status();
-    const struct stat& now = (*again)->facts();
-    if (now.st_dev != facts_.st_dev || now.st_ino != facts_.st_ino) {
-      return Status{Code::read_failed, concat(path_, " has been replaced since it was opened")};
-    }
-    return (*again)->read_at(range_.offset + offset, into);
+    return read_unchanged(**again, offset, into);
   }
 
  private:
+  // A write sets the file's times before its bytes, so looking afterwards misses none.
+  Result<std::size_t> read_unchanged(const OpenFile& file, u64 offset, std::span<u8> into) const {
+    Result<std::size_t> count = file.read_at(range_.offset + offset, into);
+    const struct stat now = file.facts();
+    if (!is_same_file(now, facts_)) {
+      return Status{Code::read_failed, concat(path_, " has been replaced since it was opened")};
+    }
+    if (!count.ok()) return count;
+    if (now.st_size < facts_.st_size) return shrinkage();
+    if (has_been_written(now)) {
+      return Status{Code::read_failed, concat(path_, " has been rewritten since it was opened")};
+    }
+    return count;
+  }
+
+  // A writer can set the time of modification back, but not that of the last change. That one also moves when
+  // the file is renamed, linked or unlinked, or gets another mode or owner, and those do no harm.
+  bool has_been_written(const struct stat& now) const {
+    if (now.st_size != facts_.st_size || !is_same_time(now.st_mtim, facts_.st_mtim)) return true;
+    if (is_same_time(now.st_ctim, facts_.st_ctim)) return false;
+    struct stat named {};
+    return now.st_nlink == facts_.st_nlink && now.st_mode == facts_.st_mode && now.st_uid == facts_.st_uid &&
+           now.st_gid == facts_.st_gid && stat(path_.c_str(), &named) == 0 && is_same_file(named, now);
+  }
+
   std::string path_;
   std::optional<OpenFile> file_;
   struct stat facts_;

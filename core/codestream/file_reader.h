@@ -22,7 +22,8 @@ class OpenError : public Error {
   int cause;
 };
 
-// Of a range of the file, whose length of 0 is all the rest. Throws OpenError.
+// Of a range of the file, whose length of 0 is all the rest. Throws OpenError. Its reads fail once the
+// file has been written to, since old headers and new data would make wrong pixels.
 std::shared_ptr<const RangeReader> open_file_reader(const std::string& path, const ByteRange& range = {});
 
 }  // namespace jp2cuda

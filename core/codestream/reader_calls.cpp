@@ -1,5 +1,7 @@
 #include "core/codestream/reader_calls.h"
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -24,7 +26,31 @@ std::vector<ReaderCalls::Read> cut_long_reads(const std::vector<ReaderCalls::Rea
   return shares;
 }
 
+// Whatever a reader throws is its own failure, even a want of memory. It is not the decoder's to try again.
+template <class Call>
+auto call_reader(Call call) {
+  try {
+    return call();
+  } catch (const abi::__forced_unwind&) {
+    throw;  // its thread is being ended
+  } catch (const std::exception& error) {
+    fail(Code::read_failed, "the reader failed: ", printable(error.what()));
+  } catch (...) {
+    fail(Code::read_failed, "the reader failed with an exception of an unknown type");
+  }
+}
+
+// Likewise a code that it returns, if that would tell of the decoder's memory or of the pixels.
+Code code_of_reader(Code code) {
+  return code == Code::ok || code == Code::out_of_memory || code == Code::damaged ? Code::read_failed : code;
+}
+
 }  // namespace
+
+ReaderCalls::ReaderCalls(std::shared_ptr<const RangeReader> reader)
+    : reader_(std::move(reader)),
+      traits_(call_reader([&] { return reader_->traits(); })),
+      size_(call_reader([&] { return reader_->size(); })) {}
 
 ReaderCalls::~ReaderCalls() {
   if (traits_.is_local) return;
@@ -49,10 +75,10 @@ void ReaderCalls::read_all(const std::vector<Read>& reads, const std::atomic<boo
 void ReaderCalls::fill(const Read& read) const {
   for (std::span<u8> rest = read.into; !rest.empty();) {
     const u64 offset = read.offset + read.into.size() - rest.size();
-    const Result<std::size_t> count = reader_->read_at(offset, rest);
+    const Result<std::size_t> count = call_reader([&] { return reader_->read_at(offset, rest); });
     if (!count.ok()) {
-      fail(count.status().ok() ? Code::read_failed : count.status().code, "cannot read ", rest.size(),
-           " bytes at byte ", offset, ": ", printable(count.status().message));
+      fail(code_of_reader(count.status().code), "cannot read ", rest.size(), " bytes at byte ", offset, ": ",
+           printable(count.status().message));
     }
     if (*count == 0) {
       fail(Code::truncated, "truncated: the reader has no data at byte ", offset, " of its ", size_);
@@ -74,7 +100,9 @@ void ReaderCalls::read_locally(const std::vector<Read>& reads, const std::atomic
   u64 bytes = 0;
   for (const Read& each : reads) bytes += each.into.size();
   if (for_each && bytes > kMaxReadBytes) return for_each(u32(reads.size()), read);
-  for (std::size_t i = 1; i < reads.size(); ++i) reader_->will_read(reads[i].offset, reads[i].into.size());
+  for (std::size_t i = 1; i < reads.size(); ++i) {
+    call_reader([&] { reader_->will_read(reads[i].offset, reads[i].into.size()); });
+  }
   for (u32 i = 0; i < reads.size(); ++i) read(i);
 }
 
@@ -88,12 +116,9 @@ void ReaderCalls::read_on_own_threads(std::span<const Read> reads, const std::at
   const u32 max_calls = traits_.max_parallel_reads ? traits_.max_parallel_reads : kDefaultParallelReads;
   Running& running = running_.get();
   const auto call = [this, outcome, &running](const Read& read) {
-    const Result<bool> filled = guarded([&] {
-      fill(read);
-      return true;
-    });
+    const Status filled = status_of([&] { fill(read); });
     const std::lock_guard lock(running.mutex);
-    if (outcome->failure.ok()) outcome->failure = filled.status();
+    if (outcome->failure.ok()) outcome->failure = filled;
     --outcome->unfinished;
     --running.calls;
     running.changed.notify_all();

@@ -23,8 +23,7 @@ class ReaderCalls {
     std::shared_ptr<const void> owner;  // of `into`
   };
 
-  explicit ReaderCalls(std::shared_ptr<const RangeReader> reader)
-      : reader_(std::move(reader)), traits_(reader_->traits()), size_(reader_->size()) {}
+  explicit ReaderCalls(std::shared_ptr<const RangeReader> reader);
   ~ReaderCalls();  // waits for the calls that were left behind
 
   u64 size() const { return size_; }

@@ -12,6 +12,7 @@ runtime_test_sources = files(
   'device_loans_test.cpp',
   'early_upload_test.cpp',
   'exit_guard_test.cpp',
+  'failing_sources_test.cpp',
   'host_test.cpp',
   'layout_test.cpp',
   'ledger_test.cpp',

@@ -8,7 +8,8 @@
 
 namespace jp2cuda {
 
-// It is called on the thread that opens the image, and then on the library's, several at once.
+// It is called on the thread that opens the image, and then on the library's, several at once. An
+// exception that it throws becomes Code::read_failed, with its text.
 class JP2CUDA_API RangeReader {
  public:
   struct Traits {
