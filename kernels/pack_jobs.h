@@ -43,6 +43,7 @@ struct MapJob {
   bool sign_magnitude;  // undo a non-linear point transform of type 3
   bool half_floats;     // that leaves the bits of half floats
   u8 skip;              // of the source's rows and columns it sees only one in 2^skip
+  bool is_unsigned;     // the channel is, so that a value of 32 bits is not negative
   Output output;
   FloatScale scale;
   u32 first_block;  // of the launch's thread blocks

@@ -14,7 +14,7 @@ struct SampleTarget {
   u16 step;    // bytes from one sample to the next
 
   JP2_SHARED_CODE u8* at(u32 x, u32 y) const { return origin + y * pitch + u64(x) * step; }
-  JP2_SHARED_CODE u32 encode(i32 value) const { return u32(value + offset) << shift; }
+  JP2_SHARED_CODE u32 encode(i32 value) const { return (u32(value) + u32(offset)) << shift; }
 
   JP2_SHARED_CODE void write(u8* place, u32 code) const {
     if (bytes == 1) {
@@ -38,7 +38,7 @@ struct SampleTarget {
 // A component's samples, centred on zero as the wavelet leaves them, are clamped to their depth and stored.
 struct ComponentTarget {
   SampleTarget samples;
-  i32 half_range;
+  i32 half_range;  // 2^31 wraps, so it and the offset are reckoned with as unsigned
 };
 
 }  // namespace jp2cuda::kernels

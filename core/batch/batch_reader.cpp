@@ -209,7 +209,10 @@ bool BatchReader::settle(const Picture& picture, LayoutCache& layouts) {
       changed->tile_layouts[run->first_tile + i] = used;
     }
   }
-  for (const auto& run : picture.runs) picture.slice.task->note_damage(run->jobs.damage);
+  for (const auto& run : picture.runs) {
+    picture.slice.task->note_damage(run->jobs.damage);
+    picture.slice.task->ht_may_be_too_deep |= run->jobs.ht_may_be_too_deep;
+  }
   if (changed) layouts.keep(std::move(changed));
   return true;
 }

@@ -1,12 +1,30 @@
 #include "core/batch/block_planner.h"
 
+#include <bit>
 #include <cmath>
 
 namespace jp2cuda {
+namespace {
+
+// The 5/3 wavelet adds two neighbours in 32 bits, so values must stay under 2^30. Up to 29 bits, the depth of
+// the samples sees to that. Beyond, the coefficients must: no value exceeds the sum of the largest of each
+// subband, so LL gets half of the room, and the others share the rest. The colour transform takes a bit.
+i32 planes_that_fit(const TileParameters& parameters, const Resolution& resolution, u32 depth) {
+  constexpr u32 kMaxSafeDepth = 29;
+  const bool has_transform = parameters.coding().color_transform && resolution.component < 3;
+  if (!resolution.reversible || depth + has_transform <= kMaxSafeDepth) return kernels::kMaxBitPlanes;
+  const u32 details = 3 * (resolution.index + resolution.levels_down);
+  const u32 share = details == 0 ? 0 : resolution.index == 0 ? 1 : 1 + std::bit_width(details);
+  return i32(kernels::kMaxBitPlanes - has_transform - share);
+}
+
+}  // namespace
 
 SubbandCoding::SubbandCoding(const TileParameters& parameters, const Resolution& resolution,
                              u8 band_orientation, u32 depth)
-    : style(resolution.style), orientation(band_orientation) {
+    : max_planes(planes_that_fit(parameters, resolution, depth)),
+      style(resolution.style),
+      orientation(band_orientation) {
   const Quantization& quantization = parameters.quantization(resolution.component);
   const Quantization::Step step = quantization.step(resolution.index, orientation);
   const u8 shift = parameters.roi_shift(resolution.component);
@@ -79,9 +97,12 @@ inline bool BlockPlanner::add_ht(const CodeBlock& block, Chain chain, const kern
   }
   if (refinement_bytes == 0) count = passes = 1;
 
-  require_planes(coding_.planes);
-  const i32 skipped = block.zero_planes + cleanup.first_pass / 3;
-  const i32 plane = coding_.planes - 1 - skipped;
+  // An HT block's header does not tell how many of its upper bit-planes are zero. Its exponents do.
+  const i32 plane = coding_.planes - 1 - block.zero_planes - cleanup.first_pass / 3;
+  if (coding_.planes > coding_.max_planes) {
+    require_planes(coding_.roi_shift ? coding_.planes : plane + 1);
+    jobs_.ht_may_be_too_deep = true;
+  }
   if (plane < (passes > 1 ? 1 : 0)) {
     return reject("an HT code-block has more passes than its bit-planes allow");
   }
@@ -99,7 +120,7 @@ inline bool BlockPlanner::add_ht(const CodeBlock& block, Chain chain, const kern
   job.refinement_bytes = u16(refinement_bytes);
   job.passes = u8(passes);
   job.cleanup_plane = u8(plane);
-  job.exponent_limit = u8(skipped + 2);
+  job.exponent_limit = u8(std::min(coding_.planes, coding_.max_planes) - plane + 1);
   job.roi_shift = coding_.roi_shift;
   job.vertically_causal = (coding_.style & kernels::style::kVerticallyCausal) != 0;
   jobs_.ht_scratch_units += job.scratch_units();
@@ -112,9 +133,9 @@ inline kernels::CodewordSegment BlockPlanner::add_input(Chain chain) {
 }
 
 inline void BlockPlanner::require_planes(i32 planes) const {
-  if (planes > i32(kernels::kMaxBitPlanes)) {
+  if (planes > coding_.max_planes) {
     fail(Code::unsupported, "tile ", owner_.tile, ": a depth of ", i32(planes),
-         " bit-planes is more than 32-bit coefficients hold; the most is ", kernels::kMaxBitPlanes);
+         " bit-planes is more than 32-bit coefficients hold; the most is ", coding_.max_planes);
   }
 }
 

@@ -12,6 +12,7 @@ struct SubbandCoding {
                 u32 depth);
 
   i32 planes;           // Mb, with the ROI shift
+  i32 max_planes;       // that its coefficients may really have
   float half_step = 0;  // 0 for the reversible path
   u8 roi_shift;
   u8 style;

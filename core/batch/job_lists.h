@@ -44,7 +44,7 @@ struct JobLists {
     coded_subbands.clear();
     wavelet = {};
     coefficient_words = ll_words = ht_scratch_units = 0;
-    styled = ht_refinement = false;
+    styled = ht_refinement = ht_may_be_too_deep = false;
     damage.clear();
   }
 
@@ -69,7 +69,18 @@ struct JobLists {
   u64 ht_scratch_units = 0;
   bool styled = false;
   bool ht_refinement = false;
-  std::string damage;  // the first that was found
+  bool ht_may_be_too_deep = false;  // some block is allowed fewer bit-planes than its subband has
+  std::string damage;               // the first that was found
 };
+
+// What it means if a block fails its checks as it is decoded.
+inline std::string corrupt_block_in(u32 tile) { return concat("tile ", tile, ": a code-block is corrupt"); }
+
+// The same, with JobLists::ht_may_be_too_deep.
+inline Status too_deep_or_corrupt(u32 tile) {
+  return {Code::unsupported,
+          concat("tile ", tile,
+                 ": an HT code-block has more bit-planes than 32-bit coefficients hold, or is corrupt")};
+}
 
 }  // namespace jp2cuda

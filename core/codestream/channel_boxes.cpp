@@ -22,15 +22,16 @@ i32 entry_value(u32 stored, u32 depth, bool is_signed) {
 bool exceeds_depth(const PaletteColumn& column) {
   const Channel& format = column.format;
   return std::any_of(column.entries.begin(), column.entries.end(), [&](u32 stored) {
-    return stored >> format.depth != 0 && entry_value(stored, format.depth, format.is_signed) !=
-                                              entry_value(stored, 8 * bytes_of(format), format.is_signed);
+    return u64(stored) >> format.depth != 0 &&
+           entry_value(stored, format.depth, format.is_signed) !=
+               entry_value(stored, 8 * bytes_of(format), format.is_signed);
   });
 }
 
 // PDF writers state the depth of the index in place of the entries'. The entries then fill their bytes, and
 // so do those of the other columns with that depth, even if they happen to be small.
 void correct_depths(std::vector<PaletteColumn>& palette, std::vector<std::string>& warnings) {
-  std::bitset<32> understated;
+  std::bitset<limits::kDepth + 1> understated;
   for (const PaletteColumn& column : palette) {
     if (exceeds_depth(column)) understated.set(column.format.depth);
   }

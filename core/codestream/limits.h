@@ -21,7 +21,7 @@ constexpr u64 kPrecinctsInTile = 1 << 21;
 constexpr u64 kBlocksInTile = 1 << 22;
 constexpr u64 kBoxNesting = 32;
 constexpr u64 kProfileBytes = 16 << 20;
-constexpr u64 kDepth = 28;  // leaves room for the gains of the colour transform and the wavelet in 32 bits
+constexpr u64 kDepth = 32;  // see SubbandCoding for the bit-planes
 }  // namespace limits
 
 inline void check_limit(u64 value, u64 limit, const char* what) {

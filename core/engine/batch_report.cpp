@@ -49,7 +49,8 @@ void BatchReport::deliver(Stream& stream, const Launches& launches) {
   launches.pictures.front().task->bytes_uploaded += launches.bytes_uploaded;
   launches.pictures.front().task->launches += launches_;
   for (const auto [task, damage] : launches.pictures) {
-    if (*damage != 0) task->note_damage(concat("tile ", *damage - 1, ": a code-block is corrupt"));
+    if (*damage != 0) task->note_damage(corrupt_block_in(*damage - 1));
+    if (*damage != 0 && task->ht_may_be_too_deep) task->frame.status = too_deep_or_corrupt(*damage - 1);
     if (!task->request.time_stages) continue;
     for (std::size_t i = 0; i < kStageCount; ++i) {
       task->frame.times[i] += times_[i] / i64(launches.pictures.size());

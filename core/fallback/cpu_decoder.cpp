@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "core/batch/job_lists.h"
 #include "core/fallback/openjpeg.h"
 #include "core/fallback/tile_cutter.h"
 #include "core/layout/output_plan.h"
@@ -37,10 +38,12 @@ struct Lanes {
 
 // With the type known, and a loop of its own for samples that lie side by side, the compiler vectorises it.
 template <class Sample>
-void store_row(const kernels::SampleTarget target, u8* place, std::span<const i32> values, i32 level_shift) {
+void store_row(const kernels::SampleTarget target, u8* place, std::span<const i32> values, i32 level_shift,
+               bool halved) {
   const auto store_every = [&](std::size_t step) {
     for (std::size_t x = 0; x < values.size(); ++x) {
-      *reinterpret_cast<Sample*>(place + x * step) = Sample(target.encode(values[x] - level_shift));
+      *reinterpret_cast<Sample*>(place + x * step) =
+          Sample(target.encode((values[x] - level_shift) << halved));
     }
   };
   target.step == sizeof(Sample) ? store_every(sizeof(Sample)) : store_every(target.step);
@@ -104,7 +107,8 @@ class CpuPicture {
     std::vector<TileData> data = fetch_tiles(source_.codestream, tiles, wish, resources_.parallel_for);
     const std::vector<TileCounts> counts = count_tiles(source_.codestream, tiles, data, output.windows());
     for (const TileCounts& tile : counts) require_room(inspection_bytes(tile), tile.tile);
-    Inspection inspection = inspect_tiles(source_.codestream, counts, std::move(data), wish);
+    Inspection inspection =
+        inspect_tiles(source_.codestream, counts, std::move(data), wish, resources_.parallel_for);
     tiles_ = std::move(inspection.tiles);
     result_.damage = std::move(inspection.damage);
     main_header_ = tidy_main_header(source_.codestream);
@@ -152,7 +156,7 @@ class CpuPicture {
     for (const InspectedTile& tile : tiles_) {
       if (!touches(target, tile.counts.tile)) continue;
       if (tile.packet_bytes == 0) {
-        store(target, size_.tile_area(tile.counts.tile), nullptr);
+        store(target, tile, size_.tile_area(tile.counts.tile), nullptr);
       } else {
         coded.push_back(&tile);
         lanes.add(TileCutter(source_, tile.counts, target.slice, reduce_).uncut(1).bytes);
@@ -167,15 +171,31 @@ class CpuPicture {
     });
   }
 
-  void decode_tile(const Target& target, const InspectedTile& tile, u64 room, u32 threads) const {
+  void decode_tile(const Target& target, const InspectedTile& tile, u64 room, u32 threads) {
     const auto codestream =
         std::make_shared<TidyCodestream>(size_, main_header_, tile.parts, tile.packet_bytes);
     for (const TileCutter::Cut& cut :
          TileCutter(source_, tile.counts, target.slice, reduce_).cuts(room, threads)) {
       throw_if_cancelled(resources_.cancelled);
-      store(target, cut.kept, call_openjpeg(codestream, cut).get());
+      try {
+        store(target, tile, cut.kept, call_openjpeg(codestream, cut).get());
+      } catch (const Error& error) {
+        if (error.code() != Code::damaged) throw;
+        return give_up(target, tile);
+      }
       if (cut.bytes >= kLongCallBytes) trim_heap();
     }
+  }
+
+  // OpenJPEG gives nothing of a tile that has a corrupt HT block.
+  void give_up(const Target& target, const InspectedTile& tile) {
+    if (tile.ht_may_be_too_deep) {
+      const Status status = too_deep_or_corrupt(tile.counts.tile);
+      throw Error(status.code, status.message);
+    }
+    store(target, tile, size_.tile_area(tile.counts.tile), nullptr);
+    const std::lock_guard lock(damage_mutex_);
+    if (result_.damage.empty()) result_.damage = corrupt_block_in(tile.counts.tile);
   }
 
   // malloc keeps what each thread has freed. Over many threads that can come to several times a tight budget.
@@ -200,11 +220,14 @@ class CpuPicture {
   }
 
   // Without samples, the area comes out as the GPU leaves a blank tile: at the middle of its range.
-  void store(const Target& target, const Area& on_grid, const OpenJpegSamples* samples) const {
+  void store(const Target& target, const InspectedTile& tile, const Area& on_grid,
+             const OpenJpegSamples* samples) const {
     for (u32 c = 0; c < target.windows.size(); ++c) {
       const Area& window = target.windows[c];
       const Area area = size_.component_area(on_grid, c, decoded_.reduce).clipped(window);
-      const i32 level_shift = size_.components[c].is_signed ? 0 : target.jobs.targets[c].half_range;
+      const bool is_centred = size_.components[c].is_signed || size_.components[c].depth > kMaxTidyDepth;
+      const i32 level_shift = is_centred ? 0 : target.jobs.targets[c].half_range;
+      const bool halved = std::ranges::binary_search(tile.halved, c);
       for_each_row(area.size(), [&](u32 row) {
         const kernels::SampleTarget to = target.jobs.targets[c].samples;
         const u32 left = area.x0 - window.x0;
@@ -217,7 +240,7 @@ class CpuPicture {
         const auto& [held, values] = samples->planes[c];
         const i32* from = values + u64(area.y0 + row - held.y0) * held.width() + (area.x0 - held.x0);
         const auto store_as = to.bytes == 1 ? store_row<u8> : to.bytes == 2 ? store_row<u16> : store_row<u32>;
-        store_as(to, to.at(left, y), {from, width}, level_shift);
+        store_as(to, to.at(left, y), {from, width}, level_shift, halved);
       });
     }
   }
@@ -262,6 +285,7 @@ class CpuPicture {
   u32 slice_rows_ = 0;
   u64 room_ = 0;  // for OpenJPEG
   CpuResult result_;
+  std::mutex damage_mutex_;
 };
 
 }  // namespace

@@ -1,6 +1,10 @@
 #include "core/fallback/inspect_tiles.h"
 
 #include "core/batch/tile_planner.h"
+#include "core/fallback/segmentation_symbols.h"
+#include "core/fallback/shallow_tile.h"
+#include "core/fallback/tidy_codestream.h"
+#include "core/packets/excerpt.h"
 
 namespace jp2cuda {
 namespace {
@@ -162,26 +166,73 @@ void require_declared_eph(const TileIndex& tile) {
 
 // A marker among an HT block's MEL bytes makes OpenJPEG 2.5.0 abort the process. They lie in the suffix of
 // the cleanup segment, whose length is in its last twelve bits.
-void require_no_markers(const TileIndex& index, u32 tile) {
+bool has_marker_in_ht_block(const TileIndex& index) {
   for (const Contribution& contribution : contributions_of(index)) {
     const bool ht = is_ht(index, contribution);
     if (!ht || contribution.first_pass != 0 || contribution.length < 2) continue;
     const u8* end = contribution.data + contribution.length;
     const u32 suffix = std::min<u32>(16 * end[-1] + (end[-2] & 15), contribution.length);
     if (std::adjacent_find(end - suffix, end, [](u8 a, u8 b) { return a == 0xFF && b > 0x8F; }) != end) {
-      fail(Code::invalid, "tile ", tile, ": an HT code-block is corrupt");
+      return true;
     }
   }
+  return false;
+}
+
+// OpenJPEG takes the packets past the end of the data for empty ones, but still wants their EPH markers.
+void append_empty_packets(InspectedTile& tile, const TileGeometry& geometry) {
+  u64 left = tile.packet_bytes;
+  for (TilePart& part : tile.parts) {
+    part.body = part.body.first(std::min<u64>(part.body.size(), left));
+    left -= part.body.size();
+  }
+  const auto empty = empty_packets(u64(geometry.precinct_count()) * geometry.layers(), true);
+  tile.parts.push_back({.tile = tile.counts.tile, .body = *empty, .owner = empty});
+  tile.packet_bytes += empty->size();
+  tile.counts.bytes += empty->size();
+}
+
+// Each HT subband is left with the bit-planes that the planner allows it. OpenJPEG then checks the exponents
+// as the kernels do.
+void make_shallow(InspectedTile& tile, const TileIndex& index, const ImageSize& size) {
+  tile.parts = {shallow_tile(index, [&](const Resolution& resolution, const Subband& subband) {
+    if (!(resolution.style & kernels::style::kHt)) return 0;
+    const SubbandCoding coding(index.header().parameters(), resolution, subband.orientation,
+                               size.components[resolution.component].depth);
+    if (coding.planes <= coding.max_planes) return 0;
+    if (!resolution.reversible) refuse("irreversible HTJ2K with over 30 bit-planes");
+    return coding.planes - coding.max_planes;
+  })};
+  tile.packet_bytes = tile.parts.front().body.size();
+  tile.counts.bytes += tile.packet_bytes;
+  tile.ht_may_be_too_deep = true;
+}
+
+// Quantiser steps follow the depth, of which OpenJPEG may be told a bit less.
+std::vector<u32> halved_components(const TileIndex& index, const ImageSize& size) {
+  std::vector<u32> halved;
+  for (u32 c = 0; c < size.components.size(); ++c) {
+    if (size.components[c].depth > kMaxTidyDepth && !index.header().parameters().coding(c).reversible) {
+      halved.push_back(c);
+    }
+  }
+  return halved;
+}
+
+// The index stops after the last packet that is wanted, but OpenJPEG goes on.
+bool is_whole(const TileIndex& index, const Selection& selection) {
+  const TileHeader& header = index.header();
+  const bool may_be_cut = !header.data().has_end_marker || header.has_wrong_length();
+  const bool doubtful =
+      may_be_cut && !header.packed_headers() && (selection.reduce > 0 || selection.layers > 0);
+  return index.damage().empty() && !doubtful;
 }
 
 // How much of a tile's packet data OpenJPEG can be given: whole packets only.
 u64 sound_packet_bytes(const TileIndex& index, const Selection& selection) {
   if (!index.geometry() || contributions_of(index).empty()) return 0;
   const bool packed = index.header().packed_headers().has_value();
-  const bool may_be_cut = !index.header().data().has_end_marker || index.header().has_wrong_length();
-  // The index stops after the last packet that is wanted, but OpenJPEG goes on.
-  const bool doubtful = may_be_cut && !packed && (selection.reduce > 0 || selection.layers > 0);
-  const bool whole = index.damage().empty() && !doubtful;
+  const bool whole = is_whole(index, selection);
   const u8* end = index.end_of_whole_packets();
   if (!whole && (packed || !end)) return 0;
   u64 bytes = 0;
@@ -234,7 +285,7 @@ u64 inspection_bytes(const TileCounts& counts) {
 }
 
 Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCounts>& tiles,
-                         std::vector<TileData> data, const TileWish& wish) {
+                         std::vector<TileData> data, const TileWish& wish, const ForEach& for_each) {
   const auto& [windows, selection, cancelled] = wish;
   WorkAllowance allowance = allowance_for(codestream, windows);
   TileIndex index;
@@ -250,7 +301,7 @@ Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCou
         std::make_shared<TileLayout>(codestream.size(), counts.tile, index.geometry(), windows,
                                      selection.reduce, std::pmr::get_default_resource());
     TilePlanner(codestream.size(), 0, jobs).plan(counts.tile, index, layout);
-    if (inspection.damage.empty()) inspection.damage = jobs.damage;
+    inspection.note_damage(jobs.damage);
     InspectedTile& tile = inspection.tiles.emplace_back(
         InspectedTile{counts, index.header().parts(), sound_packet_bytes(index, selection)});
     if (tile.packet_bytes == 0) continue;
@@ -258,7 +309,14 @@ Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCou
     require_decodable_blocks(index, jobs);
     require_decodable_progressions(index, codestream.size(), selection.reduce);
     require_declared_eph(index);
-    require_no_markers(index, counts.tile);
+    if (has_marker_in_ht_block(index)) {
+      inspection.note_damage(corrupt_block_in(counts.tile));
+      tile.packet_bytes = 0;
+      continue;
+    }
+    if (inspection.damage.empty() && !has_right_segmentation_symbols(jobs, for_each, cancelled)) {
+      inspection.note_damage(corrupt_block_in(counts.tile));
+    }
     // OpenJPEG also walks the packets that would follow the end of the data.
     allowance.charge(kUnitsOfBlock * counts.blocks +
                      u64(index.geometry()->precinct_count()) * index.header().parameters().coding().layers);
@@ -266,6 +324,10 @@ Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCou
     if (selection.reduce == 0 && selection.layers == 0) {
       tile.counts.contributions = contributions_of(index).size();
     }
+    if (index.geometry()->has_eph() && !is_whole(index, selection))
+      append_empty_packets(tile, *index.geometry());
+    if (jobs.ht_may_be_too_deep) make_shallow(tile, index, codestream.size());
+    tile.halved = halved_components(index, codestream.size());
   }
   return inspection;
 }

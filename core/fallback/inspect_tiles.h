@@ -37,16 +37,22 @@ struct InspectedTile {
   TileCounts counts;
   std::vector<TilePart> parts;
   u64 packet_bytes = 0;  // how much of its packet data to give OpenJPEG; 0 if all coefficients are zero
+  bool ht_may_be_too_deep = false;  // see JobLists
+  std::vector<u32> halved;          // the components whose samples OpenJPEG gives at half their values
 };
 
 struct Inspection {
   std::vector<InspectedTile> tiles;
   std::string damage;  // the first that was found
+
+  void note_damage(std::string_view found) {
+    if (damage.empty()) damage = found;
+  }
 };
 
 // Reads and plans the tiles as the GPU path does, for the same limits, refusals and damage reports. It also
 // refuses what OpenJPEG would decode wrongly.
 Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCounts>& tiles,
-                         std::vector<TileData> data, const TileWish& wish);
+                         std::vector<TileData> data, const TileWish& wish, const ForEach& for_each);
 
 }  // namespace jp2cuda

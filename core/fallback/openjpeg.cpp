@@ -105,6 +105,7 @@ class Call {
   // It can report an error and still claim success.
   void require(bool success) const {
     if (success && error_.empty()) return;
+    if (error_.starts_with("Malformed HT")) fail(Code::damaged, error_);
     fail(Code::unsupported, "OpenJPEG cannot decode this stream, and no GPU is in use",
          error_.empty() ? "" : ": ", error_);
   }

@@ -19,6 +19,14 @@ void tidy_cod(std::span<u8> body, const ImageSize& size) {
   if (size.components.size() < 3) body[kTransform] = 0;
 }
 
+void tidy_siz(std::span<u8> body, const ImageSize& size) {
+  constexpr std::size_t kFirstSsiz = 36;
+  constexpr u8 kSigned = 0x80;
+  for (std::size_t c = 0; c < size.components.size() && kFirstSsiz + 3 * c < body.size(); ++c) {
+    if (size.components[c].depth > kMaxTidyDepth) body[kFirstSsiz + 3 * c] = kSigned | (kMaxTidyDepth - 1);
+  }
+}
+
 // Copies the segments of a header that say how it is coded.
 void append_segments(std::vector<u8>& out, Bytes header, std::size_t at, const ImageSize& size) {
   constexpr u16 kKept[] = {marker::kSiz, marker::kCap, marker::kCod, marker::kCoc,
@@ -27,6 +35,7 @@ void append_segments(std::vector<u8>& out, Bytes header, std::size_t at, const I
     if (std::find(std::begin(kKept), std::end(kKept), segment->code) != std::end(kKept)) {
       append(out, header.subspan(at, segment->end - at));
     }
+    if (segment->code == marker::kSiz) tidy_siz(std::span(out).last(segment->body.size()), size);
     if (segment->code == marker::kCod) tidy_cod(std::span(out).last(segment->body.size()), size);
     at = segment->end;
   }

@@ -11,6 +11,9 @@
 
 namespace jp2cuda {
 
+// OpenJPEG takes no more. A deeper component is declared as this deep and signed, so it gets no level shift.
+constexpr u32 kMaxTidyDepth = 31;
+
 // The segments of the main header that say how the picture is coded, SIZ first.
 std::vector<u8> tidy_main_header(const Codestream& codestream);
 

@@ -13,7 +13,7 @@ namespace {
 using kernels::MapJob;
 using kernels::PackJob;
 
-i32 half_range(const Channel& channel) { return 1 << (channel.depth - 1); }
+i32 half_range(const Channel& channel) { return i32(1U << (channel.depth - 1)); }
 
 // The samples that a slice's pixels show: each pixel takes the nearest one at or before it.
 Area samples_shown(const Area& slice, const Channel& channel, const Area& all) {
@@ -96,6 +96,7 @@ OutputPlan::OutputPlan(const Image::Source& source, const OutputFormat& format, 
 OutputPlan::Route& OutputPlan::add_route(const Image::Source& source, u32 channel) {
   Route& route = routes_.emplace_back(Route{source.header.channels[channel], source.channels[channel]});
   route.map.sign_magnitude = source.codestream.is_sign_magnitude(route.source.component);
+  route.map.is_unsigned = !route.channel.is_signed;
   route.map.half_floats = source.is_half_float(channel);
   route.mapped = route.map.sign_magnitude || route.source.column;
   return route;

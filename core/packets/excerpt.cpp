@@ -15,7 +15,8 @@ constexpr double kMaxShareToMeasure = 0.6;
 
 [[noreturn]] void give_up() { fail(Code::unsupported, "the whole tile must be read"); }
 
-// T.800 B.10.3.
+}  // namespace
+
 std::shared_ptr<const std::vector<u8>> empty_packets(u64 count, bool with_eph) {
   const auto bytes = std::make_shared<std::vector<u8>>(count * (with_eph ? 3 : 1));
   for (std::size_t at = 0; with_eph && at < bytes->size(); at += 3) {
@@ -24,8 +25,6 @@ std::shared_ptr<const std::vector<u8>> empty_packets(u64 count, bool with_eph) {
   }
   return bytes;
 }
-
-}  // namespace
 
 Excerpt::Excerpt(const Codestream& codestream, std::vector<TilePart> parts,
                  std::span<const TilePartPlace> places, const TileWish& wish, WorkAllowance& allowance)

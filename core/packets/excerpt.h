@@ -53,4 +53,7 @@ class Excerpt {
   u64 bytes_expected_ = 0;
 };
 
+// T.800 B.10.3.
+std::shared_ptr<const std::vector<u8>> empty_packets(u64 count, bool with_eph);
+
 }  // namespace jp2cuda

@@ -1,17 +1,11 @@
 // The MQ coder's states and the context labels of classic tier-1, built at compile time.
 #pragma once
 
+#include "kernels/classic/contexts.h"
 #include "kernels/classic/mq_states.h"
 #include "kernels/patch.cuh"
 
 namespace jp2cuda::kernels {
-
-// Context labels: 0 to 8 code significance, 9 to 13 signs, and 14 to 16 refinement.
-constexpr u32 kLoneRefinementContext = 14;
-constexpr u32 kFirstRefinementContext = 15;
-constexpr u32 kLaterRefinementContext = 16;
-constexpr u32 kRunContext = 17;
-constexpr u32 kContexts = 18;
 
 // The UNIFORM context stays in the last state, and so needs no memory.
 constexpr u32 kUniformQe = kMqStates[46].qe;
@@ -45,25 +39,6 @@ struct alignas(16) ClassicTables {
 };
 
 namespace classic_tables {
-
-// T.800 Table D.1, from the numbers of significant neighbours along and across the subband's low-pass
-// direction, and diagonally.
-constexpr u8 directional_context(int along, int across, int diagonal) {
-  if (along == 2) return 8;
-  if (along == 1) return across ? 7 : diagonal ? 6 : 5;
-  return u8(across ? 2 + across : lesser(diagonal, 2));
-}
-
-constexpr u8 diagonal_context(int straight, int diagonal) {
-  if (diagonal >= 3) return 8;
-  return u8(3 * diagonal + lesser(straight, diagonal == 2 ? 1 : 2));
-}
-
-// T.800 Table D.3, from the horizontal and vertical contributions, each -1, 0 or 1.
-constexpr u8 sign_entry(int horizontal, int vertical) {
-  const int combined = 3 * horizontal + vertical;
-  return u8(combined < 0 ? 2 * (9 - combined) + 1 : 2 * (9 + combined));
-}
 
 constexpr void fill_significance(ClassicTables& tables) {
   for (u32 pattern = 0; pattern < 512; ++pattern) {

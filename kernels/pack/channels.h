@@ -18,7 +18,9 @@ JP2_SHARED_CODE void map_sample(const MapJob& job, const i32* palette, u32 x, u3
   if (job.sign_magnitude) value = undo_sign_magnitude(value, job.source.depth);
   if (job.entries) value = palette[job.first_entry + clamped(value, 0, i32(job.entries) - 1)];
   if (job.output == MapJob::Output::integers) return job.target.store(x, y, value);
-  const float number = job.half_floats ? from_half(u32(value)) : float(value);
+  const float number = job.half_floats   ? from_half(u32(value))
+                       : job.is_unsigned ? float(u32(value))
+                                         : float(value);
   job.target.write(job.target.at(x, y), job.output == MapJob::Output::floats
                                             ? float_code(job.target, job.scale, number)
                                             : rounded_code(number * float(largest_code(16)), 16));

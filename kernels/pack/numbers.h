@@ -8,13 +8,16 @@
 
 namespace jp2cuda::kernels {
 
-JP2_SHARED_CODE constexpr u32 largest_code(u32 depth) { return (1U << depth) - 1; }
+JP2_SHARED_CODE constexpr u32 largest_code(u32 depth) { return u32((u64(1) << depth) - 1); }
 
 // Changes a value's depth so that full scale stays full scale.
 JP2_SHARED_CODE u32 stretch(u32 value, u32 from, u32 to) {
   if (from >= to) return value >> (from - to);
-  if (from + to > 32) return (value << (to - from)) | (to < 2 * from ? value >> (2 * from - to) : 0);
-  return (value * largest_code(to) + largest_code(from) / 2) / largest_code(from);
+  if (from + to <= 32) return (value * largest_code(to) + largest_code(from) / 2) / largest_code(from);
+  value <<= to - from;
+  JP2_NO_UNROLL
+  for (u32 filled = from; filled < to; filled *= 2) value |= value >> filled;
+  return value;
 }
 
 // Changes a colour's depth: by a shift, except that very few bits would then never reach white.
@@ -35,7 +38,7 @@ JP2_SHARED_CODE u32 rounded_code(float value, u32 depth) {
 #ifdef __CUDA_ARCH__
   return lesser(__float2uint_rn(value), largest_code(depth));
 #else
-  return lesser(u32(std::rint(clamped(value, 0.0F, 0x1p31F))), largest_code(depth));
+  return u32(lesser<i64>(i64(std::rint(clamped(value, 0.0F, 0x1p32F))), largest_code(depth)));
 #endif
 }
 

@@ -26,8 +26,8 @@ class StripWriter {
     for (int c = 0; c < kComponents; ++c) {
       JP2_UNROLL
       for (u32 x = 0; x < kStripWidth; ++x) {
-        codes[c][x] = u32(clamped(samples[c][x], -half_range_[c], half_range_[c] - 1) + offset_[c])
-                      << shift_[c];
+        const i32 value = clamped(samples[c][x], i32(0 - half_range_[c]), i32(half_range_[c] - 1));
+        codes[c][x] = (u32(value) + offset_[c]) << shift_[c];
       }
     }
     const u32 row = y + y_;
@@ -109,8 +109,8 @@ class StripWriter {
   Access access_ = Access::single;
   u8* column_[kComponents] = {};
   u32 pitch_[kComponents] = {};
-  i32 half_range_[kComponents];
-  i32 offset_[kComponents];
+  u32 half_range_[kComponents];
+  u32 offset_[kComponents];
   u32 shift_[kComponents];
 };
 

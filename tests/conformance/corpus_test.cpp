@@ -103,7 +103,7 @@ TEST_P(Corpus, QuirksGiveTheirExpectedSamples) {
     if (name == "two_fields.j2k") continue;  // weaving is the element's job, and is tested there
     const Planes expected = read_planes("quirks/", row.at("expected"));
     const Decoded decoded = decode(read_file(data_path("quirks/" + name)));
-    EXPECT_EQ(decoded.status.message, "") << name;
+    EXPECT_TRUE(decoded.has_pixels()) << name << ": " << decoded.status.message;
     EXPECT_EQ(decoded.damage.empty(), name != "truncated_tilepart.j2k") << name << ": " << decoded.damage;
     EXPECT_TRUE(matches(decoded.planes, expected)) << name;
   }

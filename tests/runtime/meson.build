@@ -7,6 +7,7 @@ runtime_test_sources = files(
   'c_api_jobs_test.cpp',
   'c_api_versions_test.cpp',
   'damage_test.cpp',
+  'deep_samples_test.cpp',
   'depth_control_test.cpp',
   'device_failure_test.cpp',
   'device_loans_test.cpp',

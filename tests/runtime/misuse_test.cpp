@@ -69,7 +69,7 @@ TEST_P(Misuse, BytesThatChangeAfterOpeningDoNotHangIt) {
     std::fill(job.stream.begin() + i64(kept), job.stream.end(), 0);
     const Status submitted = decoder().submit(job.request());
     const Frame frame = submitted.ok() ? decoder().receive().value() : Frame{.status = submitted};
-    EXPECT_TRUE(kept > good.size() / 2 || !frame.status.ok() || !frame.damage.empty()) << kept;
+    EXPECT_TRUE(kept > good.size() / 2 || !frame.status.ok()) << kept;
   }
   EXPECT_TRUE(is_exactly(decode(good), picture_of({})));
 }

@@ -27,7 +27,7 @@ class ReadingTest : public BackendTest {
     const Decoded expected = decode(in_memory, selection);
     const Decoded decoded = decode_from(std::make_shared<LoggingReader>(file), selection);
     EXPECT_EQ(decoded.status.message + decoded.damage, expected.status.message + expected.damage);
-    if (expected.status.ok()) {
+    if (expected.has_pixels()) {
       EXPECT_TRUE(matches(decoded.planes, expected.planes));
     }
   }

@@ -41,6 +41,8 @@ struct Decoded {
   Status status;
   std::string damage;
   Planes planes;
+
+  bool has_pixels() const { return Frame{.status = status}.has_pixels(); }
 };
 
 Decoded decode(Decoder& decoder, Bytes file, const Selection& selection = {});

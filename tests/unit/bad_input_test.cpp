@@ -47,11 +47,11 @@ TEST_P(BadInput, ACutAnywhereInTheMainHeaderIsAnError) {
   }
 }
 
-TEST_P(BadInput, ALaterCutDecodesWithAWarning) {
+TEST_P(BadInput, ALaterCutIsDamage) {
   for (std::size_t size = stream.main_header.size() + 2; size + 2 < good.size();
        size += size < 200 ? 1 : 61) {
     const Decoded decoded = decode(first_bytes(good, size));
-    ASSERT_EQ(decoded.status.message, "") << size;
+    ASSERT_EQ(decoded.status.code, Code::damaged) << size;
     EXPECT_TRUE(decoded.damage.starts_with("tile ")) << size;
   }
 }
@@ -72,7 +72,7 @@ TEST_P(BadInput, ACutAmongThePacketsThatAreLeftOutDoesNoHarm) {
 TEST_P(BadInput, AnyCutStillDecodesAtALowerResolution) {
   const Data file = encode({.tile = {32, 32}, .order = 4, .ratios = {8, 0}});
   for (std::size_t size = 200; size < file.size(); size += 53) {
-    EXPECT_EQ(decode(first_bytes(file, size), {.reduce = 1}).status.message, "") << size;
+    EXPECT_TRUE(decode(first_bytes(file, size), {.reduce = 1}).has_pixels()) << size;
   }
 }
 
@@ -110,7 +110,7 @@ TEST_P(BadInput, BytesLostFromATileHurtOnlyThatTile) {
   const Decoded decoded = decode(stream.join());
   EXPECT_TRUE(decoded.damage.starts_with("tile 3: ")) << decoded.damage;
   EXPECT_NE(decoded.damage.find(", at byte "), std::string::npos);
-  ASSERT_EQ(decoded.status.message, "");
+  ASSERT_EQ(decoded.status.code, Code::damaged);
   const Header header = value_of(Image::open(good)).header();
   const Selection top{.region = Rect{0, 0, 64, 32}};
   EXPECT_TRUE(matches(crop(decoded.planes, header, top), crop(picture_of(recipe), header, top)));
@@ -156,7 +156,33 @@ TEST_P(CorruptBlocks, SegmentationSymbolsGiveThemAway) {
   EXPECT_EQ(decode(stream.join()).damage, "tile 2: a code-block is corrupt");
 }
 
-ON_KERNEL_BACKENDS(CorruptBlocks);
+TEST_P(CorruptBlocks, SegmentationSymbolsAreRightInEveryStyleAndLayer) {
+  for (u32 style = 0x20; style < 0x30; ++style) {
+    const Recipe recipe{.size = {37, 30},
+                        .channels = {{12}},
+                        .seed = style,
+                        .block = {16, 8},
+                        .style = style,
+                        .ratios = {9, 3, 0}};
+    const Data stream = encode(recipe);
+    EXPECT_TRUE(is_exactly(decode(stream), picture_of(recipe))) << style;
+    EXPECT_EQ(decode(stream, {.layers = 2}).status.message, "") << style;
+  }
+}
+
+TEST_P(CorruptBlocks, AnHtBlockThatFailsItsChecksHurtsOnlyItsTile) {
+  const Recipe recipe{.ht = true, .tile = {32, 32}};
+  Dissected stream(encode(recipe));
+  stream.parts[2].body.back() = 0xFE;  // the length of its last block's suffix
+  const Data file = stream.join();
+  const Decoded decoded = decode(file);
+  ASSERT_TRUE(is_refused(decoded.status, Code::damaged, "tile 2: a code-block is corrupt"));
+  const Header header = value_of(Image::open(file)).header();
+  const Selection top{.region = Rect{0, 0, 64, 32}};
+  EXPECT_TRUE(matches(crop(decoded.planes, header, top), crop(picture_of(recipe), header, top)));
+}
+
+ON_ALL_BACKENDS(CorruptBlocks);
 
 // How far the resident memory rises while `work` runs. It is sampled, since the process's high-water mark may
 // have been set by an earlier test.

@@ -206,7 +206,7 @@ TEST_F(CpuMemory, TheStressFilesAgreeWithTheKernelsOrAreRefused) {
     const Decoded decoded = decode(cpu, stress(name), corner);
     Decoder kernels = value_of(Decoder::create({Backend::emulated}));
     const Decoded expected = decode(kernels, stress(name), corner);
-    ASSERT_EQ(decoded.status.message + expected.status.message, "") << name;
+    ASSERT_TRUE(decoded.has_pixels() && expected.has_pixels()) << name;
     EXPECT_EQ(decoded.damage, expected.damage) << name;
     EXPECT_TRUE(matches(decoded.planes, expected.planes)) << name;
   }

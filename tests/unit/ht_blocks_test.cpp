@@ -70,11 +70,11 @@ ON_KERNEL_BACKENDS(HtBlocks);
 
 using HtOnTheCpu = BackendTest;
 
-TEST_P(HtOnTheCpu, AMarkerAmongTheMelBytesIsAnError) {
+TEST_P(HtOnTheCpu, AMarkerAmongTheMelBytesIsDamage) {
   for (std::size_t lead = 0; lead < 4; ++lead) {
     const Data cleanup = Data(lead, 0x50) + Data{0xFF, 0xA0, 0x24, 0xD6, 0x97, 0x54, 0x78, 0x00};
-    EXPECT_TRUE(is_refused(decode(ht_block_stream(0, {{{1, cleanup}}})).status, Code::invalid,
-                           "tile 0: an HT code-block is corrupt"));
+    EXPECT_TRUE(is_refused(decode(ht_block_stream(0, {{{1, cleanup}}})).status, Code::damaged,
+                           "tile 0: a code-block is corrupt"));
   }
 }
 

@@ -1,0 +1,14 @@
+// OpenJPEG reads a code-block's segmentation symbols (T.800 D.5), and pays them no heed. To find damage by
+// them the passes are decoded once more here, as far as the contexts need: no magnitudes are kept.
+#pragma once
+
+#include "core/batch/job_lists.h"
+#include "core/codestream/reader_calls.h"
+
+namespace jp2cuda {
+
+// Whether every classic block that has such symbols has the right ones. The jobs' input is gathered.
+bool has_right_segmentation_symbols(const JobLists& jobs, const ForEach& for_each,
+                                    const std::atomic<bool>& cancelled);
+
+}  // namespace jp2cuda
