@@ -143,6 +143,7 @@ std::vector<TilePartPlace> Codestream::locate_tile(u32 tile, const ByteSource& s
   if (learnt.index) {
     std::vector<TilePartPlace> places;
     for (const TilePartIndex::Entry& entry : learnt.index->of_tile(tile)) {
+      if (entry.ends_in_zeros) return {};
       places.push_back({{range_.offset + entry.start, entry.end - entry.start}, entry.position});
     }
     return places;
@@ -193,7 +194,9 @@ TileData Codestream::read_tile(u32 tile, const ByteSource& source) const {
                        .index = entry.index,
                        .count = entry.count,
                        .length_wrong = entry.length_wrong,
+                       .has_length = entry.has_length,
                        .padding = entry.padding,
+                       .ends_in_zeros = entry.ends_in_zeros,
                        .header = between(header, std::max(header, entry.body - 2)),
                        .body = between(entry.body, entry.end),
                        .ppm_share = ppm_share(entry.position),
@@ -201,7 +204,7 @@ TileData Codestream::read_tile(u32 tile, const ByteSource& source) const {
                        .owner = run.owner});
     }
   }
-  return {std::move(parts), all.lacks_tile_parts(tile), all.has_end_marker()};
+  return {std::move(parts), all.lacks_tile_parts(tile) || all.has_gaps(), all.has_end_marker()};
 }
 
 }  // namespace jp2cuda

@@ -16,8 +16,12 @@ struct TilePart {
   u8 index = 0;               // TPsot
   u8 count = 0;               // TNsot; 0 if not stated
   bool length_wrong = false;  // its end was found by searching, and is not where Psot says
-  // The last few bytes of the body lie past Psot's end. They are padding if the packets end there too.
-  u8 padding = 0;
+  bool has_length = true;     // Psot leads to some place in its body, or to its end
+  // So many bytes of the body lie past Psot's end. They are padding if the packets end there too.
+  u64 padding = 0;
+  // Zeros stand where the next marker should, or end a file that has no EOC. They may have overwritten
+  // packets.
+  bool ends_in_zeros = false;
   bool is_one_packet = false;  // its body is a packet, unless a false PLT has said so
   Bytes header;                // the marker segments between SOT and SOD
   Bytes body;
@@ -32,7 +36,7 @@ struct TilePart {
 // The bytes of a tile.
 struct TileData {
   std::vector<TilePart> parts;  // in decoding order
-  bool lacks_parts = false;     // judged by their TPsot and TNsot
+  bool lacks_parts = false;     // judged by their TPsot and TNsot, or by gaps among all the tile-parts
   bool has_end_marker = true;   // the codestream has
 
   // The parts were found without the index, or are an excerpt. They are right if all the packets that are
@@ -67,6 +71,9 @@ class Codestream {
 
   // Whether its index in memory has a tile-part of each.
   bool has_every_tile() const { return in_memory() && index_.has_every_tile(); }
+
+  // As the index has it. A reader's codestream that has no EOC is indexed when its file is opened.
+  std::optional<u32> cut_tile() const { return is_indexed() ? index(source_).cut_tile() : std::nullopt; }
 
   // Those of the tiles that have no tile-part. Unless `may_search`, a reader is asked only about tiles that
   // TLM does not list, and without TLM or an index none is taken to be missing.

@@ -8,6 +8,7 @@ core_sources += files(
   'file_reader.cpp',
   'framer.cpp',
   'held_bytes.cpp',
+  'image_header_box.cpp',
   'image_size.cpp',
   'jpm.cpp',
   'markers.cpp',

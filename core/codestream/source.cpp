@@ -37,7 +37,8 @@ Image::Source::Source(const ByteSource& source, const FileLayout& layout)
       container(Container::read(source, layout, codestream.size().components.size(), header, warnings)),
       channels(container.make_channels(codestream.size().components, header.channels, warnings)),
       has_indices(
-          std::ranges::any_of(channels, [](const ChannelSource& each) { return each.column.has_value(); })) {
+          std::ranges::any_of(channels, [](const ChannelSource& each) { return each.column.has_value(); })),
+      ihdr(ImageHeaderCheck::run(source, layout, codestream.size(), warnings)) {
   describe_coding(codestream, header);
   header.color_space = stated_color_space(header, codestream.parameters().coding->color_transform);
 }
@@ -87,23 +88,39 @@ u64 Image::Source::sample_count(const Area& selected, u32 reduce) const {
   return samples;
 }
 
-// A reader's file that has no EOC where it should was indexed when it was opened. Any other is worth the
-// requests of a search only if the output would be out of all proportion to it.
+// An output that is in proportion to the file is no great loss. For such a one, no requests are spent on a
+// search for tiles, and a tile that seems cut is left to the decoder, since its Psot may merely be wrong.
 void Image::Source::check_tiles(const Selection& selection) const {
   constexpr u64 kMaxSamplesPerByte = 256;
   const Area selected = selected_area(selection);
-  if (codestream.has_every_tile()) return;
+  if (const std::string_view damage = header_damage(false); !damage.empty()) {
+    fail(Code::damaged, "damaged: ", damage);
+  }
+  const std::optional<u32> cut = codestream.cut_tile();
+  if (codestream.has_every_tile() && !cut) return;
+
   std::vector<Area> windows;
   for (const Channel& component : codestream.size().components) {
     windows.push_back(selected.sampled(component.step_x, component.step_y));
   }
-  const std::vector<u32> missing = codestream.missing_tiles(
-      tiles_touched(codestream.size(), windows, selection.reduce),
-      sample_count(selected, selection.reduce) / kMaxSamplesPerByte > codestream.range().length,
-      codestream.source().for_work());
-  if (missing.empty()) return;
-  fail(Code::damaged, "damaged: tile ", missing.front(), " is missing",
-       missing.size() > 1 ? concat(", and ", missing.size() - 1, " more") : "");
+  const std::vector<u32> tiles = tiles_touched(codestream.size(), windows, selection.reduce);
+  const bool is_huge =
+      sample_count(selected, selection.reduce) / kMaxSamplesPerByte > codestream.range().length;
+  const std::vector<u32> missing = codestream.missing_tiles(tiles, is_huge, codestream.source().for_work());
+  if (!missing.empty()) {
+    fail(Code::damaged, "damaged: tile ", missing.front(), " is missing",
+         missing.size() > 1 ? concat(", and ", missing.size() - 1, " more") : "");
+  }
+  const Selection decoded = decoded_for(selection);
+  const bool needs_every_packet =
+      decoded.reduce == 0 && (decoded.layers == 0 || decoded.layers >= header.layers);
+  if (cut && is_huge && needs_every_packet && std::ranges::binary_search(tiles, *cut)) {
+    fail(Code::damaged, "damaged: tile ", *cut, " is cut short, at byte ", end_of(codestream.range()));
+  }
+}
+
+std::string_view Image::Source::header_damage(bool is_field) const {
+  return ihdr.may_be_field && (is_field || picture_count > 1) ? std::string_view() : ihdr.damage;
 }
 
 bool Image::Source::is_half_float(u32 channel) const {

@@ -3,6 +3,7 @@
 
 #include "core/codestream/codestream.h"
 #include "core/codestream/container.h"
+#include "core/codestream/image_header_box.h"
 
 namespace jp2cuda {
 
@@ -32,6 +33,9 @@ struct Image::Source {
 
   void check_tiles(const Selection& selection) const;  // as Image's, but it throws
 
+  // Empty unless its headers contradict each other. See Request::is_field.
+  std::string_view header_damage(bool is_field) const;
+
   bool is_half_float(u32 channel) const;
 
   std::shared_ptr<const void> owner;  // of the source's memory
@@ -42,6 +46,7 @@ struct Image::Source {
   Container container;
   std::vector<ChannelSource> channels;  // one for each of the header's
   bool has_indices;                     // some of them are a palette's
+  ImageHeaderCheck ihdr;
 };
 
 }  // namespace jp2cuda

@@ -8,9 +8,6 @@ namespace {
 
 using Entry = TilePartIndex::Entry;
 
-// More bytes than this between Psot's end and the next marker are not taken for padding.
-constexpr u64 kMaxPadding = 64;
-
 bool belongs_in_header(u16 code) {
   return code != 0 && code != marker::kSod && code != marker::kSot && code != marker::kEoc;
 }
@@ -18,6 +15,17 @@ bool belongs_in_header(u16 code) {
 bool ends_tile_part(ByteWindow& bytes, u64 at) {
   const Bytes next = bytes.peek(at, 4);
   return at == bytes.size() || starts_tile_part(next, 0) || has_marker(next, 0, marker::kEoc);
+}
+
+// Zeros stand in the place of the marker that should end it. If there is no such place, they end the file.
+bool ends_in_zeros(ByteWindow& bytes, const Entry& part) {
+  constexpr u64 kLastOfLsot = 3;  // they may begin anywhere in what an SOT is known by
+  const u64 place = part.end - part.padding;
+  if (part.padding >= 2) {
+    return has_marker(bytes, place, 0) ||
+           (bytes.peek(place, 1).front() == 0xFF && has_marker(bytes, place + kLastOfLsot, 0));
+  }
+  return part.end == bytes.size() && part.end >= part.body + 2 && has_marker(bytes, part.end - 2, 0);
 }
 
 // Reads the SOT segment at `part.start` and finds the body. Returns where to look for the next tile-part.
@@ -41,13 +49,13 @@ u64 locate_tile_part(ByteWindow& bytes, Entry& part, bool search_body) {
   if (stated_end < part.body || !ends_tile_part(bytes, stated_end)) {
     part.end = find_delimiter(bytes, part.body, bytes.size());
     part.length_wrong = sot.length != 0;
-    if (part.body <= stated_end && stated_end < part.end && part.end - stated_end <= kMaxPadding) {
-      part.padding = u8(part.end - stated_end);
-    }
   } else if (search_body) {
     const u64 found = find_delimiter(bytes, part.body, stated_end);
     if (starts_tile_part(bytes, found)) part.end = found;
   }
+  part.has_length = part.body <= stated_end && stated_end <= part.end;
+  if (part.has_length) part.padding = part.end - stated_end;
+  part.ends_in_zeros = ends_in_zeros(bytes, part);
   return part.end;
 }
 
@@ -82,21 +90,28 @@ bool TilePartIndex::lacks_tile_parts(u32 tile) const {
 
 void TilePartIndex::walk(ByteWindow& codestream, u64 start, u32 tile_count, bool search_bodies) {
   entries_.clear();
+  has_gaps_ = false;
   u32 position = 0;
   u64 at = start;
   while (at + marker::kSotBytes <= codestream.size()) {
     if (starts_tile_part(codestream, at)) {
       Entry part{.start = at, .position = position++};
       at = locate_tile_part(codestream, part, search_bodies);
+      has_gaps_ |= part.padding + (at - part.end) > marker::kSotBytes;
       if (part.tile < tile_count) entries_.push_back(part);
     } else if (has_marker(codestream, at, marker::kEoc) || starts_codestream(codestream, at)) {
       break;
     } else {
       at = find_delimiter(codestream, at + 1, codestream.size());
+      has_gaps_ = true;
     }
   }
   has_end_marker_ = has_marker(codestream, at, marker::kEoc);
   end_ = has_end_marker_ ? at + 2 : at;
+  if (!entries_.empty() && entries_.back().end == codestream.size() && entries_.back().length_wrong &&
+      !entries_.back().has_length) {
+    cut_tile_ = entries_.back().tile;
+  }
   group_by_tile(tile_count);
 }
 

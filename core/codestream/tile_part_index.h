@@ -16,12 +16,14 @@ class TilePartIndex {
     u64 start = 0;  // of SOT
     u64 body = 0;   // after SOD; the end of the SOT segment if there is no SOD
     u64 end = 0;
+    u64 padding = 0;   // see TilePart, for this and the flags
     u32 position = 0;  // among all the tile-parts, in the order of the file
     u16 tile = 0;      // Isot
     u8 index = 0;      // TPsot
     u8 count = 0;      // TNsot; 0 if not stated
-    u8 padding = 0;    // see TilePart
     bool length_wrong = false;
+    bool has_length = false;
+    bool ends_in_zeros = false;
   };
 
   // `start` is the end of the main header.
@@ -34,11 +36,17 @@ class TilePartIndex {
 
   bool has_every_tile() const { return has_every_tile_; }
 
+  // The tile whose Psot leads past the end of a codestream that has no EOC.
+  std::optional<u32> cut_tile() const { return cut_tile_; }
+
   // Judged by their TPsot and TNsot.
   bool lacks_tile_parts(u32 tile) const;
 
   u64 end() const { return end_; }  // of the last tile-part, or of EOC
   bool has_end_marker() const { return has_end_marker_; }
+
+  // Whether a tile-part may lie where none was found, having lost its SOT.
+  bool has_gaps() const { return has_gaps_; }
 
  private:
   void walk(ByteWindow& codestream, u64 start, u32 tile_count, bool search_bodies);
@@ -48,6 +56,8 @@ class TilePartIndex {
   std::vector<u32> first_entries_;
   u64 end_ = 0;
   bool has_end_marker_ = false;
+  std::optional<u32> cut_tile_;
+  bool has_gaps_ = false;
   bool has_every_tile_ = false;
 };
 

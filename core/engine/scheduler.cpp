@@ -54,8 +54,12 @@ u32 threads_for(const Config& config, bool has_device) {
   return std::min(available_cores(), has_device ? tuning::kMaxHostThreads : kMaxThreads);
 }
 
-// Damage is a frame's status only once all of its pixels have been written.
-void judge_damage(Frame& frame) {
+// Damage is a frame's status only once all of its pixels have been written. That of the headers goes first,
+// since it explains any other.
+void judge_damage(Task& task) {
+  Frame& frame = task.frame;
+  const std::string_view of_headers = task.source().header_damage(task.request.is_field);
+  if (!of_headers.empty()) frame.damage = of_headers;
   if (frame.damage.empty()) return;
   if (!frame.status.ok()) return frame.damage.clear();
   frame.status = {Code::damaged, "damaged: " + frame.damage + "; the pixels hold what could be decoded"};
@@ -234,7 +238,7 @@ DetachedRoutine Scheduler::run_batch(std::vector<Task*> batch, u32 batches) {
   } catch (const std::exception&) {
     for (Task* task : batch) task->frame.status = current_failure();
   }
-  for (Task* task : batch) judge_damage(task->frame);
+  for (Task* task : batch) judge_damage(*task);
   end_batch(batch);
 }
 

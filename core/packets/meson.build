@@ -5,4 +5,5 @@ core_sources += files(
   'tile_fetch.cpp',
   'tile_header.cpp',
   'tile_index.cpp',
+  'zeroed_end.cpp',
 )

@@ -1,10 +1,25 @@
 #include "core/packets/tile_index.h"
 
 #include "core/packets/packet_split.h"
+#include "core/packets/zeroed_end.h"
+#include "kernels/block_jobs.h"
 #include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {
+
+// More bytes than this after a tile's last packet are not taken for padding, unless they repeat.
+constexpr u64 kMaxPadding = 64;
+
+// How many of the bytes differ from the one before, starting from a zero. It stops once past kMaxPadding.
+u64 count_changes(Bytes bytes) {
+  u64 changes = 0;
+  u8 before = 0;
+  for (std::size_t i = 0; i < bytes.size() && changes <= kMaxPadding; ++i) {
+    changes += bytes[i] != std::exchange(before, bytes[i]);
+  }
+  return changes;
+}
 
 bool is_damage(const Error& error) {
   return error.code() == Code::invalid || error.code() == Code::truncated;
@@ -28,10 +43,41 @@ void TileIndex::read(const Codestream& codestream, u32 tile, TileData data, cons
   if (data.is_guess) {
     const std::atomic<bool>* const cancelled = data.cancelled;
     read_data(codestream, tile, std::move(data), selection, known, allowance, team);
-    if (damage_.empty() && !has_unread_data_) return;
+    if (damage_.empty() && !has_unread_data_ && !has_zeroed_blocks()) return;
     data = codestream.read_tile(tile, codestream.source().for_work(cancelled));
   }
-  read_data(codestream, tile, std::move(data), selection, known, allowance, team);
+  const std::optional<ZeroedEnd> zeros = ZeroedEnd::find(data);
+  if (zeros) read_data(codestream, tile, data, {}, known, allowance, {});
+  const bool is_zeroed = zeros && is_overwritten_by(*zeros);
+  read_data(codestream, tile, is_zeroed ? zeros->cut(std::move(data)) : std::move(data), selection, known,
+            allowance, team);
+  if (is_zeroed && !damage_.empty()) {
+    damage_ = concat("tile ", tile, ": its data is lost in zeros, from byte ", zeros->begin(), " on");
+  }
+}
+
+// Whether the coded data of a tile-part ends in more zeros than chance explains. They may go on over the next
+// SOT, which only the codestream's index can tell.
+bool TileIndex::has_zeroed_blocks() const {
+  constexpr u64 kMinZeros = 4;
+  return std::ranges::any_of(header_.parts(), [&](const TilePart& part) {
+    if (part.body_offset == 0) return false;  // an excerpt's empty packets
+    const Bytes zeros = trailing_zeros(part.body);
+    return zeros.size() >= kMinZeros && std::ranges::any_of(stores(), [&](const PrecinctStore& store) {
+             return coded_bytes_in(zeros, store.contributions()) >= kMinZeros;
+           });
+  });
+}
+
+// Once one thread has read all the packets.
+bool TileIndex::is_overwritten_by(const ZeroedEnd& zeros) const {
+  if (!geometry_ || store_count_ == 0) return false;
+  const u64 end = body_end_ - cursor_.body.size();
+  if (!damage_.empty()) return end >= zeros.begin();
+  const bool has_raw_passes = std::ranges::any_of(geometry_->resolutions(), [](const Resolution& resolution) {
+    return (resolution.style & (kernels::style::kBypass | kernels::style::kHt)) != 0;
+  });
+  return zeros.has_overwritten({end, stores_[0].contributions(), has_raw_passes});
 }
 
 void TileIndex::read_data(const Codestream& codestream, u32 tile, TileData data, const Selection& selection,
@@ -42,6 +88,7 @@ void TileIndex::read_data(const Codestream& codestream, u32 tile, TileData data,
   store_count_ = 0;
   has_unread_data_ = false;
   cursor_ = {};
+  body_end_ = 0;
   end_of_whole_packets_ = nullptr;
   try {
     header_.read(codestream, std::move(data));
@@ -133,15 +180,24 @@ void TileIndex::read_in_order(const Wanted& wanted, WorkAllowance& allowance) {
     if (is_one_packet_ && !cursor_.body.empty()) fail(Code::invalid, "a packet is shorter than PLT says");
     return !is_wanted || --outstanding > 0;
   });
+  if (wanted.reduce == 0 && wanted.layers == geometry_->layers()) check_unread_data();
+}
 
-  // Bytes lost in transit can leave packets that still parse, but then the tile-part is too short as well.
-  const bool is_padding = later_parts_.empty() && (!header_.data().has_end_marker ||
-                                                   cursor_.body.size() == header_.parts().back().padding);
-  has_unread_data_ = wanted.reduce == 0 && wanted.layers == geometry_->layers() && !is_padding &&
-                     std::any_of(cursor_.body.begin(), cursor_.body.end(), [](u8 byte) { return byte != 0; });
+// A header that is corrupt, or bytes that are lost, can leave packets that still parse. But they then end too
+// early.
+void TileIndex::check_unread_data() {
+  const u64 left = cursor_.body.size();
+  if (later_parts_.empty() &&
+      (!header_.data().has_end_marker || (left <= kMaxPadding && left == header_.parts().back().padding))) {
+    return;
+  }
+  u64 changes = count_changes(cursor_.body);
+  has_unread_data_ = changes > 0;
   if (has_unread_data_ && header_.has_wrong_length()) {
     fail(Code::invalid, "neither its packets nor its stated length agree with the data");
   }
+  for (const TilePart& part : later_parts_) changes += count_changes(part.body);
+  if (changes > kMaxPadding) fail(Code::invalid, "its packets end before its data does");
 }
 
 // Moves on to the tile-part that holds the next packet. False if there is no header for one.

@@ -9,6 +9,8 @@
 
 namespace jp2cuda {
 
+class ZeroedEnd;
+
 // Its buffers are kept from tile to tile.
 class TileIndex {
  public:
@@ -75,9 +77,12 @@ class TileIndex {
   void read_data(const Codestream& codestream, u32 tile, TileData data, const Selection& selection,
                  const std::shared_ptr<const TileGeometry>& known, WorkAllowance& allowance,
                  const Team& team);
+  bool has_zeroed_blocks() const;
+  bool is_overwritten_by(const ZeroedEnd& zeros) const;
   void reset(u32 stores);
   bool read_in_parallel(const Wanted& wanted, WorkAllowance& allowance, const Team& team);
   void read_in_order(const Wanted& wanted, WorkAllowance& allowance);
+  void check_unread_data();
   bool advance_to_data();
   bool may_end_early() const;
 

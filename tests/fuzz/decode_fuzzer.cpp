@@ -48,6 +48,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const PlaneSize& plane : *sizes) {
     destination.planes.push_back({planes.emplace_back(plane.row_bytes * plane.rows).data(), plane.row_bytes});
   }
-  if (!decoder->submit({*image, selection, destination}, transform).ok() || !decoder->receive()) std::abort();
+  if (!decoder->submit({*image, selection, destination}, transform).ok()) std::abort();
+  const std::optional<Frame> frame = decoder->receive();
+  if (!frame || frame->damage.empty() == (frame->status.code == Code::damaged)) std::abort();
   return 0;
 }

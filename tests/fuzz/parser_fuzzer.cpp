@@ -21,6 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!image.ok()) return 0;
   const Selection selection{last % 4 / 3, last / 4 % 3,
                             Rect{last / 16, last / 32, size % 4 < 2 ? 1000U : 9U, 1000}};
+  static_cast<void>(image->check_tiles(selection));
   const Result<Appearance> appearance = image->appearance();
   try {
     const Area area = image->source().selected_area(selection);

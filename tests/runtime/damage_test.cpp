@@ -75,6 +75,15 @@ TEST(TileCheck, FindsByRangesThatASceneIsCutOrFarTooShort) {
   }
 }
 
+TEST(TileCheck, FindsThatAHugeTileIsCutUnlessItsFirstPacketsMayDo) {
+  Data cut = first_bytes(encode({}), 1000);
+  EXPECT_EQ(value_of(Image::open(cut)).check_tiles().message, "");
+  for (const std::size_t at : {kXsiz, kXtsiz}) overwrite(cut, at, number(40000, 4) + number(40000, 4));
+  const Image image = value_of(Image::open(cut));
+  EXPECT_TRUE(is_refused(image.check_tiles(), Code::damaged, "tile 0 is cut short, at byte 1000"));
+  EXPECT_EQ(image.check_tiles({.reduce = 1}).message, "");
+}
+
 TEST(OutputSize, IsBoundedByThePixelsGivenAndByHalfOfTheHostsMemory) {
   EXPECT_EQ(check_output_size({1 << 30, 1 << 30}, host_memory() / 2, 0).message, "");
   EXPECT_EQ(check_output_size({64, 48}, 0, 3072).message, "");

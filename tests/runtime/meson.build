@@ -26,4 +26,5 @@ runtime_test_sources = files(
   'ranges_test.cpp',
   'runtime_test.cpp',
   'worker_pool_test.cpp',
+  'zeroed_files_test.cpp',
 )

@@ -67,8 +67,8 @@ inline std::string describe(const Result<Image>& image) {
     const TileData data = codestream.read_tile(tile, codestream.source());
     line(data.lacks_parts, data.has_end_marker);
     for (const TilePart& part : data.parts) {
-      line("tile", part.tile, +part.index, +part.count, part.length_wrong, +part.padding, part.body_offset,
-           hash(part.header), hash(part.body), hash(part.ppm_share));
+      line("tile", part.tile, +part.index, +part.count, part.length_wrong, part.padding, part.ends_in_zeros,
+           part.body_offset, hash(part.header), hash(part.body), hash(part.ppm_share));
     }
   }
   return out.str();

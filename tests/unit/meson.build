@@ -5,6 +5,7 @@ unit_test_sources = files(
   'cpu_backend_test.cpp',
   'framer_test.cpp',
   'ht_blocks_test.cpp',
+  'image_header_test.cpp',
   'pictures_test.cpp',
   'random_streams_test.cpp',
   'tile_parts_test.cpp',

@@ -60,6 +60,10 @@ struct Request {
   Destination destination;  // its planes belong to the decoder until the frame has been received
   std::uint64_t tag = 0;    // comes back with the frame
   bool time_stages = false;
+
+  // The image is one field of a frame, so it is no damage if its boxes give the frame's height. Nor is it if
+  // the image was opened together with the other field.
+  bool is_field = false;
 };
 
 // The outcome of a request. All work on its destination has ended.

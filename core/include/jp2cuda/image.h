@@ -134,10 +134,10 @@ class JP2CUDA_API Image {
 
   Result<Extent> extent(const Selection& selection = {}) const noexcept;
 
-  // Code::damaged if tiles that the selection touches are missing. Call it before taking memory for the
-  // output, which a short file can make huge. It reads no packets, so decoding may still find damage. By
-  // ranges it leaves the search to the decoder too, if the file ends as it should and is long enough for its
-  // picture.
+  // Code::damaged if tiles that the selection touches are missing, or the headers disagree on the size. Call
+  // it before taking memory for the output, which a short file can make huge. It reads no packets, so
+  // decoding may still find damage. By ranges it leaves the search to the decoder too, if the file ends as it
+  // should and is long enough for its picture.
   Status check_tiles(const Selection& selection = {}) const noexcept;
 
   Result<Appearance> appearance(const ColorOptions& options = {}) const noexcept;

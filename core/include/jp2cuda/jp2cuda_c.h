@@ -253,8 +253,9 @@ typedef struct jp2cuda_limits {
 } jp2cuda_limits;
 
 /* Call it before you take memory for an array, which a short file can make huge. It gives JP2CUDA_LIMIT, or
- * else JP2CUDA_DAMAGED if tiles that the selection touches are missing. It reads no packets, so decoding may
- * still find damage. A NULL selection and NULL limits are the default ones. */
+ * else JP2CUDA_DAMAGED if tiles that the selection touches are missing, or the headers disagree on the size.
+ * It reads no packets, so decoding may still find damage. A NULL selection and NULL limits are the default
+ * ones. */
 jp2cuda_status jp2cuda_image_check(const jp2cuda_image* image, const jp2cuda_selection* selection,
                                    const jp2cuda_limits* limits, jp2cuda_error* error);
 
