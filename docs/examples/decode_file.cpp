@@ -20,7 +20,10 @@ int main(int argc, char** argv) {
   if (!extent.ok()) return fail(extent.status());
 
   const std::size_t pitch = 3 * std::size_t(extent->picture.width);
-  std::vector<std::uint8_t> rgb(pitch * extent->picture.height);
+  const std::size_t size = pitch * extent->picture.height;
+  if (const Status status = check_output_size(extent->picture, size, 0); !status.ok()) return fail(status);
+  if (const Status status = image->check_tiles(); !status.ok()) return fail(status);
+  std::vector<std::uint8_t> rgb(size);
   const Destination destination{
       PictureLayout{PixelFormat::rgb, *image->appearance(), {}}, Memory::host, {{rgb.data(), pitch}}};
   if (const Status status = decoder->submit({*image, {}, destination}); !status.ok()) return fail(status);

@@ -29,11 +29,13 @@ int main(int argc, char** argv) {
   jp2cuda_buffer* buffer;
   const size_t pixels = (size_t)shape.width * shape.height;
   const size_t size = pixels * shape.channels * sizeof(float);
+  const jp2cuda_limits limits = {.struct_size = sizeof limits, .host_bytes = size};
+  check(jp2cuda_image_check(image, NULL, &limits, &error));
   check(jp2cuda_decoder_create(NULL, &decoder, &error));
   check(jp2cuda_buffer_allocate(decoder, JP2CUDA_MEMORY_PINNED, size, &buffer, &error));
 
   float* samples = jp2cuda_buffer_data(buffer);
-  const float scale = 1.0f / (float)((1u << shape.depth) - 1);
+  const float scale = 1.0f / (float)((1ull << shape.depth) - 1);
   const jp2cuda_destination destination = {.struct_size = sizeof destination,
                                            .data = samples,
                                            .size = size,
@@ -46,11 +48,8 @@ int main(int argc, char** argv) {
                                            .scale_count = 1};
   const jp2cuda_item item = {.struct_size = sizeof item, .image = image, .destination = &destination};
   jp2cuda_job* job;
-  jp2cuda_outcome outcome = {.struct_size = sizeof outcome};
   check(jp2cuda_submit(decoder, &item, 1, NULL, JP2CUDA_FOREVER, &job, &error));
   check(jp2cuda_job_wait(job, JP2CUDA_FOREVER, &error));
-  check(jp2cuda_job_outcome(job, 0, &outcome, &error));
-  if (*outcome.damage) fprintf(stderr, "damaged: %s\n", outcome.damage);
 
   printf("%ux%u, means", shape.width, shape.height);
   for (size_t c = 0; c < shape.channels; ++c) {
