@@ -4,7 +4,7 @@ core_dependencies = [openjpeg, lcms, threads, dependency('dl')]
 version_define = '-DJP2CUDA_VERSION="@0@"'.format(meson.project_version())
 core_args = [version_define, '-DJP2CUDA_DEVELOPMENT=' + development.to_string()]
 core_sources = []
-foreach folder : ['codestream', 'runtime', 'color', 'layout', 'packets', 'batch', 'fallback', 'engine', 'decoder', 'c_api']
+foreach folder : ['codestream', 'runtime', 'color', 'layout', 'packets', 'batch', 'fallback', 'engine', 'schedule', 'decoder', 'c_api']
   subdir(folder)
 endforeach
 

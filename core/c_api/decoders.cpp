@@ -29,7 +29,7 @@ SharedDecoder& usable(const jp2cuda_decoder* decoder) {
 std::shared_ptr<u8> allocate_memory(SharedDecoder& decoder, Memory memory, std::size_t size) {
   if (size >> 60 != 0) fail(Code::out_of_memory, "cannot allocate ", size, " bytes");
   if (memory != Memory::device) {
-    return decoder.queue.scheduler().allocate_host(size, memory == Memory::pinned);
+    return decoder.queue->allocate_host(size, memory == Memory::pinned);
   }
   if (!decoder.loans) {
     fail(Code::bad_request, "the cpu backend has no device memory: ", decoder.choice.description);
@@ -59,9 +59,9 @@ void copy(const jp2cuda_buffer& buffer, u8* to, Bytes from) {
 
 SharedDecoder::SharedDecoder(const Config& config)
     : choice(choose_backend(config)),
-      queue(config, choice.device),
-      loans(loans_of(choice.device, queue.scheduler().ledger().budget())),
-      openers(queue.scheduler().workers().max_threads()) {}
+      queue(queue_for(config, choice.device)),
+      loans(loans_of(choice.device, queue->ledger().budget())),
+      openers(queue->workers().max_threads()) {}
 
 SharedDecoder::~SharedDecoder() {
   if (loans) loans->close();
@@ -128,7 +128,7 @@ jp2cuda_status jp2cuda_decoder_describe(const jp2cuda_decoder* decoder, jp2cuda_
 jp2cuda_status jp2cuda_decoder_counter(const jp2cuda_decoder* decoder, const char* name, uint64_t* value,
                                        jp2cuda_error* error) {
   return call(error, [&] {
-    const auto values = named_values(usable(decoder).queue.stats());
+    const auto values = named_values(usable(decoder).queue->stats(decoder->shared->account));
     required(name, "the counter's name");
     const auto found = std::ranges::find_if(values, [&](const auto& entry) { return entry.first == name; });
     if (found == values.end()) fail(Code::bad_request, "there is no counter named ", name);

@@ -3,9 +3,9 @@
 
 #include "core/c_api/boundary.h"
 #include "core/decoder/backend_choice.h"
-#include "core/decoder/job_queue.h"
 #include "core/runtime/device_loans.h"
 #include "core/runtime/host.h"
+#include "core/schedule/shared_queues.h"
 #include "jp2cuda/color.h"
 
 namespace jp2cuda::c_api {
@@ -21,7 +21,8 @@ struct SharedDecoder {
   const ProcessMark process;
   const BackendChoice choice;
   const ColorManager colors;
-  JobQueue queue;
+  const std::shared_ptr<JobQueue> queue;
+  Account account;
   const std::shared_ptr<DeviceLoans> loans;  // null on the cpu backend
 
   // They open images. The workers would come too late, since they are busy with those opened before.

@@ -10,7 +10,7 @@ using namespace jp2cuda::c_api;
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct jp2cuda_job {
   std::shared_ptr<SharedDecoder> decoder;
-  DecodeJob work;
+  Job work{Job::Kind::batch, decoder->account};
 };
 
 namespace {
@@ -33,7 +33,7 @@ class ItemMaker {
  public:
   explicit ItemMaker(SharedDecoder& decoder) : decoder_(decoder) {}
 
-  std::unique_ptr<DecodeJob::Item> make(const jp2cuda_item& asked) {
+  std::unique_ptr<Item> make(const jp2cuda_item& asked) {
     const Image& image = required(asked.image, "the item's image").image;
     const jp2cuda_destination destination = given(asked.destination, "the destination");
     ArrayChoice choice(image, asked.selection);
@@ -42,7 +42,7 @@ class ItemMaker {
       require_on_device(array.extent());
     }
 
-    std::unique_ptr<DecodeJob::Item> item(new DecodeJob::Item{{{image, choice.selection}}});
+    auto item = std::make_unique<Item>(Request{image, choice.selection}, OutputFormat());
     ArrayLayout& layout = choice.plan.layout;
     item->epilogue = array.arrange(layout, item->request.destination);
     layout.scale = for_each_channel(destination.scale, destination.scale_count, choice.shape.channels);
@@ -52,7 +52,7 @@ class ItemMaker {
                             : ColorTransform();
     item->warning = transform.warning();
     item->format = OutputFormat(std::move(layout), transform);
-    decoder_.queue.scheduler().prepare(*item);
+    decoder_.queue->prepare(*item);
     return item;
   }
 
@@ -80,7 +80,7 @@ class ItemMaker {
 
 // Nothing starts until all are made, so the workers help with a long job.
 void make_items(jp2cuda_job& job, const jp2cuda_item* items, std::size_t count) {
-  const Team team(job.decoder->queue.scheduler().workers(), count / tuning::kItemsPerThread);
+  const Team team(job.decoder->queue->workers(), count / tuning::kItemsPerThread);
   job.work.items.resize(count);
   team.for_each(team.size(), [&](u32 share) {
     ItemMaker maker(*job.decoder);
@@ -88,7 +88,7 @@ void make_items(jp2cuda_job& job, const jp2cuda_item* items, std::size_t count) 
       with_index(i, [&] {
         const jp2cuda_item item = given_at(items, i, "the item");
         job.work.items[i] = maker.make(item);
-        if (item.image->image.source().codestream.source().may_hang()) job.work.items[i]->company = &job;
+        if (item.image->image.source().codestream.source().may_hang()) job.work.items[i]->batch_key = &job;
       });
     }
   });
@@ -99,13 +99,13 @@ void order_after(jp2cuda_job& job, Device& device, void* stream) {
   const std::shared_ptr<const Event> event = device.record(stream);
   for (const auto& item : job.work.items) {
     item->destination_free = event;
-    if (!item->company) item->company = stream ? stream : &kDefaultStream;
+    if (!item->batch_key) item->batch_key = stream ? stream : &kDefaultStream;
   }
 }
 
 JobQueue& queue_of(const jp2cuda_job* job) {
   required(job, "the job").decoder->require_own_process();
-  return job->decoder->queue;
+  return *job->decoder->queue;
 }
 
 }  // namespace
@@ -118,7 +118,7 @@ jp2cuda_status jp2cuda_submit(jp2cuda_decoder* decoder, const jp2cuda_item* item
     std::unique_ptr<jp2cuda_job> made(new jp2cuda_job{required(decoder, "the decoder").shared});
     JobQueue& queue = queue_of(made.get());
     const jp2cuda_job_options asked = given_or_default(options, "the job's options");
-    if (!queue.wait_for_room(timeout_of(timeout_ms))) {
+    if (!queue.wait_for_room(made->work.account, timeout_of(timeout_ms))) {
       fail(code_of(JP2CUDA_TRY_LATER), "earlier jobs fill the decoder's limits");
     }
     make_items(*made, items, count);
@@ -164,7 +164,7 @@ jp2cuda_status jp2cuda_job_outcome(const jp2cuda_job* job, size_t index, jp2cuda
     if (index >= job->work.items.size()) {
       fail(Code::bad_request, "there is no item ", index, ": the job has ", job->work.items.size());
     }
-    const DecodeJob::Item& item = *job->work.items[index];
+    const Item& item = *job->work.items[index];
     if (!item.finished) return give(outcome, "the outcome", {0, JP2CUDA_TRY_LATER, "", "", ""});
     give(outcome, "the outcome",
          {.status = jp2cuda_status(item.frame.status.code),
@@ -177,6 +177,6 @@ jp2cuda_status jp2cuda_job_outcome(const jp2cuda_job* job, size_t index, jp2cuda
 void jp2cuda_job_release(jp2cuda_job* job) {
   if (!job || job->decoder->process.is_inherited()) return;
   jp2cuda_job_cancel(job);
-  job->decoder->queue.wait(job->work, std::nullopt);
+  job->decoder->queue->wait(job->work, std::nullopt);
   delete job;
 }

@@ -2,8 +2,9 @@
 #include "jp2cuda/decoder.h"
 
 #include "core/decoder/backend_choice.h"
-#include "core/decoder/frame_queue.h"
 #include "core/runtime/host.h"
+#include "core/schedule/frame_queue.h"
+#include "core/schedule/shared_queues.h"
 
 namespace jp2cuda {
 
@@ -11,7 +12,8 @@ namespace jp2cuda {
 // held by threads that do not exist there.
 class Decoder::Impl {
  public:
-  explicit Impl(const Config& config) : choice(choose_backend(config)), queue(config, choice.device) {}
+  explicit Impl(const Config& config)
+      : choice(choose_backend(config)), queue(queue_for(config, choice.device)) {}
 
   static bool works(const std::unique_ptr<Impl>& impl) { return impl && !impl->process.is_inherited(); }
 
@@ -108,15 +110,16 @@ void Decoder::cancel() noexcept {
 u32 Decoder::depth_limit(const Request& request) const noexcept {
   if (!Impl::works(impl_)) return 1;
   const auto cost = guarded([&] {
-    const Area whole = request.image.source().selected_area(request.selection);
-    return impl_->queue.scheduler().cost_of({request, request.destination.layout, whole});
+    Task task(request, request.destination.layout);
+    task.whole = task.source().selected_area(request.selection);
+    return impl_->queue.jobs().cost_of(task);
   });
   return cost.ok() ? cost->max_in_flight : 1;
 }
 
 Result<std::shared_ptr<u8>> Decoder::allocate_host(std::size_t bytes) noexcept {
   if (!Impl::works(impl_)) return Impl::why_not(impl_);
-  return guarded([&] { return impl_->queue.scheduler().allocate_host(std::max<std::size_t>(bytes, 1)); });
+  return guarded([&] { return impl_->queue.jobs().allocate_host(std::max<std::size_t>(bytes, 1)); });
 }
 
 Backend Decoder::backend() const noexcept { return impl_ ? impl_->choice.backend : Backend::cpu; }

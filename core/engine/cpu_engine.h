@@ -15,6 +15,9 @@ class CpuEngine final : public Engine {
   CpuEngine(const Ledger& ledger, WorkerPool& workers) : ledger_(ledger), workers_(workers) {}
 
   Cost cost_of(const Task& task) const override;
+  u64 pictures_within(const Cost& cost, u64 budget) const override {
+    return budget / (cost.working_bytes + cost.held_bytes + 1);
+  }
   u64 batch_samples() const override { return 0; }
   Routine decode(std::span<Task* const> tasks, u32 batches) override;
 

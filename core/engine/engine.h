@@ -13,6 +13,9 @@ class Engine {
   // All but Cost::held_bytes. Cost::max_in_flight is what it can keep busy, whatever the budget.
   virtual Cost cost_of(const Task& task) const = 0;
 
+  // How many such pictures in flight that much memory is enough for.
+  virtual u64 pictures_within(const Cost& cost, u64 budget) const = 0;
+
   // The most samples of small pictures that one batch should have.
   virtual u64 batch_samples() const = 0;
 

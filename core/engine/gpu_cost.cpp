@@ -25,7 +25,7 @@ double scratch_bytes_per_sample(const Header& header, double coded_bits) {
 u64 with_rounding(u64 bytes) { return bytes + bytes / 16; }
 
 // With the LL bands, which are a third as many again.
-u64 coefficient_bytes(const Cost& cost) { return with_rounding(cost.samples * sizeof(u32) * 4 / 3); }
+u64 bytes_of_coefficients(const Cost& cost) { return with_rounding(cost.samples * sizeof(u32) * 4 / 3); }
 
 // All but the coefficients.
 struct WorkingBytes {
@@ -70,8 +70,8 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   cost.samples = source.sample_count(task.whole, task.request.selection.reduce);
   cost.blocks = cost.samples >> block_samples_log2(source.codestream.parameters().coding->component);
   const auto [device, host] = working_bytes(task, cost);
-  cost.working_bytes = device + host + coefficient_bytes(cost);
-  cost.brief_bytes = classic ? coefficient_bytes(cost) : 0;
+  cost.working_bytes = device + host + bytes_of_coefficients(cost);
+  cost.coefficient_bytes = classic ? bytes_of_coefficients(cost) : 0;
   cost.small = cost.samples <= tuning::kMaxSmallPicture;
   if (cost.small) {
     const u64 in_batch = gpu_batch_samples(multiprocessors) / std::max<u64>(cost.samples, 1);
@@ -82,7 +82,7 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   const u64 bytes = tuning::kBytesPerMultiprocessor * multiprocessors -
                     (classic ? gpu_coefficient_bytes(multiprocessors) : 0);
   cost.max_in_flight =
-      u32(std::clamp<u64>(bytes / (cost.working_bytes - host - cost.brief_bytes),
+      u32(std::clamp<u64>(bytes / (cost.working_bytes - host - cost.coefficient_bytes),
                           classic ? tuning::kMinUsefulClassicFrames : tuning::kMinUsefulFrames,
                           classic ? tuning::kMaxUsefulClassicFrames : tuning::kMaxUsefulFrames));
   return cost;

@@ -27,6 +27,19 @@ Cost GpuEngine::cost_of(const Task& task) const {
   return gpu_cost(task, device_.properties().multiprocessors);
 }
 
+// The ledger makes a picture wait for its working memory, so this may be hopeful. About a quarter of those in
+// flight are being read or have finished, and have none. Frames share coefficient buffers. And a
+// second picture can be read while the first is decoded.
+u64 GpuEngine::pictures_within(const Cost& cost, u64 budget) const {
+  const u64 shared =
+      cost.coefficient_bytes
+          ? std::min(std::max(cost.coefficient_bytes, budget / tuning::kBudgetOverCoefficients), budget)
+          : 0;
+  const u64 each = (cost.working_bytes - cost.coefficient_bytes) / 4 * 3 + cost.held_bytes + 1;
+  return std::max<u64>((budget - shared + cost.held_bytes) / each,
+                       each + cost.coefficient_bytes <= budget ? 2 : 1);
+}
+
 u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properties().multiprocessors); }
 
 // A batch that finds too little memory waits for the others. If it had all there is, it is cut smaller.
@@ -107,6 +120,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     launches.downloads.copy_out(team);
   }
   report.deliver(workspace->stream(), launches);
+  co_await workspace->close();
 }
 
 // Completes the plan, and unless that is empty, opens a workspace and queues the direct input. A lone batch

@@ -15,6 +15,7 @@ class GpuEngine final : public Engine {
   GpuEngine(Device& device, Ledger& ledger, WorkerPool& workers);
 
   Cost cost_of(const Task& task) const override;
+  u64 pictures_within(const Cost& cost, u64 budget) const override;
   u64 batch_samples() const override;
   Routine decode(std::span<Task* const> tasks, u32 batches) override;
 

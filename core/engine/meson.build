@@ -4,5 +4,4 @@ core_sources += files(
   'cpu_engine.cpp',
   'gpu_cost.cpp',
   'gpu_engine.cpp',
-  'scheduler.cpp',
 )

@@ -59,6 +59,8 @@ class CudaContext {
     if (scope.entered()) static_cast<void>(function());
   }
 
+  CUcontext handle() const { return handle_; }
+
   // Whether the bytes lie within one allocation of page-locked host memory.
   bool is_pinned(Bytes bytes) const;
 

@@ -121,7 +121,7 @@ class CudaDevice final : public Device {
       fail(Code::no_device, describe_unfit_card(card.name, card.major, card.minor), " (", error.what(), ")");
     }
     can_register_ = card.hostRegisterSupported && card.canUseHostPointerForRegisteredMem;
-    properties_ = {card.name, u32(card.multiProcessorCount), free, index};
+    properties_ = {card.name, u32(card.multiProcessorCount), free, index, context_->handle()};
     static std::once_flag armed;
     std::call_once(armed, ExitGuard::arm);
   }

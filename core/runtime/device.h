@@ -54,6 +54,7 @@ struct DeviceProperties {
   u32 multiprocessors;
   u64 free_bytes;
   int index = 0;
+  const void* context = nullptr;  // the same for devices whose memory and streams are interchangeable
 };
 
 class Device {

@@ -4,13 +4,17 @@
 #include <link.h>
 
 #include <filesystem>
+#include <mutex>
 
 #include "core/codestream/error.h"
+#include "core/codestream/process_mark.h"
 #include "core/runtime/device.h"
 
 namespace jp2cuda {
 
-std::shared_ptr<Device> open_emulated_device() {
+namespace {
+
+std::shared_ptr<Device> load_emulator() {
   Dl_info self{};
   link_map* object = nullptr;
   if (JP2CUDA_DEVELOPMENT && dladdr1(reinterpret_cast<void*>(&open_emulated_device), &self,
@@ -24,6 +28,23 @@ std::shared_ptr<Device> open_emulated_device() {
     }
   }
   fail(Code::no_device, "the emulated backend exists only in a development build");
+}
+
+struct Emulator {
+  std::mutex mutex;
+  std::weak_ptr<Device> device;
+};
+
+}  // namespace
+
+// A process has one, as it has one primary context on a GPU.
+std::shared_ptr<Device> open_emulated_device() {
+  static const auto* const emulators = new PerProcess<Emulator>;
+  Emulator& emulator = emulators->get();
+  const std::lock_guard lock(emulator.mutex);
+  std::shared_ptr<Device> device = emulator.device.lock();
+  if (!device) emulator.device = device = load_emulator();
+  return device;
 }
 
 }  // namespace jp2cuda

@@ -96,13 +96,17 @@ bool Ledger::free_caches() {
   return !evicted.empty();
 }
 
-void Ledger::take_back(Parts parts) {
-  std::array<Buffers, 3> dropped;
+Ledger::Buffers Ledger::take_back(Parts parts) {
+  Buffers dropped;
   const std::lock_guard lock(mutex_);
-  dropped = {device_pool_.give_back(std::move(parts.device)),
-             device_pool_.give_back(std::move(parts.coefficients)),
-             pinned_pool_.give_back(std::move(parts.pinned))};
+  const auto give_back = [&](BufferPool& pool, Buffer& buffer) {
+    std::ranges::move(pool.give_back(std::move(buffer)), std::back_inserter(dropped));
+  };
+  give_back(device_pool_, parts.device);
+  give_back(device_pool_, parts.coefficients);
+  give_back(pinned_pool_, parts.pinned);
   if (parts.stream) streams_.push_back(std::move(parts.stream));
+  return dropped;
 }
 
 void Ledger::defer(Parts parts) {

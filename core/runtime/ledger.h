@@ -35,9 +35,9 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   u64 working_budget() const { return budget_ - std::min<u64>(held_, budget_); }
 
   // One thread at a time.
-  void hold(u64 bytes) { max_held_ = std::max<u64>(max_held_, held_ += bytes); }
-  void let_go(u64 bytes) {
-    if ((held_ -= bytes) == 0) max_held_ = 0;
+  void set_held(u64 bytes) {
+    held_ = bytes;
+    max_held_ = bytes == 0 ? 0 : std::max<u64>(max_held_, bytes);
   }
 
   // Pinned memory for the caller, which may outlive the decoder. It is counted as held while a picture in
@@ -65,8 +65,8 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   };
 
   Buffer allocate_buffer(BufferPool& pool, MemoryKind kind, u64 bytes);
-  bool free_caches();  // false if they were empty
-  void take_back(Parts parts);
+  bool free_caches();              // false if they were empty
+  Buffers take_back(Parts parts);  // gives those that are not kept
   void defer(Parts parts);
   void reap_deferred();
   void take_back_loan(Buffer buffer);

@@ -1,5 +1,7 @@
 #include "core/runtime/workspace.h"
 
+#include <utility>
+
 #include "core/codestream/error.h"
 
 namespace jp2cuda {
@@ -31,7 +33,12 @@ Ledger::Workspace::Workspace(Ledger& ledger, WorkerPool& workers, const Needs& n
 // it ends at once: a dead stream must not starve later frames for ever.
 Ledger::Workspace::~Workspace() {
   if (granted_ == 0) return;
-  may_be_busy ? ledger_.defer(std::move(parts_)) : ledger_.take_back(std::move(parts_));
+  if (may_be_busy) {
+    ledger_.defer(std::move(parts_));
+  } else if (parts_.device || parts_.pinned || parts_.stream) {
+    ledger_.take_back(std::move(parts_));
+  }
+  unwanted_.clear();
   if (allocating_) ledger_.free_caches();  // or else a smaller batch would reuse these, and fail again
   const std::lock_guard lock(ledger_.mutex_);
   ledger_.granted_ -= granted_;
@@ -45,6 +52,11 @@ Ledger::Workspace::~Workspace() {
   }
 }
 
+Routine Ledger::Workspace::close() {
+  unwanted_ = ledger_.take_back(std::exchange(parts_, {}));
+  if (!unwanted_.empty()) co_await workers_.turn();
+}
+
 std::deque<Ledger::Workspace*>& Ledger::Workspace::queue() const {
   return granted_ == 0 ? ledger_.waiting_to_open_ : ledger_.waiting_for_coefficients_;
 }
@@ -52,9 +64,14 @@ std::deque<Ledger::Workspace*>& Ledger::Workspace::queue() const {
 // Returns whether it has to wait. Requests are answered in their order.
 bool Ledger::Workspace::ask(std::coroutine_handle<> routine) {
   const std::lock_guard lock(ledger_.mutex_);
-  if (queue().empty() && try_to_answer()) return false;
-  waiting_ = routine;
-  queue().push_back(this);
+  if (!queue().empty() || !try_to_answer()) {
+    waiting_ = routine;
+    queue().push_back(this);
+    return true;
+  }
+  // It opens on a worker, but may ask for its coefficients on the watcher's thread.
+  if (!is_open_ || (parts_.coefficients && unwanted_.empty())) return false;
+  workers_.post(routine);
   return true;
 }
 
@@ -77,9 +94,13 @@ u64 Ledger::Workspace::carry_out(const Choice& choice, Buffer& buffer) {
   if (choice.cached >= choice.bytes) {
     buffer = choice.pool.reuse(choice.cached, choice.cached, choice.use);
   } else if (choice.cached > 0) {
-    replaced_.push_back(choice.pool.evict(choice.cached, choice.use));
+    unwanted_.push_back(choice.pool.evict(choice.cached, choice.use));
   }
   return std::max(choice.bytes, choice.cached);
+}
+
+void Ledger::Workspace::make_room() {
+  std::ranges::move(ledger_.evict_to_fit(), std::back_inserter(unwanted_));
 }
 
 // With no other workspace to wait for, the answer may be no.
@@ -100,6 +121,7 @@ bool Ledger::Workspace::try_to_open() {
   ledger_.granted_ += granted_;
   ledger_.coefficients_promised_ = std::max(ledger_.coefficients_promised_, needs_.coefficients);
   ++ledger_.open_workspaces_;
+  make_room();
   return true;
 }
 
@@ -114,21 +136,18 @@ bool Ledger::Workspace::try_to_add_coefficients() {
   coefficients_granted_ = carry_out(choice, parts_.coefficients);
   ledger_.coefficients_granted_ += coefficients_granted_;
   ++ledger_.coefficient_holders_;
+  make_room();
   return true;
 }
 
 // Allocates what has been granted and could not be reused.
 void Ledger::Workspace::take() {
-  {
-    const Buffers replaced = std::move(replaced_);
-    Buffers evicted;
+  if (granted_ == 0) {
     const std::lock_guard lock(ledger_.mutex_);
-    if (granted_ == 0) {
-      fail(Code::out_of_memory, "the frame needs ", ledger_.committed() + bytes_to_open(),
-           " bytes at once, and max-memory is ", ledger_.budget_);
-    }
-    evicted = ledger_.evict_to_fit();
+    fail(Code::out_of_memory, "the frame needs ", ledger_.committed() + bytes_to_open(),
+         " bytes at once, and max-memory is ", ledger_.budget_);
   }
+  unwanted_.clear();
   allocating_ = true;
   if (!parts_.device) {
     parts_.device = ledger_.allocate_buffer(ledger_.device_pool_, MemoryKind::device, needs_.device);

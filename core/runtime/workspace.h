@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/runtime/ledger.h"
+#include "core/runtime/routine.h"
 #include "core/runtime/worker_pool.h"
 
 namespace jp2cuda {
@@ -22,7 +23,7 @@ class Ledger::Workspace {
     u64 total() const { return device + pinned + coefficients; }
   };
 
-  // If it has to wait, it goes on on a worker.
+  // If it has to wait, or to allocate or free, it goes on on a worker.
   struct Grant : std::suspend_always {
     Workspace& workspace;
     bool await_suspend(std::coroutine_handle<> routine) const { return workspace.ask(routine); }
@@ -38,6 +39,9 @@ class Ledger::Workspace {
   // Code::out_of_memory if there is too little even without them, in the budget or on the card.
   Grant open() { return {{}, *this}; }
   Grant add_coefficients() { return {{}, *this}; }
+
+  // Gives the buffers back, once the stream is idle. If some are to be freed, it goes on on a worker.
+  Routine close();
 
   bool is_enough_for(const Needs& needs) const {
     return needs.device <= needs_.device && needs.pinned <= needs_.pinned &&
@@ -64,6 +68,7 @@ class Ledger::Workspace {
   bool try_to_open();
   bool try_to_add_coefficients();
   u64 bytes_to_open() const;
+  void make_room();
   Choice choose(BufferPool& pool, u64 bytes, u32 use, u64 room) const;
   u64 carry_out(const Choice& choice, Buffer& buffer);
 
@@ -71,7 +76,7 @@ class Ledger::Workspace {
   WorkerPool& workers_;
   Needs needs_;
   Parts parts_;
-  Buffers replaced_;  // to be freed before it allocates
+  Buffers unwanted_;  // to be freed before it allocates or ends
   u64 granted_ = 0;   // 0 until open() is answered
   u64 coefficients_granted_ = 0;
   bool is_open_ = false;

@@ -168,7 +168,7 @@ class EmulatedDevice final : public Device {
   static constexpr std::align_val_t kAlignment{256};
 
   // A card so small that test pictures fill its warps.
-  DeviceProperties properties_{"the emulator", 1, u64(4) << 30};
+  DeviceProperties properties_{"the emulator", 1, u64(4) << 30, 0, this};
   std::shared_ptr<Executor> executor_ = std::make_shared<Executor>();
   mutable std::mutex mutex_;
   std::map<const u8*, const u8*> pinned_ends_;

@@ -29,10 +29,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const Layout layout = last % 2 && appearance.ok()
                               ? Layout(PictureLayout{PixelFormat::i420, *appearance, {}})
                               : ChannelLayout{};
-    Task task{{*image, selection, {layout}},
-              layout,
-              area,
-              {.samples = image->source().sample_count(area, selection.reduce)}};
+    Task task({*image, selection, {layout}}, layout);
+    task.whole = area;
+    task.cost.samples = image->source().sample_count(area, selection.reduce);
     const Slice slice{&task, area};
     static LayoutCache layouts(1 << 20);
     static WorkerPool workers(3);

@@ -59,7 +59,8 @@ void time_kernels(const std::shared_ptr<Device>& device, u32 copies, Bytes file)
           {planes.emplace_back(device, MemoryKind::device, pitch * size.rows).data(), pitch});
     }
     check_destination(image->source(), whole, layout, request.destination);
-    Task& task = *tasks.emplace_back(new Task{request, layout, whole});
+    Task& task = *tasks.emplace_back(new Task(request, layout));
+    task.whole = whole;
     task.cost = gpu_cost(task, multiprocessors);
     slices.push_back({&task, whole});
   }

@@ -1,5 +1,5 @@
 // DepthControl against a model of a decoder, on a clock of the test's own.
-#include "core/decoder/depth_control.h"
+#include "core/schedule/depth_control.h"
 
 #include <gtest/gtest.h>
 

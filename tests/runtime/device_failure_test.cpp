@@ -1,5 +1,5 @@
 // Fails each call to the device in turn.
-#include "core/decoder/frame_queue.h"
+#include "core/schedule/frame_queue.h"
 #include "tests/runtime/faulty_device.h"
 #include "tests/support/backends.h"
 #include "tests/support/edit.h"
@@ -35,7 +35,7 @@ class DeviceFailures : public ::testing::Test {
       SCOPED_TRACE(call);
       const auto device = std::make_shared<FaultyDevice>();
       {
-        FrameQueue queue({.max_threads = 2, .max_memory = 300000}, device);
+        FrameQueue queue(std::make_shared<JobQueue>(Config{.max_threads = 2, .max_memory = 300000}, device));
         device->fail_calls(call, call + in_a_row - 1);
         const std::vector<Status> failures = decode_all(queue);
         if (device->failures() == 0) return call - 1;
@@ -91,11 +91,11 @@ TEST_F(DeviceFailures, IfTheWaitFailsTooBothAreToldAndTheMemoryIsHeldBack) {
 
 TEST_F(DeviceFailures, ACardThatIsShortOfMemoryTakesFewerAndSmallerSlices) {
   const auto device = std::make_shared<FaultyDevice>();
-  FrameQueue queue({.max_threads = 3}, device);
+  FrameQueue queue(std::make_shared<JobQueue>(Config{.max_threads = 3}, device));
   device->limit_device_memory(200000);
   for (int i = 0; i < 5; ++i) EXPECT_TRUE(decode_all(queue).empty());
   device->limit_device_memory(0);
-  FrameQueue starved({}, device);
+  FrameQueue starved(std::make_shared<JobQueue>(Config{}, device));
   const std::vector<Status> failures = decode_all(starved);
   ASSERT_EQ(failures.size(), streams.size());
   EXPECT_TRUE(is_refused(failures[0], Code::out_of_memory, "the card is full"));
@@ -106,8 +106,18 @@ TEST_F(DeviceFailures, AFrameWaitsForMemoryThatAnotherIsStillFreeing) {
     const auto device = std::make_shared<FaultyDevice>();
     device->limit_device_memory(200000);
     device->time_to_free = std::chrono::milliseconds(10);
-    FrameQueue queue({.max_threads = 4, .max_cached_memory = cache}, device);
+    FrameQueue queue(
+        std::make_shared<JobQueue>(Config{.max_threads = 4, .max_cached_memory = cache}, device));
     for (int i = 0; i < 5; ++i) EXPECT_TRUE(decode_all(queue).empty());
+  }
+}
+
+TEST_F(DeviceFailures, NothingIsAllocatedOrFreedOnTheWatchersThread) {
+  for (const Config& config : {Config{}, Config{.max_cached_memory = 0}, Config{.max_memory = 300000}}) {
+    const auto device = std::make_shared<FaultyDevice>();
+    FrameQueue queue(std::make_shared<JobQueue>(config, device));
+    for (int i = 0; i < 3; ++i) EXPECT_TRUE(decode_all(queue).empty());
+    EXPECT_EQ(device->stalls_on_watcher(), 0U);
   }
 }
 

@@ -1,5 +1,5 @@
 // A lone frame's pinned input goes up before its packets are read.
-#include "core/decoder/frame_queue.h"
+#include "core/schedule/frame_queue.h"
 #include "tests/runtime/faulty_device.h"
 #include "tests/support/backends.h"
 #include "tests/support/edit.h"
@@ -46,7 +46,7 @@ TEST_F(EarlyUpload, TheSecondFramesTransferIsQueuedBeforeItsPacketsAreRead) {
   const Data stream = encode(recipe);
   const std::span<u8> input = pin(stream);
   const Image image = value_of(Image::open(input));
-  FrameQueue queue({}, device);
+  FrameQueue queue(std::make_shared<JobQueue>(Config{}, device));
   ASSERT_EQ(decode_alone(queue, image).message, "");
 
   const std::size_t packet_bytes = Dissected(stream).parts[0].body.size();
@@ -64,7 +64,7 @@ TEST_F(EarlyUpload, AFrameThatOutgrowsTheForecastGoesUpAgainButOnlyTheFirstTime)
   const std::span<u8> input = pin(encode_with_blocks(4));
   u32 transfers = 0;
   device->before_upload = [&](const u8* from) { transfers += from == input.data(); };
-  FrameQueue queue({}, device);
+  FrameQueue queue(std::make_shared<JobQueue>(Config{}, device));
   for (const u32 expected : {2, 3}) {
     EXPECT_EQ(decode_alone(queue, few_blocks).message, "");
     EXPECT_EQ(decode_alone(queue, value_of(Image::open(input))).message, "");
@@ -80,7 +80,7 @@ TEST_F(EarlyUpload, NoFailureEndsAFrameWhileItsInputIsOnTheBus) {
   const Image larger = value_of(Image::open(pin(encode_with_blocks(4))));
   for (u64 call = 1;; ++call) {
     SCOPED_TRACE(call);
-    FrameQueue queue({}, device);
+    FrameQueue queue(std::make_shared<JobQueue>(Config{}, device));
     ASSERT_EQ(decode_alone(queue, first).message, "");
     device->fail_calls(call, call);
     const Status statuses[] = {decode_alone(queue, refused), decode_alone(queue, larger)};

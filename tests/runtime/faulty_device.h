@@ -2,7 +2,9 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <pthread.h>
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -30,6 +32,7 @@ class FaultyDevice final : public Device {
   std::function<void(const u8* from)> before_upload;
 
   u64 failures() const { return locked(failures_); }
+  u64 stalls_on_watcher() const { return stalls_on_watcher_; }  // allocations, and calls that free
   std::size_t live_buffers() const { return locked(buffers_).size(); }
   std::size_t busy_buffers() const { return locked(users_).size(); }
 
@@ -38,6 +41,7 @@ class FaultyDevice final : public Device {
   u8* allocate(MemoryKind kind, u64 bytes) override {
     const std::lock_guard lock(mutex_);
     count("allocate");
+    note_thread();
     if (kind == MemoryKind::device && used_ + bytes > capacity_) {
       fail(Code::out_of_memory, "the card is full");
     }
@@ -46,6 +50,7 @@ class FaultyDevice final : public Device {
   }
 
   void free(MemoryKind kind, u8* memory, u64 bytes) noexcept override {
+    note_thread();
     std::this_thread::sleep_for(time_to_free);
     real_->free(kind, memory, bytes);
     const std::lock_guard lock(mutex_);
@@ -65,6 +70,14 @@ class FaultyDevice final : public Device {
   }
 
  private:
+  void note_thread() {
+    std::array<char, 16> name{};
+    pthread_getname_np(pthread_self(), name.data(), name.size());
+    stalls_on_watcher_ += std::string_view(name.data()) == "jp2cuda-watcher";
+  }
+
+  std::atomic<u64> stalls_on_watcher_ = 0;
+
   class FaultyStream final : public Stream {
    public:
     explicit FaultyStream(FaultyDevice& device) : device_(device), real_(device.real_->create_stream()) {}

@@ -123,9 +123,9 @@ TEST_F(Ledgers, WithNoRoomForAnotherBufferALargerOneIsTaken) {
 }
 
 TEST_F(Ledgers, InputsAndDestinationsThatAreHeldCount) {
-  ledger->hold(5 * kUnit);
+  ledger->set_held(5 * kUnit);
   EXPECT_FALSE(has_room_for(5, 1));
-  ledger->let_go(kUnit);
+  ledger->set_held(4 * kUnit);
   EXPECT_TRUE(has_room_for(5, 1));
 }
 

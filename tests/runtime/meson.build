@@ -1,4 +1,5 @@
 runtime_test_sources = files(
+  'admission_test.cpp',
   'batch_test.cpp',
   'buffer_pool_test.cpp',
   'byte_source_test.cpp',
@@ -25,6 +26,7 @@ runtime_test_sources = files(
   'profile_test.cpp',
   'ranges_test.cpp',
   'runtime_test.cpp',
+  'shared_engine_test.cpp',
   'worker_pool_test.cpp',
   'zeroed_files_test.cpp',
 )

@@ -1,4 +1,4 @@
-// How many frames should be in flight.
+// The part of the admission policy that says how many of a video's frames should be in flight.
 //
 // The depth follows demand: it grows while the receiver waits on a full queue, and shrinks while finished
 // frames lie waiting. It stays under a ceiling, which is raised only for as long as the measured rate grows

@@ -1,4 +1,4 @@
-#include "core/decoder/depth_control.h"
+#include "core/schedule/depth_control.h"
 
 #include <algorithm>
 #include <utility>

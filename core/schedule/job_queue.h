@@ -1,0 +1,72 @@
+// The queue in front of an engine, with its workers and its memory. It takes jobs from any threads and any
+// decoders, and does what the admission policy says.
+#pragma once
+
+#include <chrono>
+
+#include "core/engine/engine.h"
+#include "core/runtime/ledger.h"
+#include "core/runtime/worker_pool.h"
+#include "core/schedule/job.h"
+
+namespace jp2cuda {
+
+class JobQueue {
+ public:
+  using Timeout = std::optional<std::chrono::milliseconds>;
+
+  // Without a device it decodes on the CPU. It may be destroyed once every job has been waited for.
+  JobQueue(const Config& config, std::shared_ptr<Device> device);
+  ~JobQueue();
+
+  // Checks a request, and fills in what the task needs beside it.
+  void prepare(Task& task) const;
+  Cost cost_of(const Task& task) const;
+
+  // ---- A job whose prepared items are all there. It must live until wait() has returned true.
+
+  // Until the decoder's unfinished items are within Config's limits. False if the timeout comes first.
+  bool wait_for_room(Account& account, Timeout timeout);
+  void submit(Job& job);
+  bool wait(Job& job, Timeout timeout);
+
+  // ---- A video. It must live until its items have been received.
+
+  void append(Job& video, std::unique_ptr<Item> item);
+  std::unique_ptr<Item> receive(Job& video);  // waits for the oldest; null if there is none
+  bool is_full(const Job& video) const;
+
+  // ---- Either.
+
+  void cancel(Job& job);
+  Stats stats(const Account& account) const;
+
+  // It can be pinned only if there is a device.
+  std::shared_ptr<u8> allocate_host(std::size_t bytes, bool pinned = true);
+
+  const std::shared_ptr<Device>& device() const { return device_; }
+  Ledger& ledger() const { return *ledger_; }
+  WorkerPool& workers() const { return *workers_; }
+
+ private:
+  void start_batch();
+  DetachedRoutine run_batch(Admission::Batch batch);
+
+  // With the mutex held.
+  bool has_room(const Account& account) const;
+  void admit(Job& job, Item& item);
+  void wake_worker();
+  void settle(Item& item);
+
+  const u32 max_frames_;
+  const std::shared_ptr<Device> device_;
+  const std::shared_ptr<Ledger> ledger_;
+  std::unique_ptr<WorkerPool> workers_;
+  std::unique_ptr<Engine> engine_;
+
+  mutable std::mutex mutex_;
+  Admission admission_;
+  bool worker_woken_ = false;
+};
+
+}  // namespace jp2cuda
