@@ -4,13 +4,14 @@ core_dependencies = [openjpeg, lcms, threads, dependency('dl')]
 version_define = '-DJP2CUDA_VERSION="@0@"'.format(meson.project_version())
 core_args = [version_define, '-DJP2CUDA_DEVELOPMENT=' + development.to_string()]
 core_sources = []
-foreach folder : ['codestream', 'runtime', 'color', 'layout', 'packets', 'batch', 'fallback', 'engine', 'schedule', 'decoder', 'c_api']
+foreach folder : ['base', 'io', 'codestream', 'boxes', 'image', 'device', 'memory', 'color', 'layout', 'packets', 'batch',
+    'fallback', 'engine', 'schedule', 'api']
   subdir(folder)
 endforeach
 
 # For every shared object that has C++ in it. unwinder.cpp says why.
 one_unwinder = declare_dependency(
-  link_whole: static_library('one-unwinder', 'runtime/unwinder.cpp', pic: true, override_options: 'b_lto=false'),
+  link_whole: static_library('one-unwinder', 'base/unwinder.cpp', pic: true, override_options: 'b_lto=false'),
   link_args: ['-Wl,--wrap=__gxx_personality_v0', '-Wl,--wrap=_Unwind_Resume'],
   dependencies: dependency('dl'))
 
@@ -51,7 +52,7 @@ endforeach
 # Programs installed under a prefix of the user's own must find the library without ldconfig.
 library_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
 
-subdir('package')
+subdir('media')
 subdir('cli')
 tool = executable('jp2cuda-decode', tool_sources,
   dependencies: [library_dependency, tool_dependencies],

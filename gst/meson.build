@@ -2,50 +2,50 @@ gst = dependency('gstreamer-1.0', version: '>= 1.22', include_type: 'system')
 gst_video = [gst, dependency('gstreamer-video-1.0', include_type: 'system')]
 plugin_dependencies = [library_dependency, gst_video, threads, one_unwinder]
 plugin_sources = files(
-  'allocation_filter.cpp',
-  'assembler.cpp',
-  'cuda_frame_cache.cpp',
-  'element.cpp',
-  'finisher.cpp',
-  'format_ranking.cpp',
-  'frame_layout.cpp',
-  'gap_watch.cpp',
-  'gathered.cpp',
-  'host_pool.cpp',
-  'input.cpp',
-  'input_hints.cpp',
-  'negotiator.cpp',
-  'output_buffers.cpp',
-  'output_caps.cpp',
-  'output_color.cpp',
-  'output_queue.cpp',
-  'parsed_caps.cpp',
-  'parser.cpp',
-  'pinned_allocator.cpp',
+  'common/warnings.cpp',
+  'decoder/allocation_filter.cpp',
+  'decoder/element.cpp',
+  'decoder/finisher.cpp',
+  'decoder/gap_watch.cpp',
+  'decoder/output_queue.cpp',
+  'decoder/reverser.cpp',
+  'decoder/session.cpp',
+  'input/assembler.cpp',
+  'input/gathered.cpp',
+  'input/input.cpp',
+  'input/input_hints.cpp',
+  'input/pulled_still.cpp',
+  'input/rtp_fields.cpp',
+  'input/splitter.cpp',
+  'input/stream_color.cpp',
+  'input/typefind.cpp',
+  'memory/cuda_frame_cache.cpp',
+  'memory/host_pool.cpp',
+  'memory/output_buffers.cpp',
+  'memory/pinned_allocator.cpp',
+  'negotiation/format_ranking.cpp',
+  'negotiation/frame_layout.cpp',
+  'negotiation/negotiator.cpp',
+  'negotiation/output_caps.cpp',
+  'negotiation/output_color.cpp',
+  'negotiation/settings.cpp',
+  'parser/parsed_caps.cpp',
+  'parser/parser.cpp',
+  'parser/wrapping.cpp',
   'plugin.cpp',
-  'pulled_still.cpp',
-  'reverser.cpp',
-  'rtp_fields.cpp',
-  'session.cpp',
-  'settings.cpp',
-  'splitter.cpp',
-  'stream_color.cpp',
-  'typefind.cpp',
-  'warnings.cpp',
-  'wrapping.cpp',
 )
 
 plugin_dependencies += package_dependency
 if have_packages
-  subdir('package')
+  subdir('source')
 endif
 
 if have_cuda
   gst_cuda = [dependency('gstreamer-cuda-1.0', include_type: 'system'), cuda_headers, dependency('dl')]
   plugin_dependencies += gst_cuda
-  plugin_sources += files('cuda_memory.cpp')
+  plugin_sources += files('memory/cuda_memory.cpp')
 else
-  plugin_sources += files('no_cuda_memory.cpp')
+  plugin_sources += files('memory/no_cuda_memory.cpp')
 endif
 
 # GStreamer searches its own prefix, and the user's data folder. Under any other prefix it must be told.

@@ -1,8 +1,8 @@
 // The jp2cuda plugin.
-#include "gst/element.h"
-#include "gst/package/elements.h"
-#include "gst/parser.h"
-#include "gst/typefind.h"
+#include "gst/decoder/element.h"
+#include "gst/input/typefind.h"
+#include "gst/parser/parser.h"
+#include "gst/source/elements.h"
 
 GST_DEBUG_CATEGORY(jp2cuda_debug);
 

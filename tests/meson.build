@@ -39,15 +39,21 @@ support = declare_dependency(
     dependencies: support_dependencies),
   dependencies: support_dependencies)
 
+# These folders mirror the core's. Each adds to the tests of the library's insides, or to those of its API and the tool.
+runtime_test_sources = []
+decode_test_sources = []
+foreach folder : ['api', 'base', 'boxes', 'cli', 'codestream', 'color', 'device', 'engine', 'fallback',
+    'image', 'io', 'layout', 'memory', 'packets', 'schedule']
+  subdir(folder)
+endforeach
+
 # These are also run under the sanitizers, so they are a program of their own.
-subdir('runtime')
 executable('runtime-tests', runtime_test_sources,
   dependencies: [core_dependency, support],
   override_options: quick_to_compile)
 
 subdir('conformance')
-subdir('unit')
-executable('decode-tests', conformance_test_sources, unit_test_sources,
+executable('decode-tests', conformance_test_sources, decode_test_sources,
   dependencies: [library_dependency, support],
   override_options: quick_to_compile)
 
@@ -65,7 +71,7 @@ if get_option('gstreamer')
 endif
 
 if have_packages
-  subdir('package')
+  subdir('media')
   executable('package-tests', package_test_sources,
     dependencies: package_test_dependencies, override_options: quick_to_compile)
 
@@ -100,7 +106,7 @@ endif
 shared_module('jp2cuda-jitter', 'support/jitter.cpp',
   name_prefix: '', dependencies: [dependency('dl'), dependency('glib-2.0', include_type: 'system')])
 
-subdir('element')
+subdir('gst')
 if have_cuda
   element_test_sources += files('gpu/c_api_streams_test.cpp', 'gpu/captures_test.cpp', 'gpu/consumers_test.cpp',
     'gpu/pipelines_test.cpp', 'gpu/scale_test.cpp', 'gpu/streams_test.cpp')

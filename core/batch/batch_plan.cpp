@@ -1,6 +1,6 @@
 #include "core/batch/batch_plan.h"
 
-#include "kernels/tuning.h"
+#include "core/base/tuning.h"
 
 namespace jp2cuda {
 

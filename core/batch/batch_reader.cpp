@@ -1,8 +1,8 @@
 #include "core/batch/batch_reader.h"
 
+#include "core/base/tuning.h"
 #include "core/batch/tile_planner.h"
 #include "core/packets/tile_fetch.h"
-#include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "kernels/tuning.h"
+#include "core/base/tuning.h"
 
 namespace jp2cuda {
 

@@ -7,9 +7,9 @@
 
 #include <span>
 
+#include "core/base/worker_pool.h"
+#include "core/device/device.h"
 #include "core/layout/arena.h"
-#include "core/runtime/device.h"
-#include "core/runtime/worker_pool.h"
 
 namespace jp2cuda {
 

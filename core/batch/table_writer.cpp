@@ -1,8 +1,8 @@
 // Joins a batch's job lists into the tables that the kernels read, and makes the launches.
 #include <bit>
 
+#include "core/base/tuning.h"
 #include "core/batch/batch_plan.h"
-#include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {

@@ -4,9 +4,9 @@
 #include <atomic>
 
 #include "core/batch/ticket.h"
-#include "core/codestream/source.h"
+#include "core/device/device.h"
+#include "core/image/source.h"
 #include "core/layout/output_format.h"
-#include "core/runtime/device.h"
 
 namespace jp2cuda {
 

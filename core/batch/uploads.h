@@ -9,10 +9,10 @@
 
 #include <functional>
 
+#include "core/base/worker_pool.h"
 #include "core/batch/block_input.h"
+#include "core/device/device.h"
 #include "core/layout/arena.h"
-#include "core/runtime/device.h"
-#include "core/runtime/worker_pool.h"
 
 namespace jp2cuda {
 

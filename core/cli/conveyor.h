@@ -9,10 +9,10 @@
 
 #include <deque>
 
-#include "core/cli/canvas.h"
 #include "core/cli/input.h"
 #include "core/cli/output_guard.h"
 #include "core/cli/report.h"
+#include "core/cli/writers/canvas.h"
 
 namespace jp2cuda::cli {
 

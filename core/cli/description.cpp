@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/cli/errors.h"
-#include "core/cli/georeferencing.h"
+#include "core/cli/geo/georeferencing.h"
 #include "core/cli/input.h"
 
 namespace jp2cuda::cli {

@@ -1,7 +1,7 @@
 // One picture of an input, and what its container says of it.
 #pragma once
 
-#include "core/package/descriptor.h"
+#include "core/media/mxf/descriptor.h"
 #include "jp2cuda/jp2cuda.h"
 
 namespace jp2cuda::cli {

@@ -7,7 +7,7 @@
 
 #include "core/cli/errors.h"
 #include "core/cli/frame_planes.h"
-#include "core/package/folder.h"
+#include "core/media/playlists/folder.h"
 
 namespace jp2cuda::cli {
 namespace {

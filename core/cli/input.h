@@ -3,7 +3,7 @@
 
 #include "core/cli/frame.h"
 #include "core/cli/options.h"
-#include "core/package/composition.h"
+#include "core/media/playlists/composition.h"
 
 namespace jp2cuda::cli {
 

@@ -3,12 +3,12 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include "core/cli/array_writer.h"
 #include "core/cli/conveyor.h"
 #include "core/cli/description.h"
 #include "core/cli/errors.h"
 #include "core/cli/signals.h"
-#include "core/cli/y4m_file.h"
+#include "core/cli/writers/array_writer.h"
+#include "core/cli/writers/y4m_file.h"
 
 namespace jp2cuda::cli {
 namespace {

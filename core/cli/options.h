@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/cli/path.h"
-#include "core/package/track_file.h"
+#include "core/media/mxf/track_file.h"
 #include "jp2cuda/color.h"
 #include "jp2cuda/jp2cuda.h"
 

@@ -6,7 +6,7 @@
 
 #include "core/cli/errors.h"
 #include "core/cli/input.h"
-#include "core/package/folder.h"
+#include "core/media/playlists/folder.h"
 
 namespace jp2cuda::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/codestream/image_size.h"
 
-#include "core/codestream/byte_reader.h"
-#include "core/codestream/limits.h"
+#include "core/base/limits.h"
+#include "core/io/byte_reader.h"
 
 namespace jp2cuda {
 namespace {

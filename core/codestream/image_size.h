@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/codestream/area.h"
+#include "core/base/area.h"
 
 namespace jp2cuda {
 

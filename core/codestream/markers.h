@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "core/codestream/byte_reader.h"
-#include "core/codestream/byte_source.h"
+#include "core/io/byte_reader.h"
+#include "core/io/byte_source.h"
 
 namespace jp2cuda {
 

@@ -1,9 +1,9 @@
 // Decides which channels an array has, and which of them are converted.
-#include "core/codestream/limits.h"
-#include "core/codestream/source.h"
+#include "core/base/limits.h"
 #include "core/color/interpretation.h"
 #include "core/color/profile_writer.h"
 #include "core/color/source_colors.h"
+#include "core/image/source.h"
 #include "jp2cuda/array.h"
 
 namespace jp2cuda {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/codestream/error.h"
+#include "core/base/error.h"
 
 namespace jp2cuda {
 namespace {

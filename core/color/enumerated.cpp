@@ -1,7 +1,7 @@
 // The enumerated colour spaces of T.801 Annex M.
 #include <cmath>
 
-#include "core/codestream/box_header.h"
+#include "core/boxes/box_header.h"
 #include "core/color/source_colors.h"
 
 namespace jp2cuda {

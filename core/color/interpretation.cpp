@@ -1,8 +1,8 @@
 #include "core/color/interpretation.h"
 
-#include "core/codestream/error.h"
-#include "core/codestream/source.h"
+#include "core/base/error.h"
 #include "core/color/colorimetry.h"
+#include "core/image/source.h"
 
 namespace jp2cuda {
 namespace {

@@ -2,11 +2,11 @@
 #include <list>
 #include <mutex>
 
-#include "core/codestream/limits.h"
-#include "core/codestream/source.h"
+#include "core/base/limits.h"
 #include "core/color/interpretation.h"
 #include "core/color/source_colors.h"
 #include "core/color/stage.h"
+#include "core/image/source.h"
 
 namespace jp2cuda {
 namespace {

@@ -1,7 +1,7 @@
 // Decides what is made of a picture's colours, once it is known what they are.
-#include "core/codestream/source.h"
 #include "core/color/colorimetry.h"
 #include "core/color/interpretation.h"
+#include "core/image/source.h"
 
 namespace jp2cuda {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/codestream/error.h"
-#include "core/codestream/limits.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/color/lcms_handles.h"
 #include "core/color/source_colors.h"
 

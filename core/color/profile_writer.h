@@ -1,7 +1,7 @@
 // Makes an ICC profile, as the label of colours for a format that has no other.
 #pragma once
 
-#include "core/codestream/source.h"
+#include "core/image/source.h"
 
 namespace jp2cuda {
 

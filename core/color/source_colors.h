@@ -4,7 +4,7 @@
 #include <functional>
 #include <stdexcept>
 
-#include "core/codestream/color_box.h"
+#include "core/boxes/color_box.h"
 #include "core/color/colorimetry.h"
 
 namespace jp2cuda {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/batch/batch_plan.h"
-#include "core/runtime/stage_scope.h"
+#include "core/device/stage_scope.h"
 
 namespace jp2cuda {
 

@@ -3,10 +3,10 @@
 
 #include <shared_mutex>
 
+#include "core/base/worker_pool.h"
 #include "core/engine/engine.h"
 #include "core/fallback/abandoned_calls.h"
-#include "core/runtime/ledger.h"
-#include "core/runtime/worker_pool.h"
+#include "core/memory/ledger.h"
 
 namespace jp2cuda {
 

@@ -1,8 +1,8 @@
 // What decodes pictures: the GPU, or OpenJPEG.
 #pragma once
 
+#include "core/base/routine.h"
 #include "core/batch/task.h"
-#include "core/runtime/routine.h"
 
 namespace jp2cuda {
 

@@ -1,6 +1,6 @@
 #include "core/engine/gpu_cost.h"
 
-#include "kernels/tuning.h"
+#include "core/base/tuning.h"
 
 namespace jp2cuda {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <bit>
 
+#include "core/base/tuning.h"
 #include "core/engine/batch_cutter.h"
 #include "core/engine/gpu_cost.h"
-#include "core/runtime/claim.h"
-#include "kernels/tuning.h"
+#include "core/memory/claim.h"
 
 namespace jp2cuda {
 namespace {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "core/batch/batch_plan.h"
+#include "core/device/stream_watcher.h"
 #include "core/engine/batch_report.h"
 #include "core/engine/engine.h"
 #include "core/engine/needs_forecast.h"
-#include "core/runtime/stream_watcher.h"
-#include "core/runtime/workspace.h"
+#include "core/memory/workspace.h"
 
 namespace jp2cuda {
 

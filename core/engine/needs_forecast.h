@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/runtime/workspace.h"
+#include "core/memory/workspace.h"
 
 namespace jp2cuda {
 

@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "core/codestream/error.h"
+#include "core/base/error.h"
 
 namespace jp2cuda {
 

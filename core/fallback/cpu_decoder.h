@@ -2,8 +2,8 @@
 // colour and packing after it are the same code as on the GPU.
 #pragma once
 
-#include "core/codestream/source.h"
 #include "core/fallback/abandoned_calls.h"
+#include "core/image/source.h"
 #include "core/layout/output_format.h"
 #include "jp2cuda/decoder.h"
 

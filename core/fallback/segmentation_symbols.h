@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/batch/job_lists.h"
-#include "core/codestream/reader_calls.h"
+#include "core/io/reader_calls.h"
 
 namespace jp2cuda {
 

@@ -1,8 +1,8 @@
 // The memory that OpenJPEG takes for a tile, and the areas to cut a tile into when that is too much.
 #pragma once
 
-#include "core/codestream/source.h"
 #include "core/fallback/inspect_tiles.h"
+#include "core/image/source.h"
 
 namespace jp2cuda {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/codestream/error.h"
+#include "core/base/error.h"
 #include "kernels/types.h"
 
 namespace jp2cuda {

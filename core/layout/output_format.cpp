@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "core/codestream/limits.h"
-#include "core/codestream/source.h"
+#include "core/base/limits.h"
 #include "core/color/interpretation.h"
+#include "core/image/source.h"
 #include "core/layout/formats.h"
 #include "kernels/sample_target.h"
 

@@ -1,7 +1,7 @@
 // The form that a picture's samples are given: a layout, and any managed colour.
 #pragma once
 
-#include "core/codestream/area.h"
+#include "core/base/area.h"
 #include "jp2cuda/color.h"
 #include "jp2cuda/output.h"
 

@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/codestream/source.h"
 #include "core/color/stage.h"
+#include "core/image/source.h"
 #include "core/layout/arena.h"
 #include "core/layout/pixel_layout.h"
 

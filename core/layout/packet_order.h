@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "core/base/limits.h"
 #include "core/codestream/image_size.h"
-#include "core/codestream/limits.h"
 #include "core/codestream/parameters.h"
 #include "core/layout/resolution.h"
 #include "core/layout/table.h"

@@ -2,7 +2,7 @@
 // B.7).
 #pragma once
 
-#include "core/codestream/area.h"
+#include "core/base/area.h"
 
 namespace jp2cuda {
 

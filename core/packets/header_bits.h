@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "core/codestream/error.h"
+#include "core/base/error.h"
 #include "jp2cuda/image.h"
 #include "kernels/types.h"
 

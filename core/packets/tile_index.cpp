@@ -1,9 +1,9 @@
 #include "core/packets/tile_index.h"
 
+#include "core/base/tuning.h"
 #include "core/packets/packet_split.h"
 #include "core/packets/zeroed_end.h"
 #include "kernels/block_jobs.h"
-#include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {

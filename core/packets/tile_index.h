@@ -3,9 +3,9 @@
 
 #include <string>
 
+#include "core/base/worker_pool.h"
 #include "core/packets/precinct_store.h"
 #include "core/packets/tile_header.h"
-#include "core/runtime/worker_pool.h"
 
 namespace jp2cuda {
 

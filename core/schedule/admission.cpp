@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/tuning.h"
+#include "core/base/tuning.h"
 
 namespace jp2cuda {
 namespace {

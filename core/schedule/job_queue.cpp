@@ -1,10 +1,10 @@
 #include "core/schedule/job_queue.h"
 
+#include "core/base/host.h"
+#include "core/base/tuning.h"
 #include "core/engine/cpu_engine.h"
 #include "core/engine/gpu_engine.h"
-#include "core/runtime/host.h"
 #include "core/schedule/picture_cost.h"
-#include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {

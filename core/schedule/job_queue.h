@@ -4,9 +4,9 @@
 
 #include <chrono>
 
+#include "core/base/worker_pool.h"
 #include "core/engine/engine.h"
-#include "core/runtime/ledger.h"
-#include "core/runtime/worker_pool.h"
+#include "core/memory/ledger.h"
 #include "core/schedule/job.h"
 
 namespace jp2cuda {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/codestream/process_mark.h"
+#include "core/base/process_mark.h"
 
 namespace jp2cuda {
 namespace {

@@ -1,9 +1,9 @@
 // A workload as a DCP or an IMF package, through jp2cudasrc and through its reading threads alone.
-#include "core/package/composition.h"
-#include "core/package/read_ahead.h"
+#include "core/media/playlists/composition.h"
+#include "core/media/read_ahead.h"
 #include "tests/bench/memory.h"
 #include "tests/bench/pipeline_rig.h"
-#include "tests/package/writer.h"
+#include "tests/media/writer.h"
 
 namespace jp2cuda::bench {
 namespace {

@@ -12,8 +12,8 @@
 #include <random>
 #include <thread>
 
-#include "core/codestream/error.h"
-#include "core/runtime/device.h"
+#include "core/base/error.h"
+#include "core/device/device.h"
 #include "tests/emulator/grid.h"
 
 namespace jp2cuda::emulator {

@@ -1,7 +1,7 @@
 // A package's text: as a playlist, an asset map and a list of keys.
-#include "core/codestream/error.h"
-#include "core/package/folder.h"
-#include "core/package/keys.h"
+#include "core/base/error.h"
+#include "core/media/mxf/keys.h"
+#include "core/media/playlists/folder.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

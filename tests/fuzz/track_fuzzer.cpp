@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/package/track_file.h"
-#include "tests/package/writer.h"
+#include "core/media/mxf/track_file.h"
+#include "tests/media/writer.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

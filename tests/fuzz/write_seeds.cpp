@@ -1,5 +1,5 @@
 // write-seeds TARGET FOLDER: writes a fuzzer's first inputs.
-#include "tests/package/samples.h"
+#include "tests/media/samples.h"
 #include "tests/support/odd_streams.h"
 
 namespace jp2cuda::testing {

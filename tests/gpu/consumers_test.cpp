@@ -1,8 +1,8 @@
 // The element beside CUDA work that is not its own.
 #include <dlfcn.h>
 
-#include "tests/element/element_test.h"
 #include "tests/gpu/other_work.h"
+#include "tests/gst/element_test.h"
 
 namespace jp2cuda::testing {
 namespace {

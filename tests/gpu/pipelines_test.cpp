@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "tests/element/element_test.h"
 #include "tests/gpu/memory_use.h"
+#include "tests/gst/element_test.h"
 
 namespace jp2cuda::testing {
 namespace {

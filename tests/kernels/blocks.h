@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/codestream/source.h"
+#include "core/image/source.h"
 #include "core/packets/tile_index.h"
 #include "tests/kernels/kernel_test.h"
 

@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "core/runtime/buffer_pool.h"
+#include "core/memory/buffer_pool.h"
 #include "tests/support/backends.h"
 
 namespace jp2cuda::testing {

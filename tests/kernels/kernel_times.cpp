@@ -6,7 +6,7 @@
 
 #include "core/batch/batch_plan.h"
 #include "core/engine/gpu_cost.h"
-#include "core/runtime/buffer_pool.h"
+#include "core/memory/buffer_pool.h"
 
 namespace jp2cuda {
 namespace {

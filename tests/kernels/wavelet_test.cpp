@@ -2,7 +2,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/codestream/area.h"
+#include "core/base/area.h"
 #include "tests/kernels/kernel_test.h"
 
 namespace jp2cuda::testing {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <mutex>
 
-#include "core/codestream/source.h"
+#include "core/image/source.h"
 
 namespace jp2cuda::testing {
 

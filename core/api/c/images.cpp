@@ -1,0 +1,163 @@
+// The C API's images: opening them, and what their headers say.
+#include "core/api/c/array_choice.h"
+#include "core/api/c/handles.h"
+#include "core/api/c/sources.h"
+#include "core/base/tuning.h"
+
+using namespace jp2cuda;
+using namespace jp2cuda::c_api;
+
+namespace {
+
+static_assert(Header::Coder(JP2CUDA_CODER_MIXED) == Header::Coder::mixed);
+static_assert(Channel::Role(JP2CUDA_ROLE_OTHER) == Channel::Role::other);
+
+jp2cuda_image* new_image(const jp2cuda_source& source) { return new jp2cuda_image{open_source(source)}; }
+
+// Starting a thread takes as long as opening several files, or hundreds of images in memory. A reader may be
+// slow without being busy.
+u32 threads_to_open(const jp2cuda_source& first, std::size_t count) {
+  const u64 for_each_thread = first.read_at ? 1 : first.path ? 16 : 1024;
+  const u32 useful =
+      first.read_at ? tuning::kMaxHostThreads : std::min(available_cores(), tuning::kMaxHostThreads);
+  return u32(std::clamp<u64>(count / for_each_thread, 1, useful));
+}
+
+// Each thread has consecutive sources, so the lowest thread's failure is the first.
+void open_all(const Team& team, const jp2cuda_source* sources, std::size_t count, jp2cuda_image** images) {
+  team.for_each(team.size(), [&](u32 thread) {
+    std::exception_ptr failure;
+    std::size_t failed = 0;
+    for (std::size_t i = count * thread / team.size(); i < count * (thread + 1) / team.size(); ++i) {
+      try {
+        images[i] = new_image(given_at(sources, i, "the source"));
+      } catch (const std::exception&) {
+        if (!failure) std::tie(failure, failed) = std::pair(std::current_exception(), i);
+      }
+    }
+    if (failure) with_index(failed, [&] { std::rethrow_exception(failure); });
+  });
+}
+
+void check_index(u32 index, std::size_t count, const char* what) {
+  if (index >= count) fail(Code::bad_request, "there is no ", what, " ", index, ": the image has ", count);
+}
+
+}  // namespace
+
+jp2cuda_status jp2cuda_image_open(const jp2cuda_source* source, jp2cuda_image** image, jp2cuda_error* error) {
+  return call(error, [&] {
+    if (image) *image = nullptr;
+    std::unique_ptr<jp2cuda_image> opened(new_image(given(source, "the source")));
+    required(image, "the place for the image");
+    *image = opened.release();
+  });
+}
+
+jp2cuda_status jp2cuda_image_open_many(const jp2cuda_source* sources, size_t count, jp2cuda_image** images,
+                                       jp2cuda_error* error) {
+  return jp2cuda_decoder_open_many(nullptr, sources, count, images, error);
+}
+
+// Files and readers get threads of their own, since they may keep them waiting.
+jp2cuda_status jp2cuda_decoder_open_many(jp2cuda_decoder* decoder, const jp2cuda_source* sources,
+                                         size_t count, jp2cuda_image** images, jp2cuda_error* error) {
+  return call(error, [&] {
+    if (count == 0) return;
+    std::fill_n(&required(images, "the place for the images"), count, nullptr);
+    const jp2cuda_source first = given(sources, "the source");
+    if (first.data && decoder && !decoder->shared->process.is_inherited()) {
+      return open_all({decoder->shared->openers, count / tuning::kItemsPerThread}, sources, count, images);
+    }
+    WorkerPool own(threads_to_open(first, count));
+    open_all({own, own.max_threads()}, sources, count, images);
+  });
+}
+
+void jp2cuda_image_close(jp2cuda_image* image) { delete image; }
+
+jp2cuda_status jp2cuda_image_header(const jp2cuda_image* image, jp2cuda_header* header,
+                                    jp2cuda_error* error) {
+  return call(error, [&] {
+    const Image& opened = required(image, "the image").image;
+    const Header& own = opened.header();
+    give(header, "the header",
+         {.width = own.size.width,
+          .height = own.size.height,
+          .origin_x = own.origin_x,
+          .origin_y = own.origin_y,
+          .channels = u32(own.channels.size()),
+          .tile_width = own.tile_size.width,
+          .tile_height = own.tile_size.height,
+          .tiles_across = own.tiles.width,
+          .tiles_down = own.tiles.height,
+          .levels = own.levels,
+          .layers = own.layers,
+          .profile = own.profile,
+          .coder = jp2cuda_coder(own.coder),
+          .reversible = own.reversible,
+          .color_space = jp2cuda_color_space(own.color_space),
+          .pictures = opened.picture_count(),
+          .boxes = u32(own.xml.size() + own.uuids.size()),
+          .warnings = u32(opened.warnings().size()),
+          .pixel_aspect = own.pixel_aspect,
+          .icc_profile = own.icc_profile.empty() ? nullptr : own.icc_profile.data(),
+          .icc_profile_size = own.icc_profile.size(),
+          .codestream_offset = opened.codestream_range().offset,
+          .codestream_size = opened.codestream_range().length});
+  });
+}
+
+jp2cuda_status jp2cuda_image_channel(const jp2cuda_image* image, uint32_t index, jp2cuda_channel* channel,
+                                     jp2cuda_error* error) {
+  return call(error, [&] {
+    const Image& opened = required(image, "the image").image;
+    check_index(index, opened.header().channels.size(), "channel");
+    const Channel& own = opened.header().channels[index];
+    give(channel, "the channel",
+         {.depth = own.depth,
+          .is_signed = own.is_signed,
+          .is_half_float = opened.is_half_float(index),
+          .step_x = own.step_x,
+          .step_y = own.step_y,
+          .role = jp2cuda_role(own.role)});
+  });
+}
+
+jp2cuda_status jp2cuda_image_box(const jp2cuda_image* image, uint32_t index, jp2cuda_box* box,
+                                 jp2cuda_error* error) {
+  return call(error, [&] {
+    const Header& header = required(image, "the image").image.header();
+    check_index(index, header.xml.size() + header.uuids.size(), "box");
+    if (index < header.xml.size()) {
+      return give(box, "the box", {0, "xml ", {}, header.xml[index].data(), header.xml[index].size()});
+    }
+    const UuidBox& own = header.uuids[index - header.xml.size()];
+    jp2cuda_box uuid_box{0, "uuid", {}, own.data.data(), own.data.size()};
+    std::ranges::copy(own.id, uuid_box.uuid);
+    give(box, "the box", uuid_box);
+  });
+}
+
+const char* jp2cuda_image_warning(const jp2cuda_image* image, uint32_t index) {
+  return image && index < image->image.warnings().size() ? image->image.warnings()[index].c_str() : nullptr;
+}
+
+jp2cuda_status jp2cuda_image_shape(const jp2cuda_image* image, const jp2cuda_selection* selection,
+                                   jp2cuda_shape* shape, jp2cuda_error* error) {
+  return call(error, [&] {
+    give(shape, "the shape", ArrayChoice(required(image, "the image").image, selection).shape);
+  });
+}
+
+jp2cuda_status jp2cuda_image_check(const jp2cuda_image* image, const jp2cuda_selection* selection,
+                                   const jp2cuda_limits* limits, jp2cuda_error* error) {
+  return call(error, [&] {
+    const Image& opened = required(image, "the image").image;
+    const Selection pixels = pixels_of(given_or_default(selection, "the selection"));
+    const jp2cuda_limits asked = given_or_default(limits, "the limits");
+    unwrap(
+        check_output_size(opened.source().selected_area(pixels).size(), asked.host_bytes, asked.max_pixels));
+    if (!asked.salvage) unwrap(opened.check_tiles(pixels));
+  });
+}

@@ -1,0 +1,88 @@
+// The host's constants that were chosen by measurement. None of them changes a decoded value.
+#pragma once
+
+#include "kernels/tuning.h"
+
+namespace jp2cuda::tuning {
+
+// Classic code-blocks in flight are spread over this many warps for each multiprocessor before they
+// start to share warps more densely. Fewer warps leave issue slots idle; more compete for them.
+constexpr u32 kClassicWarpsPerMultiprocessor = 12;
+
+// Code-blocks are spread in the same way in the steps of HT in which a thread takes a block. Each lane that
+// refills its bit-streams makes the whole warp wait.
+constexpr u32 kHtWarpsPerMultiprocessor = 8;
+
+// A wavelet thread walks down a strip. Tall strips repeat less work at their ends; short ones make
+// enough threads out of a small level, or a lone frame.
+constexpr u32 kMinStripHeight = 4;
+constexpr u32 kMaxStripHeight = 64;
+constexpr u32 kWaveletThreadsPerMultiprocessor = 384;
+constexpr u32 kWaveletLaunchesAtOnce = 4;
+
+// The most coefficients that one warp clears.
+constexpr u32 kClearJobWords = 1 << 14;
+
+// Host threads share a batch's packets only if each gets about this many code-blocks. A picture counts as
+// some more, for its headers.
+constexpr u64 kBlocksPerThread = 2048;
+constexpr u64 kBlocksOfPicture = 96;
+constexpr u32 kMaxHostThreads = 16;
+
+// A thread helps to open images in memory, or to check a job's items, only if it gets this many.
+constexpr u64 kItemsPerThread = 64;
+
+// To copy a job into its table is less work, so each thread that helps with that gets more.
+constexpr u64 kJobsPerTableThread = 12288;
+
+// Pinned input of at least this length is worth a transfer of its own.
+constexpr u64 kMinDirectUpload = 128 << 10;
+
+// Other input is copied and uploaded in chunks, so that threads share the copying and the bus starts early.
+// The more batches are in flight, the less each needs that, and the fewer calls it makes.
+constexpr u64 kMinChunk = 384 << 10;
+constexpr u64 kMaxChunk = 4 << 20;
+constexpr u64 kChunksInFlight = 16;
+
+// Pictures of up to this many samples travel together, in batches of up to the second figure for each
+// multiprocessor. So many batches keep the card full.
+constexpr u64 kMaxSmallPicture = 1 << 20;
+constexpr u64 kBatchSamplesPerMultiprocessor = 256 << 10;
+constexpr u64 kMinBatchSamples = 16 << 20;
+constexpr u32 kMinBatchPictures = 16;  // that a tight budget still allows
+constexpr u32 kMaxBatchPictures = 256;
+constexpr u32 kSmallBatchesInFlight = 16;
+
+// Larger frames in flight that the card can use: as many as fit in this much memory, within these bounds.
+constexpr u64 kBytesPerMultiprocessor = 28 << 20;
+constexpr u32 kMinUsefulFrames = 5;
+constexpr u32 kMaxUsefulFrames = 96;
+constexpr u32 kMinUsefulClassicFrames = 9;
+constexpr u32 kMaxUsefulClassicFrames = 192;
+
+// Classic batches have their coefficients only for their last steps. Two may have them at once, or more if
+// they fit both in this much of that memory and in this fraction of the budget.
+constexpr u32 kBudgetOverCoefficients = 8;
+constexpr u64 kCoefficientBytesPerMultiprocessor = 5 << 20;
+
+// With this many batches in flight, the kernels behind an upload of this length are queued only once it has
+// ended. Until then they would hold up the batches that share their hardware queue; but asking adds to a lone
+// frame's latency.
+constexpr u32 kBatchesToPaceUploads = 4;
+constexpr u64 kMinPacedUpload = 4 << 20;
+
+// Among this many batches in flight, even HT's short serial steps end before the later kernels are queued,
+// and the workers queue those: the watcher alone could not keep up.
+constexpr u32 kCrowdOfBatches = 16;
+
+// A stream is asked whether it is idle at intervals of this fraction of the time waited so far. In a crowd, a
+// batch that is noticed late leaves the card no less busy.
+constexpr u32 kPollsPerWait = 32;
+constexpr u32 kPollsPerCrowdedWait = 8;
+constexpr u32 kMinPollMicroseconds = 30;
+constexpr u32 kMaxExpectedWaitMicroseconds = 20000;
+
+// A lone batch is asked without a pause from this long before its expected end until this long after.
+constexpr u32 kSpinMicroseconds = 120;
+
+}  // namespace jp2cuda::tuning

@@ -1,0 +1,135 @@
+#include "core/base/worker_pool.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <utility>
+
+namespace jp2cuda {
+namespace {
+
+// A helper that arrives late finds no index left, and so never touches the body.
+class SharedLoop {
+ public:
+  SharedLoop(u32 count, const std::function<void(u32)>& body) : count_(count), body_(body) {}
+
+  void take_part() {
+    for (u32 index = next_++; index < count_; index = next_++) {
+      std::exception_ptr failure;
+      try {
+        body_(index);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      const std::lock_guard lock(mutex_);
+      if (failure && index < failed_index_) {
+        failure_ = std::move(failure);
+        failed_index_ = index;
+      }
+      if (++finished_ == count_) all_finished_.notify_one();
+    }
+  }
+
+  void wait() {
+    std::unique_lock lock(mutex_);
+    all_finished_.wait(lock, [&] { return finished_ == count_; });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+ private:
+  const u32 count_;
+  const std::function<void(u32)>& body_;
+  std::atomic<u32> next_ = 0;
+  std::mutex mutex_;
+  std::condition_variable all_finished_;
+  u32 finished_ = 0;
+  u32 failed_index_ = ~0U;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+WorkerPool::~WorkerPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  for (Bell& bell : bells_) bell.notify_one();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void WorkerPool::post(std::function<void()> task) {
+  const std::lock_guard lock(mutex_);
+  start_threads_for(1);
+  tasks_.push_back(std::move(task));
+  // Under the lock, since the pool may be destroyed as soon as the task has run.
+  if (Bell* bell = take_sleeper()) bell->notify_one();
+}
+
+void WorkerPool::Turn::await_suspend(std::coroutine_handle<> routine) const { pool.post(routine); }
+
+void WorkerPool::parallel_for(u32 count, u32 threads, const std::function<void(u32)>& body) {
+  if (count <= 1) {
+    if (count == 1) body(0);
+    return;
+  }
+  const auto loop = std::make_shared<SharedLoop>(count, body);
+  const u32 helpers = std::min({count, threads, max_threads_}) - 1;
+  std::vector<Bell*> bells;
+  bells.reserve(helpers);
+  {
+    const std::lock_guard lock(mutex_);
+    start_threads_for(helpers);
+    tasks_.insert(tasks_.end(), helpers, [loop] { loop->take_part(); });
+    while (bells.size() < helpers && !sleepers_.empty()) bells.push_back(take_sleeper());
+  }
+  for (Bell* bell : bells) bell->notify_one();
+  loop->take_part();
+  loop->wait();
+}
+
+// Failing to start one more thread only makes the work slower.
+void WorkerPool::start_threads_for(u32 new_tasks) {
+  if (stopping_) return;
+  const std::size_t wanted = std::min<std::size_t>(busy_ + tasks_.size() + new_tasks, max_threads_);
+  try {
+    while (threads_.size() < wanted) {
+      threads_.emplace_back([this, &bell = bells_.emplace_back()] { work(bell); });
+    }
+  } catch (const std::system_error&) {
+    if (threads_.empty()) throw;
+  }
+}
+
+// The last to fall asleep. So no more threads take turns than the work needs, and their caches stay warm.
+WorkerPool::Bell* WorkerPool::take_sleeper() {
+  if (sleepers_.empty()) return nullptr;
+  Bell* const bell = sleepers_.back();
+  sleepers_.pop_back();
+  return bell;
+}
+
+void WorkerPool::work(Bell& bell) {
+  pthread_setname_np(pthread_self(), "jp2cuda-worker");
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    while (!stopping_ && tasks_.empty()) {
+      sleepers_.push_back(&bell);
+      bell.wait(lock);
+      std::erase(sleepers_, &bell);
+    }
+    if (tasks_.empty()) return;
+    std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    ++busy_;
+    lock.unlock();
+    task();
+    task = nullptr;
+    lock.lock();
+    --busy_;
+  }
+}
+
+}  // namespace jp2cuda

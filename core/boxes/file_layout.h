@@ -1,0 +1,44 @@
+// Which boxes of one JP2, JPX or JPM file belong to one of its pictures. Only the boxes' headers and the
+// tables that point at codestreams are read.
+#pragma once
+
+#include "core/boxes/box_header.h"
+
+namespace jp2cuda {
+
+// Offsets count from the start of the source. A box that the file lacks has an empty range.
+struct FileLayout {
+  // The page of a JPM file that a picture is an object of.
+  struct Page {
+    u32 number = 0;
+    std::optional<Size> size;  // only if the picture is the page's one image, upright and with no mask
+  };
+
+  // Throws only if the bytes do not start as JPEG 2000, or cannot be read. A bare codestream is a file with
+  // no boxes.
+  static FileLayout scan(const ByteSource& source, const ByteRange& file, u32 index);
+
+  // Throws, with the cause, if the file does not have the picture or it cannot be reached.
+  ByteRange require_codestream() const;
+
+  bool is_jpm() const { return brand == box_type("jpm "); }
+
+  ByteRange file;
+  u32 brand = 0;
+  u32 picture_count = 0;
+  ByteRange boxes;                 // the top-level boxes that make sense
+  bool fills_file = false;         // their lengths are borne out, and leave no room for another file
+  std::optional<u64> invalid_box;  // the offset of one that is shorter than its header
+
+  u32 index = 0;
+  std::optional<ByteRange> codestream;  // it may go on past EOC
+  ByteRange codestream_header;          // the bodies of the picture's jpch box,
+  ByteRange layer_header;               // of its jplh box or its JPM object's jp2h box,
+  ByteRange default_header;             // and of the file's jp2h box
+  std::optional<Page> page;
+};
+
+// The codestream that a Fragment Table box lists (T.801 Annex M), if it lies in one run within the file.
+std::optional<ByteRange> joined_fragments(ByteWindow& bytes, const ByteRange& file, const Box& table);
+
+}  // namespace jp2cuda

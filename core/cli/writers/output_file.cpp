@@ -1,0 +1,93 @@
+#include "core/cli/writers/output_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/cli/errors.h"
+#include "core/cli/signals.h"
+
+namespace jp2cuda::cli {
+namespace {
+
+// A file behind /dev/fd was opened by the caller, who has truncated it if that was wanted.
+int open_to_write_through(const Path& path) {
+  return is_standard_stream(path) ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_APPEND | O_NOCTTY);
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const Path& path) : name_(output_name(path)), plain_file_(plain_file_of(path)) {
+  const int descriptor = plain_file_ ? create_plain_file() : open_to_write_through(path);
+  if (descriptor < 0) fail_to_write(name_);
+  file_.reset(fdopen(descriptor, "wb"));
+  if (!file_) {
+    const int error = errno == EINVAL ? EBADF : errno;  // EINVAL: it is open only for reading
+    close(descriptor);
+    remove_hidden_name();
+    fail_to_write(name_, error);
+  }
+}
+
+OutputFile::~OutputFile() { remove_hidden_name(); }
+
+// Where the file system allows, it has no name at all while it is written, and so not even SIGKILL leaves it
+// behind. It has the permissions of the file that it will replace.
+int OutputFile::create_plain_file() {
+  const Path folder = (Path(".") / *plain_file_).parent_path();
+  const std::optional<FileStatus> old = output_status(folder / plain_file_->filename());
+  const mode_t mode = old ? old->st_mode & ACCESSPERMS : DEFFILEMODE;
+  int descriptor = access("/proc/self/fd", X_OK) == 0 ? open(folder.c_str(), O_TMPFILE | O_WRONLY, mode) : -1;
+  if (descriptor < 0) {
+    descriptor =
+        make_hidden_name([&](const char* name) { return open(name, O_CREAT | O_EXCL | O_WRONLY, mode); });
+  }
+  if (descriptor >= 0 && old) fchmod(descriptor, mode);  // whatever the umask
+  return descriptor;
+}
+
+// The name is short, since the output's own may be as long as a name can be.
+int OutputFile::make_hidden_name(const std::function<int(const char*)>& make) {
+  static std::uint64_t count = 0;
+  const SignalDelay delay;
+  for (;;) {
+    Path name =
+        plain_file_->parent_path() / (".jp2cuda-" + std::to_string(getpid()) + "-" + std::to_string(count++));
+    const int result = make(name.c_str());
+    if (result < 0 && errno == EEXIST) continue;
+    if (result < 0) fail_to_write(name_);
+    hidden_ = std::move(name);
+    delay.add_temporary_file(hidden_);
+    return result;
+  }
+}
+
+void OutputFile::remove_hidden_name() {
+  if (hidden_.empty()) return;
+  const SignalDelay delay;
+  unlink(hidden_.c_str());
+  delay.forget_temporary_file(hidden_);
+}
+
+void OutputFile::write(const void* bytes, std::size_t count) {
+  if (count > 0 && std::fwrite(bytes, 1, count, file_.get()) != count) fail_to_write(name_);
+}
+
+void OutputFile::finish() {
+  if (std::fflush(file_.get()) != 0) fail_to_write(name_);
+  if (plain_file_ && hidden_.empty()) {
+    const std::string self = "/proc/self/fd/" + std::to_string(fileno(file_.get()));
+    make_hidden_name(
+        [&](const char* name) { return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW); });
+  }
+  if (std::fclose(file_.release()) != 0) fail_to_write(name_);
+}
+
+void OutputFile::publish() {
+  if (!plain_file_) return;
+  const SignalDelay delay;
+  if (std::rename(hidden_.c_str(), plain_file_->c_str()) != 0) fail_to_write(name_);
+  delay.forget_temporary_file(hidden_);
+  hidden_.clear();
+}
+
+}  // namespace jp2cuda::cli

@@ -1,5 +1,0 @@
-core_sources += files(
-  'backend_choice.cpp',
-  'decoder.cpp',
-  'stats.cpp',
-)

@@ -1,0 +1,6 @@
+core_sources += files(
+  'framer.cpp',
+  'open.cpp',
+  'picture_walk.cpp',
+  'source.cpp',
+)

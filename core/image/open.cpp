@@ -1,0 +1,144 @@
+// Opening one picture of a source, which may hold several files and codestreams joined end to end.
+#include <utility>
+
+#include "core/base/limits.h"
+#include "core/boxes/signatures.h"
+#include "core/image/picture_walk.h"
+#include "core/image/source.h"
+#include "core/io/file_reader.h"
+
+namespace jp2cuda {
+namespace {
+
+struct JoinedFiles {
+  std::vector<ByteRange> files;
+  u64 junk_bytes = 0;  // between them
+};
+
+// A file's boxes and main header are nearly always at its start, and EOC at its end.
+ByteSource with_both_ends(const ByteSource& bytes) {
+  ByteSource source = bytes.for_work();
+  const u64 head = std::min<u64>(source.size(), 32 << 10);
+  const u64 tail = std::min<u64>(source.size(), ByteWindow::kHeaderReadAhead);
+  const ByteRange ends[] = {{0, head}, {source.size() - tail, tail}};
+  if (!source.in_memory()) source.prefetch(ends, false);
+  return source;
+}
+
+JoinedFiles split_files(const ByteSource& source) {
+  constexpr u64 kFreeWork = 1 << 22;
+  JoinedFiles joined;
+  PictureWalk walk;
+  u64 junk = 0;
+  for (u64 at = 0; at < source.size();) {
+    ByteWindow rest(source, {at, source.size() - at});
+    const Framer::Cut cut = walk.next(rest, true).value();
+    check_limit(walk.work(), kFreeWork + 4 * source.size(), "steps to find the file's pictures");
+    if (cut.length > 0) {
+      joined.files.push_back({at, cut.length});
+      joined.junk_bytes += std::exchange(junk, 0);
+    } else if (cut.junk) {
+      junk += cut.skipped;
+    } else {
+      joined.files.back().length += cut.skipped;
+    }
+    at += cut.skipped + cut.length;
+  }
+  return joined;
+}
+
+// The layout of the file that has the picture, with the count of all the files' pictures. A file that is too
+// damaged to show one still counts as one, so that the later ones keep their numbers.
+FileLayout choose_among(const ByteSource& source, const std::vector<ByteRange>& files, u32 index,
+                        u32& count) {
+  std::optional<FileLayout> chosen;
+  count = 0;
+  for (const ByteRange& file : files) {
+    const FileLayout layout = FileLayout::scan(source, file, chosen ? 0 : index - count);
+    count += std::max(layout.picture_count, 1U);
+    if (!chosen && index < count) chosen = layout;
+  }
+  return chosen.value_or(FileLayout{.picture_count = count, .index = index});
+}
+
+bool has_codestream_after(const ByteSource& source, u64 offset) {
+  ByteWindow rest(source, {offset, source.size() - offset});
+  return find_codestream(rest, 0, rest.size()) < rest.size();
+}
+
+// A JPM page is composed of its objects, which we do not do. One of them is given only to a caller who chose
+// it, unless it is all of the first page.
+void check_jpm_picture(const FileLayout& layout, Image::Source& picture, bool chosen) {
+  const bool is_whole_page = layout.page && layout.page->size == picture.header.size;
+  if (!chosen && !(is_whole_page && layout.page->number == 0)) {
+    fail(Code::unsupported,
+         "composing a JPM page from its objects is not supported; the file's JPEG 2000 pictures (",
+         picture.picture_count, ") can be decoded one by one, by index");
+  }
+  if (!is_whole_page) {
+    picture.warnings.emplace_back("the picture is one object of a JPM file, not a composed page");
+  }
+}
+
+}  // namespace
+
+Image Image::Source::open(const ByteSource& bytes, std::optional<u32> choice,
+                          std::shared_ptr<const void> owner) {
+  const ByteSource source = with_both_ends(bytes);
+  const u32 index = choice.value_or(0);
+  FileLayout layout = FileLayout::scan(source, {0, source.size()}, index);
+  u32 count = layout.picture_count;
+  u64 junk_bytes = 0;
+
+  // An ordinary frame is opened at once, and leaves nothing after it to search.
+  std::shared_ptr<Source> picture = index == 0 ? std::make_shared<Source>(source, layout) : nullptr;
+  if (!layout.fills_file && (!picture || has_codestream_after(source, picture->codestream.end(source)))) {
+    if (const JoinedFiles joined = split_files(source); joined.files.size() > 1) {
+      layout = choose_among(source, joined.files, index, count);
+      junk_bytes = joined.junk_bytes;
+      picture.reset();
+    }
+  }
+  if (!picture) picture = std::make_shared<Source>(source, layout);
+  picture->owner = std::move(owner);
+  picture->picture_count = count;
+
+  if (layout.is_jpm()) check_jpm_picture(layout, *picture, choice.has_value());
+  if (count > 1 && !choice) {
+    picture->warnings.push_back(concat("the file holds ", count, " pictures, and this is the first"));
+  }
+  if (junk_bytes > 0) {
+    picture->warnings.push_back(concat(junk_bytes, " bytes between the file's pictures are not JPEG 2000"));
+  }
+  return Image(std::move(picture));
+}
+
+Image Image::Source::open_ranges(std::shared_ptr<const RangeReader> reader, std::optional<u32> choice,
+                                 std::shared_ptr<const void> owner) {
+  if (!reader) fail(Code::bad_request, "the reader is null");
+  const ByteSource ranges(std::move(reader));
+  if (ranges.size() >> 62 != 0) fail(Code::bad_request, "a reader cannot have ", ranges.size(), " bytes");
+  if (ranges.size() > kMaxReadWhole) return open(ranges, choice, std::move(owner));
+  const SharedBytes whole = ranges.read({0, ranges.size()});
+  using Owners = std::array<std::shared_ptr<const void>, 2>;
+  return open(ByteSource(whole.bytes), choice, std::make_shared<Owners>(Owners{whole.owner, owner}));
+}
+
+Result<Image> Image::open_ranges(std::shared_ptr<const RangeReader> reader,
+                                 std::optional<u32> index) noexcept {
+  return guarded([&] { return Source::open_ranges(std::move(reader), index); });
+}
+
+Result<Image> Image::open_file(const std::string& path, std::optional<u32> index) noexcept {
+  return guarded([&] { return Source::open_ranges(open_file_reader(path), index); });
+}
+
+Result<Image> Image::open(Bytes bytes, std::shared_ptr<const void> owner) noexcept {
+  return guarded([&] { return Source::open(ByteSource(bytes), std::nullopt, std::move(owner)); });
+}
+
+Result<Image> Image::open_picture(Bytes bytes, u32 index, std::shared_ptr<const void> owner) noexcept {
+  return guarded([&] { return Source::open(ByteSource(bytes), index, std::move(owner)); });
+}
+
+}  // namespace jp2cuda

@@ -1,0 +1,62 @@
+#include "core/io/byte_source.h"
+
+#include <thread>
+
+#include "core/base/error.h"
+
+namespace jp2cuda {
+
+ByteSource ByteSource::for_work(const std::atomic<bool>* cancelled, ForEach for_each) const {
+  ByteSource copy = *this;
+  if (calls_) copy.held_ = std::make_shared<HeldBytes>();
+  copy.cancelled_ = cancelled;
+  copy.for_each_ = std::move(for_each);
+  return copy;
+}
+
+SharedBytes ByteSource::fetch(const ByteRange& range) const {
+  if (auto found = held_ ? held_->find(range) : std::nullopt) return std::move(*found);
+  const std::shared_ptr<u8[]> buffer(new u8[range.length]);
+  std::vector<ReaderCalls::Read> reads;
+  for (const ByteRange& gap : held_ ? held_->gaps(range, buffer.get()) : std::vector{range}) {
+    reads.push_back({gap.offset, {buffer.get() + (gap.offset - range.offset), gap.length}, buffer});
+  }
+  calls_->read_all(reads, cancelled_, for_each_);
+  return {{buffer.get(), range.length}, buffer};
+}
+
+void ByteSource::prefetch(std::span<const ByteRange> ranges, bool may_double) const {
+  std::vector<ByteRange> missing;
+  u64 bytes = 0;
+  for (const ByteRange& range : ranges) {
+    for (const ByteRange& gap : held_->gaps(range)) bytes += missing.emplace_back(gap).length;
+  }
+  std::vector<ReaderCalls::Read> reads;
+  for (const ByteRange& range : join_ranges(std::move(missing), request_cost(), may_double ? bytes : 0)) {
+    const std::shared_ptr<u8[]> buffer(new u8[range.length]);
+    reads.push_back({range.offset, {buffer.get(), range.length}, buffer});
+  }
+  calls_->read_all(reads, cancelled_, for_each_);
+  for (const ReaderCalls::Read& read : reads) held_->add(read.offset, {read.into, read.owner});
+}
+
+std::unique_lock<std::mutex> ByteSource::lock(std::mutex& mutex) const {
+  if (!cancelled_ || !may_hang()) return std::unique_lock(mutex);
+  while (!mutex.try_lock()) {
+    throw_if_cancelled(*cancelled_);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return {mutex, std::adopt_lock};
+}
+
+SharedBytes ByteSource::held(const ByteRange& range) const {
+  const std::vector<ByteRange> gaps = held_->gaps(range);
+  return fetch({range.offset, gaps.empty() ? range.length : gaps.front().offset - range.offset});
+}
+
+void ByteWindow::move_to(u64 at, std::size_t count) {
+  held_ = source_.read({range_.offset + at, std::min<u64>(count, size() - at)});
+  held_at_ = at;
+}
+
+}  // namespace jp2cuda

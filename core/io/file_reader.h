@@ -1,0 +1,29 @@
+// A plain file as a reader of ranges.
+#pragma once
+
+#include <system_error>
+
+#include "core/base/error.h"
+#include "jp2cuda/image.h"
+#include "kernels/types.h"
+
+namespace jp2cuda {
+
+// A file of up to this size is read in one request when it is opened.
+constexpr u64 kMaxReadWhole = 192 << 10;
+
+class OpenError : public Error {
+ public:
+  OpenError(const std::string& path, int errno_value)
+      : Error(Code::read_failed,
+              printable(concat("cannot open ", path, ": ", std::generic_category().message(errno_value)))),
+        cause(errno_value) {}
+
+  int cause;
+};
+
+// Of a range of the file, whose length of 0 is all the rest. Throws OpenError. Its reads fail once the
+// file has been written to, since old headers and new data would make wrong pixels.
+std::shared_ptr<const RangeReader> open_file_reader(const std::string& path, const ByteRange& range = {});
+
+}  // namespace jp2cuda

@@ -1,0 +1,28 @@
+// Finds a track file's essence: by the index if that is sound, and otherwise by walking every KLV.
+#pragma once
+
+#include <string>
+
+#include "core/media/mxf/descriptor.h"
+#include "core/media/mxf/partitions.h"
+
+namespace jp2cuda::package {
+
+struct EditUnits {
+  std::vector<u64> offsets;  // in the file
+  u64 end = 0;               // of the last
+  u32 klvs = 1;              // in each: two for two eyes, and perhaps for two fields
+
+  // Of sound: the first sample of each, and then the number of samples.
+  std::vector<u64> first_samples;
+
+  std::string warning;
+  bool is_cut = false;  // they break off before the footer, so there may have been more
+
+  // The essence of one. Throws Code::invalid if what lies there is not what the index promised.
+  std::vector<Klv> essence_of(const File& file, u64 unit) const;
+};
+
+EditUnits find_edit_units(const File& file, const Partition& header, const Descriptor& descriptor);
+
+}  // namespace jp2cuda::package

@@ -1,0 +1,52 @@
+// An MXF file of one picture or one sound, as DCP (SMPTE ST 429-3) and IMF (ST 2067-5) have them.
+#pragma once
+
+#include <functional>
+
+#include "core/media/mxf/edit_units.h"
+#include "core/media/mxf/element.h"
+
+namespace jp2cuda::package {
+
+enum class Eye { left, right };
+
+// Gives the memory that a frame of this many bytes is read into.
+using Allocate = std::function<std::span<u8>(std::size_t)>;
+
+// Opening reads the header and the index. Any number of threads may then read. Every error names the file.
+class TrackFile {
+ public:
+  TrackFile(const std::filesystem::path& path, const Keys& keys);
+
+  const std::filesystem::path& path() const { return path_; }
+  const Descriptor& descriptor() const { return descriptor_; }
+  u64 size() const { return file_.size(); }
+
+  // In frames, or in samples.
+  u64 length() const { return descriptor_.sound ? units_.first_samples.back() : units_.offsets.size(); }
+
+  // Empty unless the file is damaged.
+  const std::string& warning() const { return units_.warning; }
+  bool is_cut() const { return units_.is_cut; }
+
+  // Throws if the key is missing or wrong, as reading would.
+  void check_key() const;
+
+  // One codestream, or those of two fields end to end. The eye matters only in a stereo file.
+  void read_frame(u64 frame, Eye eye, const Allocate& allocate) const;
+
+  void read_samples(u64 first, std::span<u8> out) const;
+
+ private:
+  void open(const Keys& keys);
+  Element first_element_of(u64 unit) const;
+  const Key& key_for(const Element& element) const;
+
+  std::filesystem::path path_;
+  File file_;
+  Descriptor descriptor_;
+  EditUnits units_;
+  std::optional<Key> key_;
+};
+
+}  // namespace jp2cuda::package

@@ -1,0 +1,71 @@
+// What a playlist, or a lone track file, plays: a run of frames and a run of sound samples, both from time 0.
+// This is the header that the front ends use. A failure is an exception, whose text may quote a file's.
+#pragma once
+
+#include <memory>
+
+#include "core/media/mxf/track_file.h"
+#include "core/media/playlists/playlist.h"
+
+namespace jp2cuda::package {
+
+// A stretch of a track file at its place in the composition, counted in frames or in samples.
+struct Clip {
+  struct Source {
+    std::shared_ptr<const TrackFile> file;
+    u64 entry_point = 0;
+  };
+  Source source;
+  Source right_eye;  // has a file only if that eye has one of its own
+  u64 start = 0;
+  u64 end = 0;
+  u64 period = 0;       // after which it repeats
+  bool silent = false;  // it fills a gap in the sound, and its file gives only the format
+
+  const Descriptor& descriptor() const { return source.file->descriptor(); }
+  bool is_stereo() const { return right_eye.file || descriptor().picture->stereo; }
+};
+
+// Clips end to end.
+struct Timeline {
+  Ratio rate;
+  std::vector<Clip> clips;
+
+  u64 length() const { return clips.empty() ? 0 : clips.back().end; }
+  const Clip& clip_at(u64 position) const;  // which must be less than the length
+
+  // Throws if a key is missing or wrong, so that this is not found only in the last reel.
+  void check_keys() const;
+};
+
+struct Location {
+  std::filesystem::path path;  // a track file, a playlist, an asset map or a package's folder
+  std::string playlist;        // which of a folder's, by id or file name
+  std::filesystem::path keys;  // none if empty
+};
+
+// Any number of threads may read from it.
+struct Composition {
+  static Composition open(const Location& location);
+
+  // One codestream, or those of two fields end to end. The eye matters only in stereo.
+  void read_frame(u64 frame, Eye eye, const Allocate& allocate) const;
+
+  // The samples must lie within one clip.
+  void read_samples(u64 first, std::span<u8> out) const;
+
+  // How many frames are worth reading ahead.
+  std::size_t read_ahead_depth() const;
+
+  // The one that gives the duration.
+  const Timeline& main() const { return picture.clips.empty() ? sound : picture; }
+
+  Timeline picture;  // either may be empty
+  Timeline sound;
+
+  std::optional<Playlist> playlist;
+  std::vector<std::string> warnings;
+  std::string lost_frames;  // the warning that tells of frames that are missing, if any are
+};
+
+}  // namespace jp2cuda::package

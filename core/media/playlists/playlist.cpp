@@ -1,0 +1,113 @@
+#include "core/media/playlists/playlist.h"
+
+#include "core/media/playlists/xml.h"
+
+namespace jp2cuda::package {
+namespace {
+
+// Markers and metadata are not essence, so nothing is lost with them.
+void note_skipped(std::string_view element, Playlist& playlist) {
+  const auto has = [&](std::string_view word) { return element.find(word) != element.npos; };
+  if (has("Marker") || has("Metadata")) return;
+  const char* kind = has("Subtitle") || has("Caption") || has("Narrative") ? "subtitles"
+                     : has("IAB") || has("AuxData") || has("Atmos")        ? "immersive sound"
+                     : has("MainAudio")                                    ? "sound tracks after the first"
+                                                                           : "other tracks";
+  playlist.skipped.insert(concat(kind, " (", element, ")"));
+}
+
+// DCP and IMF name the same things differently.
+struct Dialect {
+  const char* asset;
+  const char* duration;
+};
+constexpr Dialect kDcp{"Id", "Duration"};
+constexpr Dialect kImf{"TrackFileId", "SourceDuration"};
+
+Resource::Start read_start(XmlElement element, const Dialect& dialect) {
+  return {element.uuid(dialect.asset), element.number("EntryPoint").value_or(0)};
+}
+
+Resource read_resource(XmlElement element, const Dialect& dialect, std::optional<Ratio> default_rate) {
+  const XmlElement left = element["LeftEye"] ? element["LeftEye"] : element;
+  Resource resource{.start = read_start(left, dialect), .repeats = element.number("RepeatCount").value_or(1)};
+  if (resource.repeats == 0) element.reject("has a RepeatCount of 0");
+  if (const XmlElement right = element["RightEye"]) resource.right_eye = read_start(right, dialect);
+
+  const std::optional<Ratio> rate = element["EditRate"] ? element.ratio("EditRate") : default_rate;
+  if (!rate) element.reject("has no EditRate");
+  resource.edit_rate = *rate;
+
+  if (const std::optional<u64> duration = left.number(dialect.duration)) {
+    resource.duration = *duration;
+    return resource;
+  }
+  const std::optional<u64> whole = left.number("IntrinsicDuration");
+  if (!whole) left.reject("has no duration");
+  if (resource.start.entry_point > *whole) left.reject("has an EntryPoint past its IntrinsicDuration");
+  resource.duration = *whole - resource.start.entry_point;
+  return resource;
+}
+
+void read_dcp_reels(XmlElement root, Playlist& playlist) {
+  for (const XmlElement element : root["ReelList"].children("Reel")) {
+    Reel& reel = playlist.reels.emplace_back();
+    for (const XmlElement asset : element["AssetList"].children()) {
+      if (asset.name() == "MainPicture" || asset.name() == "MainStereoscopicPicture") {
+        reel.picture = {read_resource(asset, kDcp, std::nullopt)};
+      } else if (asset.name() == "MainSound") {
+        reel.sound = {read_resource(asset, kDcp, std::nullopt)};
+      } else {
+        note_skipped(asset.name(), playlist);
+      }
+    }
+  }
+}
+
+// A virtual track is the sequences that share a TrackId. The first of the sound is played.
+void read_imf_segments(XmlElement root, Playlist& playlist) {
+  const std::optional<Ratio> rate = root.ratio("EditRate");
+  std::optional<Uuid> sound_track;
+  for (const XmlElement segment : root["SegmentList"].children("Segment")) {
+    Reel& reel = playlist.reels.emplace_back();
+    for (const XmlElement sequence : segment["SequenceList"].children()) {
+      const bool is_sound = sequence.name() == "MainAudioSequence";
+      if (is_sound && !sound_track) sound_track = sequence.uuid("TrackId");
+      if (is_sound ? sequence.uuid("TrackId") != sound_track : sequence.name() != "MainImageSequence") {
+        note_skipped(sequence.name(), playlist);
+        continue;
+      }
+      for (const XmlElement resource : sequence["ResourceList"].children("Resource")) {
+        (is_sound ? reel.sound : reel.picture).push_back(read_resource(resource, kImf, rate));
+      }
+    }
+  }
+}
+
+// Zeros mean that it was not measured.
+std::optional<LightLevel> read_light_level(XmlElement extensions) {
+  const auto level = [&](const char* name) {
+    return u16(std::min<u64>(extensions.number(name).value_or(0), 0xFFFF));
+  };
+  const LightLevel light{level("MaxCLL"), level("MaxFALL")};
+  return light.max_content > 0 || light.max_frame_average > 0 ? std::optional(light) : std::nullopt;
+}
+
+}  // namespace
+
+Playlist parse_playlist(Bytes xml) {
+  const XmlDocument document(xml);
+  const XmlElement root = document.root();
+  if (root.name() != "CompositionPlaylist") root.reject("is not a CompositionPlaylist");
+  Playlist playlist{.id = root.uuid("Id"), .light_level = read_light_level(root["ExtensionProperties"])};
+  if (root["SegmentList"]) {
+    playlist.title = root["ContentTitle"].text();
+    read_imf_segments(root, playlist);
+  } else {
+    playlist.title = root["ContentTitleText"].text();
+    read_dcp_reels(root, playlist);
+  }
+  return playlist;
+}
+
+}  // namespace jp2cuda::package

@@ -1,0 +1,48 @@
+// A composition playlist (CPL): Interop, SMPTE ST 429-7 or IMF's ST 2067-3.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "core/media/ratio.h"
+#include "core/media/uuid.h"
+#include "jp2cuda/image.h"
+
+namespace jp2cuda::package {
+
+// A stretch of a track file, in edit units.
+struct Resource {
+  struct Start {
+    Uuid asset{};
+    u64 entry_point = 0;
+  };
+  Start start;
+  std::optional<Start> right_eye;  // IMF has a file for each eye
+  Ratio edit_rate;
+  u64 duration = 0;
+  u64 repeats = 1;
+};
+
+// A DCP's reel, or an IMF segment. Its picture and its sound start together.
+struct Reel {
+  std::vector<Resource> picture;
+  std::vector<Resource> sound;
+};
+
+// In cd/m².
+struct LightLevel {
+  u16 max_content = 0;
+  u16 max_frame_average = 0;
+};
+
+struct Playlist {
+  Uuid id{};
+  std::string title;
+  std::vector<Reel> reels;
+  std::optional<LightLevel> light_level;
+  std::set<std::string> skipped;  // the kinds of track that are not played
+};
+
+Playlist parse_playlist(Bytes xml);
+
+}  // namespace jp2cuda::package

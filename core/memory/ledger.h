@@ -1,0 +1,112 @@
+// The one account of a decoder's memory. All of these together stay within its budget:
+//
+//     workspaces   the device and pinned buffers of the batches in flight, at their real sizes
+//     tables       layouts, packet indexes and job lists, past kFreeTableBytes
+//     held         the inputs and destinations of the pictures in flight
+//     cached       buffers kept for reuse, which are freed when the others need the room
+//
+// No thread blocks here: a coroutine that has to wait for memory is suspended.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory_resource>
+#include <mutex>
+
+#include "core/memory/buffer_pool.h"
+
+namespace jp2cuda {
+
+class Ledger final : public std::pmr::memory_resource, public std::enable_shared_from_this<Ledger> {
+ public:
+  static constexpr u64 kFreeTableBytes = 32 << 20;
+
+  class Workspace;
+  class Claim;
+
+  // Without a device it has only the budget and the tables. A cache limit is shared out: three quarters for
+  // device memory and one for pinned.
+  Ledger(std::shared_ptr<Device> device, u64 budget, std::optional<u64> cache_limit);
+
+  u64 budget() const { return budget_; }
+  u64 table_bytes() const { return table_bytes_; }
+
+  // The budget, less what is held.
+  u64 working_budget() const { return budget_ - std::min<u64>(held_, budget_); }
+
+  // One thread at a time.
+  void set_held(u64 bytes) {
+    held_ = bytes;
+    max_held_ = bytes == 0 ? 0 : std::max<u64>(max_held_, bytes);
+  }
+
+  // Pinned memory for the caller, which may outlive the decoder. It is counted as held while a picture in
+  // flight has it, and as cached once it has come back.
+  std::shared_ptr<u8> lend(u64 bytes);
+
+  // Frees the caches, and keeps nothing from here on.
+  void close();
+
+  void add_stats(Stats& stats) const;
+
+ private:
+  using Buffers = std::vector<Buffer>;
+
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override;
+  void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override;
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  // A workspace's.
+  struct Parts {
+    std::unique_ptr<Stream> stream;
+    Buffer device;
+    Buffer coefficients;
+    Buffer pinned;
+  };
+
+  Buffer allocate_buffer(BufferPool& pool, MemoryKind kind, u64 bytes);
+  bool free_caches();              // false if they were empty
+  Buffers take_back(Parts parts);  // gives those that are not kept
+  void defer(Parts parts);
+  void reap_deferred();
+  void take_back_loan(Buffer buffer);
+
+  // With the mutex held. Buffers that they return must be freed after it is let go.
+  void count_deferred(const Parts& parts, bool deferred);
+  u64 in_use() const;
+  u64 committed() const {
+    return in_use() + std::max(coefficients_promised_, coefficients_granted_) - coefficients_granted_;
+  }
+  u64 room() const { return budget_ - std::min(committed(), budget_); }
+  bool would_churn(u64 new_bytes) const;
+  Buffers evict_down_to(u64 cached_bytes);
+  Buffers evict_to_fit() { return evict_down_to(budget_ - std::min(in_use(), budget_)); }
+
+  const std::shared_ptr<Device> device_;
+  const u64 budget_;
+  std::atomic<u64> table_bytes_ = 0;
+  std::atomic<u64> held_ = 0;
+  std::atomic<u64> max_held_ = 0;  // since it was last 0
+
+  mutable std::mutex mutex_;
+  BufferPool device_pool_;
+  BufferPool pinned_pool_;
+  BufferPool loan_pool_;
+  std::vector<std::unique_ptr<Stream>> streams_;
+  std::vector<Parts> deferred_;
+  bool closed_ = false;
+
+  u64 granted_ = 0;  // to workspaces, besides their coefficients
+  u64 coefficients_granted_ = 0;
+  u64 coefficients_promised_ = 0;  // the most that an open workspace may ask for
+  u32 open_workspaces_ = 0;
+  u32 coefficient_holders_ = 0;
+  std::deque<Workspace*> waiting_to_open_;
+  std::deque<Workspace*> waiting_for_coefficients_;
+
+  u32 claims_under_way_ = 0;
+  u64 attempts_ = 0;
+  std::deque<Claim*> waiting_claims_;
+};
+
+}  // namespace jp2cuda

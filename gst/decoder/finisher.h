@@ -1,0 +1,58 @@
+// Takes a frame whose decoding has ended through the base class, which times it, clips it and pushes it.
+#pragma once
+
+#include "gst/negotiation/negotiator.h"
+
+namespace jp2cuda::gst {
+
+struct Unmap {
+  void operator()(GstVideoFrame* frame) const {
+    gst_video_frame_unmap(frame);
+    delete frame;
+  }
+};
+
+// A frame that is late or cannot be decoded waits its turn like the others, with nothing submitted.
+struct PendingFrame {
+  guint64 number = 0;
+  Owned<GstBuffer> stamp;
+  std::size_t input_bytes = 0;
+  std::shared_ptr<Output> output;
+  Owned<GstBuffer> buffer;
+  std::unique_ptr<GstVideoFrame, Unmap> mapped;
+  std::size_t requests = 0;  // whose outcomes the decoder has yet to give
+  Status status;
+  std::string damage;
+  bool late = false;
+};
+
+class Finisher {
+ public:
+  // `base_chain` is the base class's chain function.
+  Finisher(GstVideoDecoder* element, GstPadChainFunction base_chain, Negotiator& negotiator)
+      : element_(element),
+        base_chain_(base_chain),
+        negotiator_(negotiator),
+        damages_(GST_ELEMENT(element)),
+        drops_(GST_ELEMENT(element)) {}
+
+  GstFlowReturn finish(PendingFrame& pending);
+
+  // The base class calls this from within finish().
+  GstFlowReturn handle_frame(GstVideoCodecFrame* frame);
+
+  void finish_warnings();
+
+ private:
+  GstFlowReturn chain(Owned<GstBuffer> stamp);
+  GstFlowReturn drop(const PendingFrame& pending);
+
+  GstVideoDecoder* element_;
+  GstPadChainFunction base_chain_;
+  Negotiator& negotiator_;
+  PendingFrame* current_ = nullptr;
+  Warnings damages_;
+  Warnings drops_;
+};
+
+}  // namespace jp2cuda::gst

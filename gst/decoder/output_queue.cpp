@@ -1,0 +1,178 @@
+#include "gst/decoder/output_queue.h"
+
+#include <pthread.h>
+
+namespace jp2cuda::gst {
+namespace {
+
+// Bounds the frames that take no room in the decoder.
+constexpr std::size_t kMaxEntries = 4096;
+
+// A wake-up costs more than a small frame does. So a streaming thread that finds no room sleeps until one in
+// so many of the frames has gone, and then submits them all.
+constexpr std::size_t kWakeFraction = 8;
+
+void log_times(GstVideoDecoder* element, const Frame& frame) {
+  for (std::size_t i = 0; i < kStageCount && frame.times != StageTimes{}; ++i) {
+    GST_LOG_OBJECT(element, "frame %" G_GUINT64_FORMAT ": %s took %.3f ms", frame.tag, name(Stage(i)),
+                   1e-6 * double(frame.times[i].count()));
+  }
+}
+
+}  // namespace
+
+OutputQueue::OutputQueue(GstVideoDecoder* element, Decoder& decoder, Finisher& finisher)
+    : element_(element), decoder_(decoder), finisher_(finisher), thread_([this] { run(); }) {}
+
+OutputQueue::~OutputQueue() {
+  begin_flush();
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  has_work_.notify_one();
+  thread_.join();
+}
+
+void OutputQueue::push(PendingFrame pending) {
+  {
+    const std::lock_guard lock(mutex_);
+    input_bytes_ += pending.input_bytes;
+    entries_.emplace_back(std::move(pending));
+  }
+  has_work_.notify_one();
+}
+
+void OutputQueue::push(Action action) {
+  Lock lock(mutex_);
+  while (entries_.size() >= kMaxEntries) wait_for_progress(lock, 1);
+  if (!entries_.empty()) {
+    entries_.emplace_back(std::move(action));
+    return;
+  }
+  lock.unlock();
+  action();
+}
+
+// Until so many entries have gone. The last of them need only have left the decoder.
+void OutputQueue::wait_for_progress(Lock& lock, std::size_t entries) {
+  wake_at_ = entries_.size() - std::min(entries, entries_.size());
+  progressed_.wait(lock);
+  wake_at_ = 0;
+}
+
+GstFlowReturn OutputQueue::wait_for_room() {
+  Lock lock(mutex_);
+  while (goes_on(current_flow()) && !entries_.empty() &&
+         (decoder_.full() || entries_.size() >= kMaxEntries)) {
+    wait_for_progress(lock, entries_.size() / kWakeFraction);
+  }
+  return current_flow();
+}
+
+GstFlowReturn OutputQueue::wait_until_input_fits(std::uint64_t bytes) {
+  Lock lock(mutex_);
+  while (goes_on(current_flow()) && input_bytes_ > bytes) wait_for_progress(lock, 1);
+  return current_flow();
+}
+
+GstFlowReturn OutputQueue::drain() {
+  Lock lock(mutex_);
+  progressed_.wait(lock, [&] { return entries_.empty(); });
+  return current_flow();
+}
+
+GstFlowReturn OutputQueue::flow() const {
+  const std::lock_guard lock(mutex_);
+  return current_flow();
+}
+
+void OutputQueue::begin_flush() {
+  {
+    const std::lock_guard lock(mutex_);
+    flushing_ = true;
+  }
+  decoder_.cancel();
+  progressed_.notify_all();
+}
+
+void OutputQueue::end_flush() {
+  Lock lock(mutex_);
+  progressed_.wait(lock, [&] { return entries_.empty(); });
+  flushing_ = false;
+  flow_ = GST_FLOW_OK;
+}
+
+void OutputQueue::forget_eos() {
+  const std::lock_guard lock(mutex_);
+  if (flow_ == GST_FLOW_EOS) flow_ = GST_FLOW_OK;
+}
+
+void OutputQueue::run() {
+  pthread_setname_np(pthread_self(), "jp2cuda-output");
+  Lock lock(mutex_);
+  for (;;) {
+    has_work_.wait(lock, [&] { return stopping_ || !entries_.empty(); });
+    if (entries_.empty()) return;
+    auto entry = std::move(entries_.front());
+    lock.unlock();
+    if (auto* pending = std::get_if<PendingFrame>(&entry)) {
+      retire(std::move(*pending));
+    } else {
+      std::get<Action>(entry)();
+    }
+    lock.lock();
+    entries_.pop_front();
+    if (entries_.size() <= wake_at_ || !goes_on(flow_)) progressed_.notify_all();
+  }
+}
+
+void OutputQueue::retire(PendingFrame pending) {
+  collect(pending);
+  Lock lock(mutex_);
+  input_bytes_ -= pending.input_bytes;
+  const bool wanted = goes_on(current_flow());
+  if (wanted) count(pending);
+  const bool wake = entries_.size() - 1 <= wake_at_;
+  lock.unlock();
+  if (wake) progressed_.notify_all();  // the decoder has room while this frame is being pushed
+  if (!wanted) return;
+
+  const GstFlowReturn flow = finisher_.finish(pending);
+  const bool pushed = pending.status.ok() && !pending.late;
+  lock.lock();
+  if (pushed || flow != GST_FLOW_OK) flow_ = flow;
+}
+
+void OutputQueue::collect(PendingFrame& pending) {
+  for (; pending.requests > 0; --pending.requests) {
+    Frame frame = decoder_.receive().value_or(Frame{});
+    log_times(element_, frame);
+    if (pending.status.ok() && !frame.has_pixels()) pending.status = std::move(frame.status);
+    if (pending.damage.empty()) pending.damage = std::move(frame.damage);
+  }
+  pending.mapped.reset();
+}
+
+void OutputQueue::count(const PendingFrame& pending) {
+  if (pending.late) {
+    ++counts_.late;
+  } else if (pending.status.ok()) {
+    ++counts_.decoded;
+    counts_.damaged += !pending.damage.empty();
+  } else if (++counts_.dropped == 1) {
+    first_failure_ = pending.status;
+  }
+}
+
+FrameCounts OutputQueue::counts() const {
+  const std::lock_guard lock(mutex_);
+  return counts_;
+}
+
+Status OutputQueue::failure_of_all() const {
+  const std::lock_guard lock(mutex_);
+  return counts_.decoded + counts_.late == 0 ? first_failure_ : Status{};
+}
+
+}  // namespace jp2cuda::gst

@@ -1,0 +1,233 @@
+#include "gst/decoder/session.h"
+
+#include <utility>
+
+namespace jp2cuda::gst {
+
+Session::Session(GstVideoDecoder* element, GstPadChainFunction base_chain, Decoder decoder,
+                 const CudaMemory& cuda, const Config& config)
+    : element_(element),
+      decoder_(std::move(decoder)),
+      cuda_(cuda),
+      max_memory_(config.max_memory),
+      allocator_(decoder_, config.max_memory),
+      reverser_(config.max_memory),
+      file_warnings_(GST_ELEMENT(element)),
+      gaps_(element),
+      buffers_(decoder_, cuda, config),
+      negotiator_(element, decoder_, colors_),
+      finisher_(element, base_chain, negotiator_),
+      queue_(element, decoder_, finisher_),
+      allocation_filter_(GST_VIDEO_DECODER_SRC_PAD(element), queue_) {}
+
+GstFlowReturn Session::push(StampedPicture next, const Settings& settings) {
+  if (element_->input_segment.rate > 0) {
+    if (!next.junk) gaps_.see(GST_BUFFER_PTS(next.stamp.get()), *next.picture->hints);
+    return decode(std::move(next), settings);
+  }
+  const GstFlowReturn flow = Reverser::starts_run(next) ? decode_reversed_run(settings) : queue_.flow();
+  if (goes_on(flow)) reverser_.push(std::move(next));
+  return flow;
+}
+
+GstFlowReturn Session::decode_reversed_run(const Settings& settings) {
+  GstFlowReturn flow = GST_FLOW_OK;
+  while (std::optional<StampedPicture> next = reverser_.pop()) {
+    if (goes_on(flow)) flow = decode(std::move(*next), settings);
+  }
+  return flow;
+}
+
+GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
+  const CudaMemory::BesideCaptures beside_captures(decoder_.backend() == Backend::cuda);
+  const Picture& picture = *next.picture;
+  const Result<FrameLayout> layout = FrameLayout::of(picture, settings, colors_);
+  PendingFrame pending{.number = frames_++, .stamp = std::move(next.stamp), .status = layout.status()};
+  if (layout.ok()) warn_of(picture, *layout);
+
+  GstFlowReturn flow = layout.ok() ? ensure_output(*layout, picture, pending.status) : GST_FLOW_OK;
+  // An autoplugger links downstream while it holds up the first negotiation, and then asks for another.
+  if (pending.number == 0 && goes_on(flow) && pending.status.ok()) {
+    flow = ensure_output(*layout, picture, pending.status);
+  }
+  if (goes_on(flow)) flow = queue_.wait_for_room();
+  pending.late = pending.status.ok() && is_late(pending.stamp.get());
+  if (goes_on(flow) && pending.status.ok() && !pending.late) {
+    pending.input_bytes = picture.byte_count();
+    flow = acquire_buffer(pending);
+    if (flow == GST_FLOW_OK) submit(picture, *layout, pending);
+  }
+  if (!goes_on(flow)) return flow;
+  queue_.push(std::move(pending));
+  // The picture that upstream sends next is then the only input beyond the limit.
+  return max_memory_ > 0 ? queue_.wait_until_input_fits(max_memory_) : queue_.flow();
+}
+
+// What is said of one frame of a video is usually true of the next, and is not said again.
+void Session::warn_of(const Picture& picture, const FrameLayout& layout) {
+  if (layout.reduce_clamped() && !std::exchange(warned_of_reduce_, true)) {
+    GST_ELEMENT_WARNING(
+        element_, STREAM, DECODE,
+        ("The picture has fewer resolution levels than reduce would drop; its smallest is shown"), (nullptr));
+  }
+  const std::vector<std::string>& warnings = picture.image(0).warnings();
+  if (warnings == last_file_warnings_) return;
+  last_file_warnings_ = warnings;
+  for (const std::string& text : warnings) {
+    file_warnings_.post("Frame " + std::to_string(frames_ - 1) + ": " + text);
+  }
+}
+
+// A frame too large for video is a `refusal`, and costs only that frame.
+GstFlowReturn Session::ensure_output(const FrameLayout& layout, const Picture& picture, Status& refusal) {
+  const bool asked = negotiator_.is_asked();
+  const Output* last = buffers_.output().get();
+  if (!asked && last && last->content == layout.content()) return GST_FLOW_OK;
+
+  // A change in the stream does not wait for the frames in flight. One that downstream asks for does.
+  const bool at_once = asked || !last;
+  buffers_.begin_run(nullptr);
+  if (const GstFlowReturn flow = at_once ? queue_.drain() : GST_FLOW_OK; !goes_on(flow)) return flow;
+  const Result<std::shared_ptr<Output>> output = negotiator_.choose(layout.content(), picture.image(0));
+  if (output.status().code == Code::limit) {
+    refusal = output.status();
+    return GST_FLOW_OK;
+  }
+  if (output.ok() && (!at_once || negotiator_.announce(*output))) {
+    buffers_.begin_run(*output);
+    return GST_FLOW_OK;
+  }
+  if (queue_.drain() == GST_FLOW_FLUSHING || GST_PAD_IS_FLUSHING(GST_VIDEO_DECODER_SRC_PAD(element_))) {
+    return GST_FLOW_FLUSHING;
+  }
+  if (!output.ok()) {
+    GST_ELEMENT_ERROR(element_, CORE, NEGOTIATION, ("%s", output.status().message.c_str()),
+                      ("downstream takes %" GST_PTR_FORMAT, negotiator_.downstream_caps()));
+  }
+  return GST_FLOW_NOT_NEGOTIATED;
+}
+
+// The base class has not met the frame yet, and needs only its deadline to tell.
+bool Session::is_late(GstBuffer* stamp) const {
+  if (element_->input_segment.format != GST_FORMAT_TIME) return false;
+  GstVideoCodecFrame frame{};
+  frame.deadline =
+      gst_segment_to_running_time(&element_->input_segment, GST_FORMAT_TIME, GST_BUFFER_PTS(stamp));
+  return gst_video_decoder_get_max_decode_time(element_, &frame) < 0;
+}
+
+// If memory is short, the frames in flight hold some that will come back.
+GstFlowReturn Session::acquire_buffer(PendingFrame& pending) {
+  GstFlowReturn flow = buffers_.acquire(pending.buffer);
+  if (flow == GST_FLOW_ERROR && goes_on(queue_.drain())) flow = buffers_.acquire(pending.buffer);
+  pending.output = buffers_.output();
+  if (flow == GST_FLOW_ERROR) {
+    GST_ELEMENT_ERROR(element_, RESOURCE, NO_SPACE_LEFT,
+                      ("There is no memory for an output frame of %" G_GSIZE_FORMAT " bytes",
+                       pending.output->format.info.size),
+                      (nullptr));
+  }
+  return flow;
+}
+
+void Session::submit(const Picture& picture, const FrameLayout& layout, PendingFrame& pending) {
+  const OutputFormat& format = pending.output->format;
+  // Each picture has a profile of its own, though the caps stay the same.
+  const Result<ColorTransform> transform =
+      colors_.transform(picture.image(0), format.color.layout.appearance, format.color.request);
+  pending.status = transform.status();
+  if (!transform.ok()) return;
+
+  GstBuffer* buffer = pending.buffer.get();
+  if (layout.content().interlaced) {
+    GST_BUFFER_FLAG_SET(buffer,
+                        GST_VIDEO_BUFFER_FLAG_INTERLACED |
+                            (layout.content().hints->bottom_field_first ? 0 : GST_VIDEO_BUFFER_FLAG_TFF));
+  }
+  if (format.cuda) CudaMemory::mend_layout(buffer);
+  GstVideoFrame mapped;
+  const int flags =
+      GST_MAP_WRITE | int(GST_VIDEO_FRAME_MAP_FLAG_NO_REF) | (format.cuda ? CudaMemory::kMapFlag : 0);
+  if (!gst_video_frame_map(&mapped, &format.info, buffer, GstMapFlags(flags))) {
+    pending.status = {Code::device, "the output buffer cannot be mapped"};
+    return;
+  }
+  pending.mapped.reset(new GstVideoFrame(mapped));
+  if (format.cuda && !cuda_.clear_once(mapped.map[0])) {
+    pending.status = {Code::device, "the output buffer cannot be cleared"};
+    return;
+  }
+
+  Destination destination{format.color.layout,
+                          format.cuda ? Memory::device : Memory::pinned,
+                          {},
+                          format.cuda ? CudaMemory::kAfterConsumers : nullptr};
+  for (guint i = 0; i < GST_VIDEO_FRAME_N_PLANES(&mapped); ++i) {
+    destination.planes.push_back(
+        {GST_VIDEO_FRAME_PLANE_DATA(&mapped, i), std::size_t(GST_VIDEO_FRAME_PLANE_STRIDE(&mapped, i))});
+  }
+  for (Request& request : layout.requests(destination)) {
+    request.tag = pending.number;
+    pending.status = decoder_.submit(std::move(request), *transform);
+    if (!pending.status.ok()) return;
+    ++pending.requests;
+  }
+}
+
+void Session::prepare_for(GstEventType event, const Settings& settings) {
+  if (event == GST_EVENT_FLUSH_STOP) {
+    reverser_.clear();
+    queue_.end_flush();
+    buffers_.set_flushing(false);
+    return;
+  }
+  const bool ends = event == GST_EVENT_EOS || event == GST_EVENT_SEGMENT_DONE;
+  const bool begins = event == GST_EVENT_SEGMENT || event == GST_EVENT_STREAM_START;
+  if (ends || begins || event == GST_EVENT_GAP || event == GST_EVENT_STREAM_GROUP_DONE) {
+    decode_reversed_run(settings);
+    gaps_.restart();
+  }
+  const GstFlowReturn flow = queue_.drain();
+  if (begins) queue_.forget_eos();
+  if (ends) report_end(flow);
+}
+
+// Upstream has stopped listening to flows, so what went wrong must be posted from here.
+void Session::report_end(GstFlowReturn flow) {
+  finish_warnings();
+  if (const Status failure = queue_.failure_of_all(); !failure.ok() && goes_on(flow)) {
+    GST_ELEMENT_ERROR(element_, STREAM, DECODE, ("Nothing could be decoded: %s", failure.message.c_str()),
+                      (nullptr));
+  }
+  if (flow == GST_FLOW_NOT_NEGOTIATED) GST_ELEMENT_FLOW_ERROR(element_, flow);
+}
+
+void Session::finish_warnings() {
+  file_warnings_.finish();
+  gaps_.finish_warnings();
+  negotiator_.finish_warnings();
+  finisher_.finish_warnings();
+}
+
+void Session::begin_flush() {
+  queue_.begin_flush();
+  buffers_.set_flushing(true);
+}
+
+// The library counts requests, of which a frame may take several.
+GstStructure* Session::stats() const {
+  const FrameCounts counts = queue_.counts();
+  Stats values = decoder_.stats();
+  values.frames_decoded = counts.decoded;
+  values.frames_damaged = counts.damaged;
+  values.frames_dropped = counts.dropped;
+  GstStructure* stats = gst_structure_new(
+      "jp2cudadec-stats", "backend", G_TYPE_STRING, name(decoder_.backend()), "device", G_TYPE_STRING,
+      decoder_.description().c_str(), "frames-late", G_TYPE_UINT64, counts.late, nullptr);
+  for (const auto& [key, value] : named_values(values)) {
+    gst_structure_set(stats, key.c_str(), G_TYPE_UINT64, guint64(value), nullptr);
+  }
+  return stats;
+}
+
+}  // namespace jp2cuda::gst

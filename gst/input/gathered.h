@@ -1,0 +1,31 @@
+// The bytes of a picture that arrives in several buffers.
+#pragma once
+
+#include "gst/common/handles.h"
+#include "jp2cuda/image.h"
+
+namespace jp2cuda::gst {
+
+class Gathered {
+ public:
+  // It starts in `expected` bytes from `allocator`, if there is one, and moves to the heap if it outgrows
+  // them.
+  Gathered(GstAllocator* allocator, std::size_t expected);
+  ~Gathered();
+  Gathered(const Gathered&) = delete;
+  Gathered& operator=(const Gathered&) = delete;
+
+  Bytes bytes() const { return {data_, size_}; }
+  void append(Bytes bytes);
+
+ private:
+  void grow(std::size_t capacity);
+  void release_memory();
+
+  GstMapInfo map_{};  // of the allocator's memory, while that holds the bytes
+  std::uint8_t* data_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace jp2cuda::gst

@@ -1,0 +1,288 @@
+#include "gst/input/input.h"
+
+#include <condition_variable>
+#include <utility>
+
+#include "gst/common/events.h"
+
+namespace jp2cuda::gst {
+namespace {
+
+constexpr std::chrono::milliseconds kShortFrameWait{500};
+
+// Empty unless it is a flushing seek forward in time.
+std::optional<GstSegment> segment_of_seek(GstEvent* event) {
+  const Seek seek(event);
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  if (seek.format != GST_FORMAT_TIME || seek.rate < 0 || !(seek.flags & GST_SEEK_FLAG_FLUSH) ||
+      !seek.apply_to(segment)) {
+    return std::nullopt;
+  }
+  return segment;
+}
+
+}  // namespace
+
+void Input::start(std::uint64_t max_memory, GstAllocator* allocator) {
+  splitter_.emplace(GST_PAD_PARENT(pad_), max_memory);
+  splitter_->set_allocator(allocator);
+  hints_ = std::make_shared<InputHints>(nullptr);
+  gst_segment_init(&segment_, GST_FORMAT_TIME);
+  const std::scoped_lock lock(seek_mutex_, mutex_);
+  running_ = true;
+  timed_ = true;
+  has_rate_ = false;
+}
+
+void Input::stop() {
+  const std::lock_guard one_seek(seek_mutex_);
+  running_ = false;
+  gst_pad_stop_task(pad_);
+  short_frame_timer_ = {};
+  splitter_.reset();
+  assembler_.reset();
+  const std::lock_guard lock(mutex_);
+  replaying_ = false;
+  rewind_.reset();
+  target_.reset();
+  forget_stream();
+}
+
+bool Input::play(std::shared_ptr<const Picture> still) {
+  {
+    const std::lock_guard lock(mutex_);
+    only_ = std::move(still);
+    ended_ = replaying_ = true;
+    timed_ = false;
+    target_ = Target{segment_, gst_util_seqnum_next()};
+  }
+  return start_replay_task();
+}
+
+GstFlowReturn Input::chain(Owned<GstBuffer> buffer) {
+  if (!running_) return GST_FLOW_FLUSHING;
+  short_frame_timer_ = {};
+  const GstFlowReturn flow = deliver(assembler_.push(splitter_->push(std::move(buffer), timed_), hints_));
+  if (pictures_ == 1 && splitter_->is_within_picture()) {
+    const std::lock_guard lock(mutex_);
+    only_.reset();
+  }
+  if (splitter_->holds_short_frame() || assembler_.is_undecided()) await_rest_of_frame();
+  return flow;
+}
+
+// Only the next buffer can tell a damaged frame from the first chunk of a sound one, or RTP's first frame
+// from a field. If none comes, the frame goes out as it is. Whoever holds the stream lock has come in time,
+// and may be waiting for this thread to end.
+void Input::await_rest_of_frame() {
+  short_frame_timer_ = std::jthread([this](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any stopped;
+    while (!stopped.wait_for(lock, stop, kShortFrameWait, [&] { return stop.stop_requested(); })) {
+      if (!GST_PAD_STREAM_TRYLOCK(pad_)) continue;
+      if (!GST_PAD_IS_FLUSHING(pad_)) {
+        std::vector<StampedPicture> pictures = assembler_.push(splitter_->finish(), hints_);
+        if (assembler_.is_undecided()) assembler_.finish(pictures);
+        deliver(std::move(pictures));
+      }
+      GST_PAD_STREAM_UNLOCK(pad_);
+      return;
+    }
+  });
+}
+
+void Input::finish_pictures() {
+  std::vector<StampedPicture> pictures = assembler_.push(splitter_->finish(), hints_);
+  assembler_.finish(pictures);
+  deliver(std::move(pictures));
+}
+
+GstFlowReturn Input::deliver(std::vector<StampedPicture> pictures) {
+  GstFlowReturn flow = GST_FLOW_OK;
+  for (StampedPicture& next : pictures) {
+    if (!next.stamp) next.stamp.reset(gst_buffer_new());
+    // Every picture stands by itself, whatever a demuxer believes.
+    GST_BUFFER_FLAG_UNSET(next.stamp.get(), GST_BUFFER_FLAG_DELTA_UNIT);
+    if (!next.junk) {
+      const std::lock_guard lock(mutex_);
+      only_ = ++pictures_ == 1 ? next.picture : nullptr;
+    }
+    if (!next.junk && !stamp(next.stamp.get())) continue;
+    flow = deliver_(std::move(next));
+    if (!goes_on(flow)) break;
+  }
+  return flow;
+}
+
+// Gives an untimed picture the time that the frame rate implies. False if a seek has put it before the
+// segment.
+bool Input::stamp(GstBuffer* buffer) {
+  if (!GST_BUFFER_PTS_IS_VALID(buffer)) GST_BUFFER_PTS(buffer) = GST_BUFFER_DTS(buffer);
+  if (GST_BUFFER_PTS_IS_VALID(buffer)) {
+    base_time_ = GST_BUFFER_PTS(buffer);
+    frames_since_base_ = 1;
+    return true;
+  }
+  const guint64 frame = frames_since_base_++;
+  if (hints_->rate_n <= 0) {
+    if (frame == 0) GST_BUFFER_PTS(buffer) = base_time_;
+    return true;
+  }
+  GST_BUFFER_PTS(buffer) = base_time_ + hints_->frame_time(frame);
+  GST_BUFFER_DURATION(buffer) = hints_->frame_time(frame + 1) - hints_->frame_time(frame);
+  return GST_BUFFER_PTS(buffer) + GST_BUFFER_DURATION(buffer) > segment_.start;
+}
+
+Owned<GstEvent> Input::on_event(Owned<GstEvent> event) {
+  const GstEventType type = GST_EVENT_TYPE(event.get());
+  if (type == GST_EVENT_FLUSH_STOP) {
+    splitter_->reset();
+    assembler_.reset();
+  } else if (type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT || type == GST_EVENT_SEGMENT_DONE ||
+             type == GST_EVENT_STREAM_START || type == GST_EVENT_GAP) {
+    finish_pictures();
+  }
+  if (type == GST_EVENT_SEGMENT) return on_segment(std::move(event));
+
+  if (type == GST_EVENT_CAPS) on_caps(event.get());
+
+  const std::lock_guard lock(mutex_);
+  if (replaying_) return event;
+  if (type == GST_EVENT_EOS) ended_ = true;
+  if (type == GST_EVENT_FLUSH_STOP && rewind_) target_ = std::exchange(rewind_, std::nullopt);
+  if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) forget_stream();
+  return event;
+}
+
+void Input::on_caps(GstEvent* event) {
+  GstCaps* caps = nullptr;
+  gst_event_parse_caps(event, &caps);
+  if (hints_->rate_n > 0) base_time_ += hints_->frame_time(std::exchange(frames_since_base_, 0));
+  InputHints hints(caps);
+  if (const Owned<GstCaps> unparsed = caps_before_parser(pad_)) {
+    const InputHints parsed = std::exchange(hints, InputHints(unparsed.get()));
+    if (hints.rate_n == 0) std::tie(hints.rate_n, hints.rate_d) = std::pair(parsed.rate_n, parsed.rate_d);
+  }
+  hints_ = std::make_shared<const InputHints>(std::move(hints));
+  const std::lock_guard lock(mutex_);
+  has_rate_ = hints_->rate_n > 0;
+}
+
+// A segment of bytes becomes one of time: the one that a seek asked for, or else all of it.
+Owned<GstEvent> Input::on_segment(Owned<GstEvent> event) {
+  gst_event_copy_segment(event.get(), &segment_);
+  frames_since_base_ = 0;
+  const std::lock_guard lock(mutex_);
+  if (replaying_) return event;
+  timed_ = segment_.format == GST_FORMAT_TIME;
+  base_time_ = timed_ ? segment_.start : 0;
+  if (timed_) return event;
+  gst_segment_init(&segment_, GST_FORMAT_TIME);
+  const Target target =
+      std::exchange(target_, std::nullopt).value_or(Target{segment_, gst_event_get_seqnum(event.get())});
+  segment_ = target.segment;
+  return Owned<GstEvent>(numbered(gst_event_new_segment(&segment_), target.seqnum));
+}
+
+void Input::forget_stream() {
+  only_.reset();
+  ended_ = false;
+  pictures_ = 0;
+}
+
+bool Input::answer(GstQuery* query) {
+  if (GST_QUERY_TYPE(query) != GST_QUERY_SEEKING || !can_replay()) return false;
+  GstFormat format{};
+  gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
+  gst_query_set_seeking(query, format, format == GST_FORMAT_TIME, 0, -1);
+  return true;
+}
+
+bool Input::can_replay() {
+  const std::lock_guard lock(mutex_);
+  return only_ && ended_;
+}
+
+// A stream of bytes has no index. It is read again from the start, and the pictures before the target are
+// passed over without being decoded.
+bool Input::seek(GstEvent* event, const std::function<bool()>& send_upstream) {
+  const std::optional<GstSegment> segment = segment_of_seek(event);
+  std::unique_lock lock(mutex_);
+  const bool timed = timed_;
+  const bool has_rate = has_rate_;
+  lock.unlock();
+  if (timed && send_upstream()) return true;
+  if (!segment) return false;
+
+  const Target target{*segment, gst_event_get_seqnum(event)};
+  const std::lock_guard one_seek(seek_mutex_);
+  if (!running_) return false;
+  if (target.seqnum == last_seek_) return true;  // each sink behind a tee passes on the same seek
+  if (can_replay()) {
+    begin_replay(target);
+  } else {
+    if (timed || (segment->start > 0 && !has_rate)) return false;
+    lock.lock();
+    rewind_ = target;
+    lock.unlock();
+    GstEvent* rewind = gst_event_new_seek(1, GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, 0,
+                                          GST_SEEK_TYPE_NONE, -1);
+    if (!gst_pad_push_event(pad_, numbered(rewind, target.seqnum))) {
+      lock.lock();
+      rewind_.reset();
+      if (target_ && target_->seqnum == target.seqnum) target_.reset();
+      return false;
+    }
+  }
+  last_seek_ = target.seqnum;
+  return true;
+}
+
+// Upstream has ended, so this element flushes itself, and a task on the sink pad plays upstream's part.
+void Input::begin_replay(const Target& target) {
+  gst_pad_send_event(pad_, numbered(gst_event_new_flush_start(), target.seqnum));
+  gst_pad_pause_task(pad_);
+  {
+    const std::lock_guard lock(mutex_);
+    replaying_ = true;
+    target_ = target;
+  }
+  gst_pad_send_event(pad_, numbered(gst_event_new_flush_stop(TRUE), target.seqnum));
+  start_replay_task();
+}
+
+bool Input::start_replay_task() {
+  return gst_pad_start_task(
+      pad_, [](gpointer self) { static_cast<Input*>(self)->replay(); }, this, nullptr);
+}
+
+void Input::replay() {
+  std::unique_lock lock(mutex_);
+  const std::optional<Target> target = std::exchange(target_, std::nullopt);
+  std::shared_ptr<const Picture> picture = only_;
+  lock.unlock();
+  if (target && picture) {
+    if (const Owned<gchar> begun(gst_pad_get_stream_id(pad_));
+        !begun && GST_PAD_MODE(pad_) == GST_PAD_MODE_PULL) {
+      const Owned<gchar> id(g_uuid_string_random());
+      GstEvent* start = gst_event_new_stream_start(id.get());
+      gst_event_set_group_id(start, gst_util_group_id_next());
+      gst_pad_send_event(pad_, start);
+    }
+    gst_pad_send_event(pad_, numbered(gst_event_new_segment(&target->segment), target->seqnum));
+    Owned<GstBuffer> buffer(gst_buffer_new());
+    GST_BUFFER_PTS(buffer.get()) = target->segment.start;
+    GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
+    if (deliver_({std::move(picture), std::move(buffer)}) != GST_FLOW_FLUSHING) {
+      gst_pad_send_event(pad_, numbered(gst_event_new_eos(), target->seqnum));
+    }
+  }
+  lock.lock();
+  replaying_ = false;
+  lock.unlock();
+  gst_pad_pause_task(pad_);
+}
+
+}  // namespace jp2cuda::gst

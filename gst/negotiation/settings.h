@@ -1,0 +1,28 @@
+// The element's properties.
+#pragma once
+
+#include "gst/common/handles.h"
+#include "jp2cuda/jp2cuda.h"
+
+namespace jp2cuda::gst {
+
+struct Settings {
+  // Read when the element starts.
+  Config config;
+  int slice_threads = 0;
+
+  // Read for each frame.
+  Selection selection;
+  std::uint64_t max_pixels = 0;
+  ColorContext color;  // but for its stream
+  bool stage_timing = false;
+};
+
+// `stats` is installed with the others, but is the element's to answer.
+constexpr guint kStatsProperty = 1;
+
+void install_properties(GObjectClass* type);
+void set_property(Settings& settings, guint id, const GValue* value);
+void get_property(const Settings& settings, guint id, GValue* value);
+
+}  // namespace jp2cuda::gst

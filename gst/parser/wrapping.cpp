@@ -1,0 +1,122 @@
+#include "gst/parser/wrapping.h"
+
+#include <algorithm>
+#include <string>
+
+namespace jp2cuda::gst {
+namespace {
+
+// It hangs on the memory of the codestream, which is read-only: whoever changes a byte gets a copy without
+// it.
+struct Original {
+  Coded coded;
+  std::size_t buffer_size;
+};
+
+GQuark original_quark() {
+  static const GQuark kQuark = g_quark_from_static_string("jp2cuda-original");
+  return kQuark;
+}
+
+std::string big_endian(std::uint64_t value, int bytes) {
+  std::string out;
+  while (bytes-- > 0) out += char(value >> (8 * bytes));
+  return out;
+}
+
+// A length of 0 means "to the end of the file" (T.800 I.4).
+std::string box_header(const char* type, std::uint64_t body_bytes) {
+  return big_endian(body_bytes + 8 <= G_MAXUINT32 ? body_bytes + 8 : 0, 4) + type;
+}
+
+std::string box(const char* type, const std::string& body) { return box_header(type, body.size()) + body; }
+
+// The boxes that a JP2 file must have before its codestream (T.800 I.5).
+std::string file_header(const Codestream& codestream, ColorSpace space) {
+  constexpr std::uint32_t kSrgb = 16, kGray = 17, kSycc = 18, kCompressionType = 7;
+  std::string depths;
+  for (const Channel& component : codestream.components) {
+    depths += char((component.depth - 1) | (component.is_signed ? 0x80 : 0));
+  }
+  const bool uniform = depths.find_first_not_of(depths[0]) == std::string::npos;
+  const std::string ihdr = big_endian(codestream.size.height, 4) + big_endian(codestream.size.width, 4) +
+                           big_endian(depths.size(), 2) + (uniform ? depths[0] : '\xFF') +
+                           big_endian(kCompressionType, 1) + big_endian(0, 2);
+  const std::uint32_t enumerated = space == ColorSpace::gray    ? kGray
+                                   : space == ColorSpace::ycbcr ? kSycc
+                                                                : kSrgb;
+  const std::string colr = big_endian(1, 1) + big_endian(0, 2) + big_endian(enumerated, 4);
+  return box("jP  ", "\r\n\x87\n") + box("ftyp", "jp2 " + big_endian(0, 4) + "jp2 ") +
+         box("jp2h", box("ihdr", ihdr) + (uniform ? "" : box("bpcc", depths)) + box("colr", colr));
+}
+
+Bytes find_codestream(const Coded& coded) {
+  if (coded.image.ok()) {
+    const ByteRange range = coded.image->codestream_range();
+    return coded.bytes.subspan(range.offset, range.length);
+  }
+  Bytes rest = coded.bytes;
+  while (!rest.empty() && sniff(rest) != FileKind::codestream) rest = rest.subspan(1);
+  return rest;
+}
+
+}  // namespace
+
+std::optional<Codestream> Codestream::in(const Coded& coded) {
+  constexpr std::size_t kRsiz = 6, kXsiz = 8, kYsiz = 12, kXOsiz = 16, kYOsiz = 20, kCsiz = 40, kSsiz = 42;
+  const Bytes bytes = find_codestream(coded);
+  if (bytes.size() < kSsiz) return std::nullopt;
+  const std::int64_t width =
+      std::int64_t(GST_READ_UINT32_BE(&bytes[kXsiz])) - GST_READ_UINT32_BE(&bytes[kXOsiz]);
+  const std::int64_t height =
+      std::int64_t(GST_READ_UINT32_BE(&bytes[kYsiz])) - GST_READ_UINT32_BE(&bytes[kYOsiz]);
+  const std::size_t count = GST_READ_UINT16_BE(&bytes[kCsiz]);
+  if (std::min(width, height) <= 0 || std::max(width, height) > G_MAXINT || count == 0 ||
+      bytes.size() < kSsiz + 3 * count) {
+    return std::nullopt;
+  }
+  Codestream codestream{
+      bytes, {std::uint32_t(width), std::uint32_t(height)}, GST_READ_UINT16_BE(&bytes[kRsiz])};
+  for (std::size_t at = kSsiz; at < kSsiz + 3 * count; at += 3) {
+    codestream.components.push_back(
+        {(bytes[at] & 0x7FU) + 1, bytes[at] >= 0x80, bytes[at + 1], bytes[at + 2]});
+  }
+  return codestream;
+}
+
+void wrap(const Coded& coded, const Codestream& codestream, Wrapping wrapping, ColorSpace space,
+          GstBuffer* buffer) {
+  Bytes body = codestream.bytes;
+  std::string head;
+  if (wrapping == Wrapping::file && sniff(coded.bytes) == FileKind::jp2) {
+    body = coded.bytes;
+  } else if (wrapping != Wrapping::bare) {
+    head =
+        (wrapping == Wrapping::file ? file_header(codestream, space) : "") + box_header("jp2c", body.size());
+  }
+  // If the input has those very bytes, the buffer is one memory, which is mapped without a copy.
+  const std::string_view before(reinterpret_cast<const char*>(coded.bytes.data()),
+                                body.data() - coded.bytes.data());
+  if (before.ends_with(head)) {
+    body = {body.data() - head.size(), body.size() + head.size()};
+  } else {
+    gst_buffer_append_memory(buffer, gst_allocator_alloc(nullptr, head.size(), nullptr));
+    gst_buffer_fill(buffer, 0, head.data(), head.size());
+  }
+  auto* original = new Original{coded, gst_buffer_get_size(buffer) + body.size()};
+  GstMemory* memory = gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, const_cast<std::uint8_t*>(body.data()),
+                                             body.size(), 0, body.size(), original, destroy<Original>);
+  gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), original_quark(), original, nullptr);
+  gst_buffer_append_memory(buffer, memory);
+}
+
+const Coded* original_of(GstBuffer* buffer) {
+  const guint count = gst_buffer_n_memory(buffer);
+  if (count == 0) return nullptr;
+  GstMemory* last = gst_buffer_peek_memory(buffer, count - 1);
+  const auto* original =
+      static_cast<const Original*>(gst_mini_object_get_qdata(GST_MINI_OBJECT(last), original_quark()));
+  return original && original->buffer_size == gst_buffer_get_size(buffer) ? &original->coded : nullptr;
+}
+
+}  // namespace jp2cuda::gst

@@ -1,0 +1,39 @@
+// Makes the buffers and caps of a composition's picture, or of its sound.
+#pragma once
+
+#include "gst/source/clock.h"
+
+namespace jp2cuda::gst {
+
+// For one thread at a time.
+class Feed {
+ public:
+  struct Parcel {
+    Owned<GstBuffer> buffer;  // null after the last
+    const package::Clip* clip = nullptr;
+  };
+
+  virtual ~Feed() = default;
+
+  virtual const package::Timeline& timeline() const = 0;
+  virtual Owned<GstCaps> caps_of(const package::Clip& clip) const = 0;
+
+  // Asks downstream what memory it wants the buffers in.
+  virtual void choose_memory(GstPad* /*pad*/) {}
+
+  virtual void begin(Stretch stretch) = 0;
+
+  // Throws if it cannot be read.
+  virtual Parcel next() = 0;
+};
+
+enum class Eyes { left, right, both };
+
+// Each codestream, or pair of fields, is read ahead into the decoder's pinned memory if that is on offer.
+std::unique_ptr<Feed> make_picture_feed(const package::Composition& composition, Eyes eyes);
+
+// Channels that are not meant for a loudspeaker leave them all without positions, which no audio sink can
+// mix. `speakers_only` leaves such channels out.
+std::unique_ptr<Feed> make_sound_feed(const package::Composition& composition, bool speakers_only);
+
+}  // namespace jp2cuda::gst

@@ -1,0 +1,18 @@
+// Errors and warnings whose text may quote a package's files.
+#pragma once
+
+#include <string>
+
+#include "gst/common/handles.h"
+
+namespace jp2cuda::gst {
+
+// Valid UTF-8, with no control characters.
+std::string displayable(const std::string& text);
+
+void post_warning(GstElement* element, const std::string& text);
+
+// Only inside a catch block.
+void post_current_failure(GstElement* element);
+
+}  // namespace jp2cuda::gst

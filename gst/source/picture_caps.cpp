@@ -1,0 +1,81 @@
+#include "gst/source/picture_caps.h"
+
+namespace jp2cuda::gst {
+namespace {
+
+using package::PictureFormat;
+
+void set_text(GstCaps* caps, const char* field, const char* text) {
+  gst_caps_set_simple(caps, field, G_TYPE_STRING, text, nullptr);
+}
+
+const char* sampling_of(const PictureFormat& format) {
+  if (!format.ycbcr) return "RGB";
+  if (format.chroma_step.width == 1) return "YCbCr-4:4:4";
+  return format.chroma_step.height == 1 ? "YCbCr-4:2:2" : "YCbCr-4:2:0";
+}
+
+void set_colorimetry(GstCaps* caps, const package::Colorimetry& color) {
+  const GstVideoColorimetry colorimetry{!color.full_range   ? GST_VIDEO_COLOR_RANGE_UNKNOWN
+                                        : *color.full_range ? GST_VIDEO_COLOR_RANGE_0_255
+                                                            : GST_VIDEO_COLOR_RANGE_16_235,
+                                        gst_video_color_matrix_from_iso(color.matrix),
+                                        gst_video_transfer_function_from_iso(color.transfer),
+                                        gst_video_color_primaries_from_iso(color.primaries)};
+  const Owned<gchar> name(gst_video_colorimetry_to_string(&colorimetry));
+  if (name) set_text(caps, "colorimetry", name.get());
+}
+
+void set_mastering_display(GstCaps* caps, const package::MasteringDisplay& display) {
+  GstVideoMasteringDisplayInfo info{};
+  for (std::size_t i = 0; i < display.primaries.size(); ++i) {
+    info.display_primaries[i] = {display.primaries[i].x, display.primaries[i].y};
+  }
+  info.white_point = {display.white.x, display.white.y};
+  info.max_display_mastering_luminance = display.max_luminance;
+  info.min_display_mastering_luminance = display.min_luminance;
+  gst_video_mastering_display_info_add_to_caps(&info, caps);
+}
+
+void set_fields(GstCaps* caps, const PictureFormat& format) {
+  set_text(caps, "interlace-mode", format.interlaced ? "interleaved" : "progressive");
+  if (format.interlaced) {
+    set_text(caps, "field-order", format.bottom_field_first ? "bottom-field-first" : "top-field-first");
+  }
+  if (format.two_fields) gst_caps_set_simple(caps, "fields", G_TYPE_INT, 2, nullptr);
+}
+
+}  // namespace
+
+Owned<GstCaps> picture_caps(const package::Composition& composition, const package::Clip& clip,
+                            bool both_eyes) {
+  const PictureFormat& format = *clip.descriptor().picture;
+  const package::Ratio rate = composition.picture.rate;
+  Owned<GstCaps> owned(gst_caps_new_simple("image/x-jpc", "framerate", GST_TYPE_FRACTION, int(rate.numerator),
+                                           int(rate.denominator), "pixel-aspect-ratio", GST_TYPE_FRACTION,
+                                           int(format.pixel_aspect.numerator),
+                                           int(format.pixel_aspect.denominator), nullptr));
+  GstCaps* caps = owned.get();
+  if (format.size.width > 0 && format.size.height > 0) {
+    gst_caps_set_simple(caps, "width", G_TYPE_INT, int(format.size.width), "height", G_TYPE_INT,
+                        int(format.size.height), nullptr);
+  }
+  set_text(caps, "alignment", "frame");
+  set_text(caps, "colorspace", format.ycbcr ? "sYUV" : "sRGB");
+  set_text(caps, "sampling", sampling_of(format));
+  set_fields(caps, format);
+  set_colorimetry(caps, format.color);
+  if (format.mastering_display) set_mastering_display(caps, *format.mastering_display);
+  if (const auto light = composition.playlist ? composition.playlist->light_level : std::nullopt) {
+    GstVideoContentLightLevel level{light->max_content, light->max_frame_average};
+    gst_video_content_light_level_add_to_caps(&level, caps);
+  }
+  if (both_eyes) {
+    gst_caps_set_simple(caps, "multiview-mode", G_TYPE_STRING, "frame-by-frame", "multiview-flags",
+                        GST_TYPE_VIDEO_MULTIVIEW_FLAGSET, GST_VIDEO_MULTIVIEW_FLAGS_NONE,
+                        GST_FLAG_SET_MASK_EXACT, "views", G_TYPE_INT, 2, nullptr);
+  }
+  return owned;
+}
+
+}  // namespace jp2cuda::gst

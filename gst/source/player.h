@@ -1,0 +1,62 @@
+// Plays a composition through an element's pads, and answers their seeks and queries.
+#pragma once
+
+#include <chrono>
+#include <mutex>
+
+#include "gst/source/stream.h"
+
+namespace jp2cuda::gst {
+
+struct PlayerSettings {
+  package::Location location;
+  Eyes eyes = Eyes::left;
+  bool autoplugged = false;  // in a player, and not in a pipeline that was written for it
+};
+
+class Player final : Stream::Owner {
+ public:
+  // Gives the element's pad of that name, or a new one that has not been added yet.
+  using PadMaker = Owned<GstPad> (*)(GstElement*, const char* name);
+
+  static constexpr const char* kPicturePad = "video";
+  static constexpr const char* kSoundPad = "audio";
+
+  // Opens the package and checks its keys. Throws if it cannot be played.
+  Player(GstElement* element, const PlayerSettings& settings, PadMaker make_pad);
+
+  // Adds the pads, and starts their tasks.
+  void start();
+  void stop();
+
+  bool seek(GstEvent* event);
+  void interrupt();
+
+  // False if it is not a query of time.
+  bool answer(GstQuery* query) const;
+
+ private:
+  bool is_any_stream_linked() const override;
+  bool is_too_early_to_end() const override;
+  void on_segment_done() override;
+
+  Owned<GstEvent> tags() const;
+  Owned<GstStreamCollection> describe_streams() const;
+  void snap_to_frame(GstSegment& segment, GstSeekFlags flags) const;
+  void push_to_all(GstEvent* event, guint32 seqnum);
+  void play(const GstSegment& segment, guint32 seqnum);
+
+  GstElement* element_;
+  const package::Composition composition_;
+  const GstClockTime duration_;
+  std::chrono::steady_clock::time_point started_;
+  std::vector<std::unique_ptr<Stream>> streams_;  // the picture's first
+
+  std::recursive_mutex seek_mutex_;  // a handler of pad-added may seek, and must be refused
+  bool running_ = false;
+  GstSegment segment_{};
+  guint32 seqnum_ = GST_SEQNUM_INVALID;
+  std::atomic<std::size_t> playing_ = 0;  // streams that have not reached the segment's end
+};
+
+}  // namespace jp2cuda::gst

@@ -1,0 +1,67 @@
+// A source pad, and the task that pushes a feed's buffers through it. Picture and sound each have their own,
+// so neither waits for the other, and no queue is needed after them.
+#pragma once
+
+#include <atomic>
+
+#include "gst/source/feed.h"
+
+namespace jp2cuda::gst {
+
+class Stream {
+ public:
+  // These are called on the stream's thread.
+  struct Owner {
+    virtual bool is_any_stream_linked() const = 0;
+    virtual bool is_too_early_to_end() const = 0;
+    virtual void on_segment_done() = 0;
+    virtual ~Owner() = default;
+  };
+
+  Stream(GstElement* element, Owner& owner, Owned<GstPad> pad, std::unique_ptr<Feed> feed, bool autoplugged);
+
+  GstPad* pad() const { return pad_.get(); }
+  bool is_linked() const { return linked_; }
+
+  // The time that has been reached.
+  GstClockTime position() const { return position_; }
+
+  GstStream* new_description(const std::string& id, GstStreamType type) const;
+
+  // Activates the pad, and gives it what must be known before it is linked. The tags are sent with the data.
+  void announce(GstStreamCollection* collection, guint index, guint group, Owned<GstEvent> tags);
+
+  // Only while the task is paused.
+  void play(const GstSegment& segment, guint32 seqnum);
+
+  // Ends the stream after the buffer that is being pushed.
+  void interrupt() { interrupted_ = true; }
+
+  void stop();
+
+ private:
+  void iterate();
+  GstFlowReturn push_next();
+  GstFlowReturn end_of_feed() const;
+  void update_caps(const package::Clip& clip);
+  void finish(GstFlowReturn flow);
+  void push_numbered(GstEvent* event);
+
+  GstElement* element_;
+  Owner& owner_;
+  Owned<GstPad> pad_;
+  std::unique_ptr<Feed> feed_;
+  const bool autoplugged_;
+  Owned<GstEvent> tags_;
+
+  GstSegment segment_{};
+  guint32 seqnum_ = GST_SEQNUM_INVALID;
+  bool begun_ = false;
+  int memory_queries_left_ = 0;
+  const package::Clip* clip_ = nullptr;  // of the last buffer in this segment
+  std::atomic<GstClockTime> position_ = 0;
+  std::atomic<bool> linked_ = true;
+  std::atomic<bool> interrupted_ = false;
+};
+
+}  // namespace jp2cuda::gst

@@ -1,0 +1,3 @@
+decode_test_sources += files(
+  'cpu_backend_test.cpp',
+)

@@ -1,0 +1,4 @@
+decode_test_sources += files(
+  'framer_test.cpp',
+  'pictures_test.cpp',
+)

@@ -1,0 +1,5 @@
+runtime_test_sources += files(
+  'deep_samples_test.cpp',
+  'layout_test.cpp',
+  'output_format_test.cpp',
+)

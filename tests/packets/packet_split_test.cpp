@@ -1,0 +1,98 @@
+// Threads share one tile's packets where PLT or tile-parts tell their places, and never trust those.
+#include "core/image/source.h"
+#include "core/packets/tile_index.h"
+#include "tests/support/backends.h"
+#include "tests/support/edit.h"
+
+namespace jp2cuda::testing {
+namespace {
+
+// One tile of 6,912 code-blocks, which is enough for three threads.
+Recipe many_blocks(u32 order) {
+  return {.size = {192, 192},
+          .block = {4, 4},
+          .precincts = {{6, 6}, {5, 5}, {4, 4}},
+          .order = order,
+          .ratios = {9, 3, 0}};
+}
+
+Recipe with_plt(Recipe recipe) {
+  recipe.plt = true;
+  return recipe;
+}
+
+Recipe in_tile_parts(u32 order, char by) {
+  Recipe recipe = many_blocks(order);
+  recipe.tile_parts_by = by;
+  return recipe;
+}
+
+// The lengths still add up, but two packets have each other's.
+Data with_false_plt(const Recipe& recipe) {
+  Dissected stream(encode(recipe));
+  Data& plt = stream.parts[0].header;
+  const auto is_last_byte = [](u8 byte) { return byte < 0x80; };
+  const auto first = std::find_if(plt.begin() + 5, plt.end(), is_last_byte);
+  std::iter_swap(
+      first, std::find_if(first, plt.end(), [&](u8 byte) { return is_last_byte(byte) && byte != *first; }));
+  return stream.join();
+}
+
+std::size_t threads_that_read(const Data& stream) {
+  const Image image = value_of(Image::open(stream));
+  WorkerPool workers(3);
+  WorkAllowance allowance(stream.size(), 0);
+  TileIndex index;
+  const Codestream& codestream = image.source().codestream;
+  index.read(codestream, 0, codestream.read_tile(0, codestream.source()), {}, nullptr, allowance,
+             Team(workers, 3));
+  EXPECT_EQ(index.damage(), "");
+  return std::ranges::count_if(index.stores(),
+                               [](const auto& store) { return !store.contributions().empty(); });
+}
+
+TEST(PacketSplits, FollowPltInEveryProgression) {
+  for (u32 order = 0; order < 5; ++order) {
+    EXPECT_EQ(threads_that_read(encode(with_plt(many_blocks(order)))), 3U) << order;
+  }
+}
+
+TEST(PacketSplits, FollowTilePartsOfOneComponentOrResolutionEach) {
+  EXPECT_EQ(threads_that_read(encode(in_tile_parts(4, 'C'))), 3U);
+  EXPECT_EQ(threads_that_read(encode(in_tile_parts(2, 'R'))), 3U);
+}
+
+TEST(PacketSplits, AreGivenUpWithoutTrueLengths) {
+  EXPECT_EQ(threads_that_read(encode(many_blocks(0))), 1U);
+  EXPECT_EQ(threads_that_read(with_false_plt(with_plt(many_blocks(0)))), 1U);
+  EXPECT_EQ(threads_that_read(encode(in_tile_parts(0, 'L'))), 1U);
+}
+
+using SplitPackets = BackendTest;
+
+TEST_P(SplitPackets, GiveThePixelsThatOneThreadDoes) {
+  config.max_threads = 3;
+  for (const Data& stream : {encode(with_plt(many_blocks(0))), encode(with_plt(in_tile_parts(3, 'R'))),
+                             encode(in_tile_parts(4, 'C')), with_false_plt(with_plt(many_blocks(2)))}) {
+    EXPECT_TRUE(is_exactly(decode(stream), picture_of(many_blocks(0))));
+    const Selection selection{.layers = 2};
+    EXPECT_TRUE(is_exactly(decode(stream, selection), decode_with_reference(stream, selection).value()));
+  }
+}
+
+TEST_P(SplitPackets, ReportTheDamageThatOneThreadDoes) {
+  config.max_threads = 3;
+  Decoder serial = value_of(Decoder::create({.backend = GetParam(), .max_threads = 1}));
+  Dissected stream(encode(with_plt(many_blocks(2))));
+  overwrite(stream.parts[0].body, stream.parts[0].body.size() / 2, noise(4000, 1));
+  const Decoded expected = testing::decode(serial, stream.join());
+  const Decoded decoded = decode(stream.join());
+  EXPECT_NE(expected.damage, "");
+  EXPECT_EQ(decoded.damage, expected.damage);
+  EXPECT_TRUE(matches(decoded.planes, expected.planes));
+}
+
+ON_KERNEL_BACKENDS(SplitPackets);
+
+}  // namespace
+}  // namespace jp2cuda::testing
