@@ -27,7 +27,8 @@ soversion = 1
 library = shared_library('jp2cuda',
   link_whole: core,
   dependencies: [core_dependencies, one_unwinder],
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  # An idle I/O thread may outlive dlclose().
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],
   link_depends: 'exports.map',
   soversion: soversion,
   install: true)

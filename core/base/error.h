@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <new>
+#include <span>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -37,10 +38,8 @@ std::string concat(const Parts&... parts) {
   return out.str();
 }
 
-inline std::string printable(std::string text) {
-  for (char& c : text) c = c < ' ' || c > '~' ? '?' : c;
-  return text;
-}
+// As printable(), in place.
+void make_printable(std::span<char> text) noexcept;
 
 inline std::string hex(unsigned value) { return concat("0x", std::hex, std::uppercase, value); }
 

@@ -1,5 +1,7 @@
 core_sources += files(
   'host.cpp',
+  'io_threads.cpp',
+  'printable.cpp',
   'process_mark.cpp',
   'worker_pool.cpp',
 )

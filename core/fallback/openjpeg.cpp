@@ -59,10 +59,7 @@ Input open_input(StreamCursor& cursor) {
 // OpenJPEG serialises these calls.
 void keep_first_error(const char* message, void* user) {
   auto& first = *static_cast<std::string*>(user);
-  if (!first.empty()) return;
-  for (; *message && *message != '\n'; ++message) {
-    first += *message >= ' ' && *message <= '~' ? *message : '?';
-  }
+  if (first.empty()) first = printable({message, std::strcspn(message, "\n")});
 }
 
 // One use of a codec. Its warnings are not heeded, since it gives them for conformance codestreams too.

@@ -124,6 +124,10 @@ Image Image::Source::open_ranges(std::shared_ptr<const RangeReader> reader, std:
   return open(ByteSource(whole.bytes), choice, std::make_shared<Owners>(Owners{whole.owner, owner}));
 }
 
+Result<Image> Image::picture(u32 index) const noexcept {
+  return guarded([&] { return Source::open(source_->codestream.source(), index, source_->owner); });
+}
+
 Result<Image> Image::open_ranges(std::shared_ptr<const RangeReader> reader,
                                  std::optional<u32> index) noexcept {
   return guarded([&] { return Source::open_ranges(std::move(reader), index); });

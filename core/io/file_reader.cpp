@@ -87,6 +87,7 @@ class FileReader final : public RangeReader {
   }
 
   Result<std::size_t> read_at(u64 offset, std::span<u8> into) const override {
+    if (into.empty()) return std::size_t{0};
     if (file_) return read_unchanged(*file_, offset, into);
     const auto again = guarded([&] { return std::make_unique<OpenFile>(path_); });
     if (!again.ok()) return again.status();
@@ -129,6 +130,10 @@ class FileReader final : public RangeReader {
 
 std::shared_ptr<const RangeReader> open_file_reader(const std::string& path, const ByteRange& range) {
   return std::make_shared<FileReader>(path, range);
+}
+
+Result<std::shared_ptr<const RangeReader>> RangeReader::open_file(const std::string& path) noexcept {
+  return guarded([&] { return open_file_reader(path); });
 }
 
 }  // namespace jp2cuda

@@ -13,9 +13,7 @@ jp2cuda_status describe_failure(jp2cuda_error* error, Code code, const char* mes
   if (error) {
     *error = {jp2cuda_status(code), system_error, index, {}};
     std::snprintf(error->message, sizeof(error->message), "%s", message);
-    std::replace_if(
-        error->message, error->message + std::strlen(error->message),
-        [](char c) { return c < ' ' || c > '~'; }, '?');
+    make_printable({error->message, std::strlen(error->message)});
   }
   return jp2cuda_status(code);
 }

@@ -123,6 +123,10 @@ class JP2CUDA_API Image {
 
   std::uint32_t picture_count() const noexcept;  // among the bytes that were opened
 
+  // Another of those, as open_picture gives it. The first call lists them all, and the others take constant
+  // time.
+  Result<Image> picture(std::uint32_t index) const noexcept;
+
   const Header& header() const noexcept;
   ByteRange codestream_range() const noexcept;  // where the codestream lies among the bytes that were opened
 

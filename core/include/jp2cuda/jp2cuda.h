@@ -7,6 +7,7 @@
 #include "jp2cuda/decoder.h"
 #include "jp2cuda/framer.h"
 #include "jp2cuda/image.h"
+#include "jp2cuda/io_threads.h"
 #include "jp2cuda/output.h"
 #include "jp2cuda/range_reader.h"
 #include "jp2cuda/stats.h"

@@ -50,7 +50,7 @@ typedef struct jp2cuda_error {
   jp2cuda_status status;
   int32_t system_error; /* the errno of a path that cannot be opened, or 0 */
   size_t index;         /* of the item or source that failed, or JP2CUDA_NO_INDEX */
-  char message[512];    /* printable ASCII, whatever the file holds */
+  char message[512];    /* printable UTF-8, whatever the file holds */
 } jp2cuda_error;
 
 /* A timeout is in milliseconds. 0 does not wait. */

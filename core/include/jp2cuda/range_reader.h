@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "jp2cuda/status.h"
@@ -23,6 +24,9 @@ class JP2CUDA_API RangeReader {
     // threads of its own, which a cancelled frame does not wait for. The image's last copy does.
     bool is_local = false;
   };
+
+  // A plain file, which any threads may read at once. Its reads fail once the file has been written to.
+  static Result<std::shared_ptr<const RangeReader>> open_file(const std::string& path) noexcept;
 
   virtual ~RangeReader() = default;
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #define JP2CUDA_API __attribute__((visibility("default")))
@@ -27,9 +28,13 @@ enum class Code {
   damaged = 13,
 };
 
+// Text that is safe on a terminal or in a log. UTF-8 is kept. Each byte that is not UTF-8, or is part of a
+// control character, a line break or a change of direction, becomes '?'.
+JP2CUDA_API std::string printable(std::string_view text);
+
 struct [[nodiscard]] Status {
   Code code = Code::ok;
-  std::string message;  // printable ASCII, whatever the file holds
+  std::string message;  // printable UTF-8, whatever the file holds
 
   bool ok() const { return code == Code::ok; }
 };
