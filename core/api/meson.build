@@ -8,5 +8,6 @@ core_sources += files(
   'c/sources.cpp',
   'c/strided_array.cpp',
   'decoder.cpp',
+  'frame_plan.cpp',
   'stats.cpp',
 )

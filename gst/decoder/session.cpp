@@ -65,7 +65,7 @@ GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
 
 // What is said of one frame of a video is usually true of the next, and is not said again.
 void Session::warn_of(const Picture& picture, const FrameLayout& layout) {
-  if (layout.reduce_clamped() && !std::exchange(warned_of_reduce_, true)) {
+  if (layout.reduce_clamped && !std::exchange(warned_of_reduce_, true)) {
     GST_ELEMENT_WARNING(
         element_, STREAM, DECODE,
         ("The picture has fewer resolution levels than reduce would drop; its smallest is shown"), (nullptr));
@@ -82,13 +82,13 @@ void Session::warn_of(const Picture& picture, const FrameLayout& layout) {
 GstFlowReturn Session::ensure_output(const FrameLayout& layout, const Picture& picture, Status& refusal) {
   const bool asked = negotiator_.is_asked();
   const Output* last = buffers_.output().get();
-  if (!asked && last && last->content == layout.content()) return GST_FLOW_OK;
+  if (!asked && last && last->content == layout.content) return GST_FLOW_OK;
 
   // A change in the stream does not wait for the frames in flight. One that downstream asks for does.
   const bool at_once = asked || !last;
   buffers_.begin_run(nullptr);
   if (const GstFlowReturn flow = at_once ? queue_.drain() : GST_FLOW_OK; !goes_on(flow)) return flow;
-  const Result<std::shared_ptr<Output>> output = negotiator_.choose(layout.content(), picture.image(0));
+  const Result<std::shared_ptr<Output>> output = negotiator_.choose(layout.content, picture.image(0));
   if (output.status().code == Code::limit) {
     refusal = output.status();
     return GST_FLOW_OK;
@@ -139,10 +139,10 @@ void Session::submit(const Picture& picture, const FrameLayout& layout, PendingF
   if (!transform.ok()) return;
 
   GstBuffer* buffer = pending.buffer.get();
-  if (layout.content().interlaced) {
+  if (layout.content.interlaced) {
     GST_BUFFER_FLAG_SET(buffer,
                         GST_VIDEO_BUFFER_FLAG_INTERLACED |
-                            (layout.content().hints->bottom_field_first ? 0 : GST_VIDEO_BUFFER_FLAG_TFF));
+                            (layout.content.hints->bottom_field_first ? 0 : GST_VIDEO_BUFFER_FLAG_TFF));
   }
   if (format.cuda) CudaMemory::mend_layout(buffer);
   GstVideoFrame mapped;
@@ -166,8 +166,12 @@ void Session::submit(const Picture& picture, const FrameLayout& layout, PendingF
     destination.planes.push_back(
         {GST_VIDEO_FRAME_PLANE_DATA(&mapped, i), std::size_t(GST_VIDEO_FRAME_PLANE_STRIDE(&mapped, i))});
   }
-  for (Request& request : layout.requests(destination)) {
+  Result<std::vector<Request>> requests = layout.plan.requests(destination);
+  pending.status = requests.status();
+  if (!requests.ok()) return;
+  for (Request& request : *requests) {
     request.tag = pending.number;
+    request.time_stages = layout.time_stages;
     pending.status = decoder_.submit(std::move(request), *transform);
     if (!pending.status.ok()) return;
     ++pending.requests;

@@ -5,3 +5,4 @@ runtime_test_sources += files(
   'damage_test.cpp',
   'misuse_test.cpp',
 )
+decode_test_sources += files('frame_plan_test.cpp')
