@@ -5,7 +5,7 @@
 #include "core/base/tuning.h"
 #include "core/engine/batch_cutter.h"
 #include "core/engine/gpu_cost.h"
-#include "core/memory/claim.h"
+#include "core/memory/retry_scope.h"
 
 namespace jp2cuda {
 namespace {
@@ -44,7 +44,7 @@ u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properti
 
 // A batch that finds too little memory waits for the others. If it had all there is, it is cut smaller.
 Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
-  Ledger::Claim claim(ledger_, workers_);
+  Ledger::RetryScope scope(ledger_, workers_);
   BatchCutter cutter(tasks, ledger_.working_budget());
   while (!cutter.slices().empty()) {
     Status failure;
@@ -56,7 +56,7 @@ Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
     if (failure.code == Code::out_of_memory) {
       cutter.forget_tiles();
       forecast_.forget();
-      const bool others_had_some = co_await claim.retry();
+      const bool others_had_some = co_await scope.retry();
       if (others_had_some || cutter.shrink()) continue;
     }
     for (const Slice& slice : cutter.slices()) {

@@ -1,26 +1,27 @@
 #include "core/memory/ledger.h"
 
-#include <array>
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/base/host.h"
 
 namespace jp2cuda {
 namespace {
 
 // A stream of small pictures may have this many inputs and outputs on loan.
 constexpr u32 kMaxCachedLoans = 4096;
+constexpr u64 kMaxIdleDeviceLoans = 1 << 30;
 
 }  // namespace
 
 Ledger::Ledger(std::shared_ptr<Device> device, u64 budget, std::optional<u64> cache_limit)
     : device_(std::move(device)),
       budget_(budget),
+      max_idle_loans_(std::min(budget / 8, kMaxIdleDeviceLoans)),
       device_pool_(BufferPool::Fit::best, {cache_limit ? *cache_limit / 4 * 3 : budget}),
       pinned_pool_(BufferPool::Fit::best, {cache_limit ? *cache_limit / 4 : budget}),
-      loan_pool_(BufferPool::Fit::first,
-                 {std::min(cache_limit.value_or(budget), budget) / 4, kMaxCachedLoans}) {}
+      pinned_loans_(BufferPool::Fit::first,
+                    {std::min(cache_limit.value_or(budget), budget) / 4, kMaxCachedLoans}),
+      device_loans_(BufferPool::Fit::best, {max_idle_loans_}) {}
 
 u64 Ledger::in_use() const {
   return granted_ + coefficients_granted_ + held_ + std::max<u64>(table_bytes_, kFreeTableBytes) -
@@ -37,16 +38,20 @@ bool Ledger::would_churn(u64 new_bytes) const {
          budget_;
 }
 
+u64 Ledger::idle_bytes() const {
+  u64 bytes = device_loans_.stats().deferred_bytes;
+  for (const BufferPool* pool : {&pinned_loans_, &device_loans_, &device_pool_, &pinned_pool_})
+    bytes += pool->stats().cached_bytes;
+  return bytes;
+}
+
 // Loans go first: the caller has its own pools in front of ours.
-Ledger::Buffers Ledger::evict_down_to(u64 cached_bytes) {
-  const std::array pools{&loan_pool_, &device_pool_, &pinned_pool_};
-  u64 cached = 0;
-  for (const BufferPool* pool : pools) cached += pool->stats().cached_bytes;
-  Buffers evicted;
-  for (BufferPool* pool : pools) {
-    while (cached > cached_bytes && pool->stats().cached_bytes > 0) {
-      cached -= evicted.emplace_back(pool->evict_oldest()).size();
-    }
+Ledger::Buffers Ledger::evict_down_to(u64 bytes) {
+  if (idle_bytes() <= bytes) return {};
+  Buffers evicted = take_set_aside();
+  for (const Buffer& buffer : evicted) device_loans_.discard(buffer);
+  for (BufferPool* pool : {&pinned_loans_, &device_loans_, &device_pool_, &pinned_pool_}) {
+    while (idle_bytes() > bytes && pool->stats().cached_bytes > 0) evicted.push_back(pool->evict_oldest());
   }
   return evicted;
 }
@@ -136,39 +141,6 @@ void Ledger::reap_deferred() {
     lock.unlock();
     take_back(std::move(parts));
     lock.lock();
-  }
-}
-
-std::shared_ptr<u8> Ledger::lend(u64 bytes) {
-  struct Loan {
-    std::shared_ptr<Ledger> ledger;
-    Buffer buffer;
-    ProcessMark process;
-
-    ~Loan() { process.is_inherited() ? buffer.abandon() : ledger->take_back_loan(std::move(buffer)); }
-  };
-
-  const auto loan = std::make_shared<Loan>();
-  loan->ledger = shared_from_this();
-  bytes = BufferPool::size_class(bytes);
-  {
-    const std::lock_guard lock(mutex_);
-    loan->buffer = loan_pool_.reuse(bytes, 2 * bytes);
-  }
-  if (!loan->buffer) loan->buffer = allocate_buffer(loan_pool_, MemoryKind::pinned, bytes);
-  return {loan, loan->buffer.data()};
-}
-
-void Ledger::take_back_loan(Buffer buffer) {
-  Buffers dropped;
-  const std::lock_guard lock(mutex_);
-  if (closed_ || in_use() + device_pool_.stats().cached_bytes + pinned_pool_.stats().cached_bytes +
-                         loan_pool_.stats().cached_bytes + buffer.size() >
-                     budget_) {
-    loan_pool_.discard(buffer);
-    dropped.push_back(std::move(buffer));
-  } else {
-    dropped = loan_pool_.give_back(std::move(buffer));
   }
 }
 

@@ -1,4 +1,4 @@
-// The one account of a decoder's memory. All of these together stay within its budget:
+// The one account of an engine's memory. All of these together stay within its budget:
 //
 //     workspaces   the device and pinned buffers of the batches in flight, at their real sizes
 //     tables       layouts, packet indexes and job lists, past kFreeTableBytes
@@ -22,7 +22,7 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   static constexpr u64 kFreeTableBytes = 32 << 20;
 
   class Workspace;
-  class Claim;
+  class RetryScope;
 
   // Without a device it has only the budget and the tables. A cache limit is shared out: three quarters for
   // device memory and one for pinned.
@@ -40,9 +40,8 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
     max_held_ = bytes == 0 ? 0 : std::max<u64>(max_held_, bytes);
   }
 
-  // Pinned memory for the caller, which may outlive the decoder. It is counted as held while a picture in
-  // flight has it, and as cached once it has come back.
-  std::shared_ptr<u8> lend(u64 bytes);
+  // Memory for the caller, which may outlive the decoder. It is counted as cached once it has come back.
+  std::shared_ptr<u8> lend(MemoryKind kind, u64 bytes);
 
   // Frees the caches, and keeps nothing from here on.
   void close();
@@ -69,7 +68,9 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   Buffers take_back(Parts parts);  // gives those that are not kept
   void defer(Parts parts);
   void reap_deferred();
-  void take_back_loan(Buffer buffer);
+  Buffer reuse_loan(MemoryKind kind, u64 bytes);
+  void take_back_loan(MemoryKind kind, Buffer buffer);
+  BufferPool& loans_of(MemoryKind kind) { return kind == MemoryKind::device ? device_loans_ : pinned_loans_; }
 
   // With the mutex held. Buffers that they return must be freed after it is let go.
   void count_deferred(const Parts& parts, bool deferred);
@@ -79,11 +80,14 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   }
   u64 room() const { return budget_ - std::min(committed(), budget_); }
   bool would_churn(u64 new_bytes) const;
-  Buffers evict_down_to(u64 cached_bytes);
+  u64 idle_bytes() const;
+  Buffers take_set_aside();
+  Buffers evict_down_to(u64 bytes);
   Buffers evict_to_fit() { return evict_down_to(budget_ - std::min(in_use(), budget_)); }
 
   const std::shared_ptr<Device> device_;
   const u64 budget_;
+  const u64 max_idle_loans_;  // bytes of device loans that are set aside, and as many again that are cached
   std::atomic<u64> table_bytes_ = 0;
   std::atomic<u64> held_ = 0;
   std::atomic<u64> max_held_ = 0;  // since it was last 0
@@ -91,7 +95,9 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   mutable std::mutex mutex_;
   BufferPool device_pool_;
   BufferPool pinned_pool_;
-  BufferPool loan_pool_;
+  BufferPool pinned_loans_;
+  BufferPool device_loans_;
+  Buffers set_aside_;  // device loans that have come back, but may still be in use
   std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<Parts> deferred_;
   bool closed_ = false;
@@ -104,9 +110,9 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   std::deque<Workspace*> waiting_to_open_;
   std::deque<Workspace*> waiting_for_coefficients_;
 
-  u32 claims_under_way_ = 0;
+  u32 attempts_under_way_ = 0;
   u64 attempts_ = 0;
-  std::deque<Claim*> waiting_claims_;
+  std::deque<RetryScope*> waiting_to_retry_;
 };
 
 }  // namespace jp2cuda

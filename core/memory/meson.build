@@ -1,7 +1,7 @@
 core_sources += files(
   'buffer_pool.cpp',
-  'claim.cpp',
-  'device_loans.cpp',
   'ledger.cpp',
+  'loans.cpp',
+  'retry_scope.cpp',
   'workspace.cpp',
 )

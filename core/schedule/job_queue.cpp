@@ -249,7 +249,7 @@ std::shared_ptr<u8> JobQueue::allocate_host(std::size_t bytes, bool pinned) {
   if (bytes > available_memory()) {
     fail(Code::out_of_memory, "cannot allocate ", bytes, " bytes: the host has ", available_memory());
   }
-  if (device_ && pinned) return ledger_->lend(bytes);
+  if (device_ && pinned) return ledger_->lend(MemoryKind::pinned, bytes);
   constexpr std::align_val_t kAlignment{64};
   return {static_cast<u8*>(operator new(bytes, kAlignment)),
           [](u8* memory) { operator delete(memory, kAlignment); }};

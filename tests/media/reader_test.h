@@ -1,4 +1,4 @@
-// What the tests of core/package share.
+// What the tests of core/media share.
 #pragma once
 
 #include "core/media/playlists/composition.h"

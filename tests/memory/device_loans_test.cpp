@@ -1,5 +1,5 @@
-#include "core/memory/device_loans.h"
-
+// The device memory that a ledger lends.
+#include "core/memory/workspace.h"
 #include "tests/support/faulty_device.h"
 
 namespace jp2cuda::testing {
@@ -10,7 +10,7 @@ constexpr u64 kLoanBytes = 4096;
 TEST(DeviceLoans, NoneIsLentAgainUnderWorkThatIsStillQueued) {
   constexpr u64 kLongCopy = 8 << 20;
   const std::shared_ptr<Device> device = open_emulated_device();
-  const auto loans = std::make_shared<DeviceLoans>(device, 1 << 30);
+  const auto ledger = std::make_shared<Ledger>(device, u64(8) << 30, std::nullopt);
   const Buffer from(device, MemoryKind::pinned, kLongCopy);
   const Buffer to(device, MemoryKind::device, kLongCopy);
   const std::unique_ptr<Stream> stream = device->create_stream();
@@ -18,7 +18,7 @@ TEST(DeviceLoans, NoneIsLentAgainUnderWorkThatIsStillQueued) {
   std::set<const u8*> in_use;
   for (int i = 0; i < 100; ++i) stream->upload(to.data(), from.data(), kLongCopy);
   for (int i = 0; i < 1000; ++i) {
-    const std::shared_ptr<u8> loan = loans->lend(kLoanBytes);
+    const std::shared_ptr<u8> loan = ledger->lend(MemoryKind::device, kLoanBytes);
     if (!in_use.insert(loan.get()).second) {
       EXPECT_TRUE(stream->idle());
       return;
@@ -31,15 +31,29 @@ TEST(DeviceLoans, NoneIsLentAgainUnderWorkThatIsStillQueued) {
 TEST(DeviceLoans, IdleMemoryStaysWithinTwiceItsLimit) {
   constexpr u64 kIdleLoans = 8;
   const auto device = std::make_shared<FaultyDevice>();
-  const auto loans = std::make_shared<DeviceLoans>(device, kIdleLoans * kLoanBytes);
+  const auto ledger = std::make_shared<Ledger>(device, 8 * kIdleLoans * kLoanBytes, std::nullopt);
   for (int burst = 1; burst < 50; ++burst) {
     std::vector<std::shared_ptr<u8>> held(burst);
-    for (auto& loan : held) loan = loans->lend(kLoanBytes);
+    for (auto& loan : held) loan = ledger->lend(MemoryKind::device, kLoanBytes);
     held.clear();
     ASSERT_LE(device->live_buffers(), 2 * kIdleLoans);
   }
-  loans->close();
+  ledger->close();
   EXPECT_EQ(device->live_buffers(), 0U);
+}
+
+TEST(DeviceLoans, ThoseThatAreIdleMakeRoomOnAFullCard) {
+  const auto device = std::make_shared<FaultyDevice>();
+  device->limit_device_memory(4 * kLoanBytes);
+  const auto ledger = std::make_shared<Ledger>(device, 1 << 30, std::nullopt);
+  for (int i = 0; i < 4; ++i) ledger->lend(MemoryKind::device, kLoanBytes);
+  ASSERT_EQ(device->live_buffers(), 4U);
+  WorkerPool workers(1);
+  Ledger::Workspace workspace(*ledger, workers, {.device = 3 * kLoanBytes, .pinned = 1});
+  const Ledger::Workspace::Grant grant = workspace.open();
+  ASSERT_FALSE(grant.await_suspend({}));
+  grant.await_resume();
+  EXPECT_EQ(device->live_buffers(), 2U);
 }
 
 }  // namespace

@@ -150,8 +150,8 @@ TEST_F(Ledgers, CachedBuffersMakeWay) {
 }
 
 TEST_F(Ledgers, ALoanIsReusedAndMayOutliveTheDecoder) {
-  const u8* const address = ledger->lend(kUnit).get();
-  const std::shared_ptr<u8> loan = ledger->lend(kUnit);
+  const u8* const address = ledger->lend(MemoryKind::pinned, kUnit).get();
+  const std::shared_ptr<u8> loan = ledger->lend(MemoryKind::pinned, kUnit);
   EXPECT_EQ(loan.get(), address);
   ledger->close();
   std::fill_n(loan.get(), kUnit, 1);

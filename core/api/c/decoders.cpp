@@ -16,11 +16,6 @@ namespace {
 
 static_assert(Backend(JP2CUDA_BACKEND_EMULATED) == Backend::emulated);
 
-std::shared_ptr<DeviceLoans> loans_of(const std::shared_ptr<Device>& device, u64 budget) {
-  constexpr u64 kMaxIdleBytes = 1 << 30;
-  return device ? std::make_shared<DeviceLoans>(device, std::min(budget / 8, kMaxIdleBytes)) : nullptr;
-}
-
 SharedDecoder& usable(const jp2cuda_decoder* decoder) {
   required(decoder, "the decoder").shared->require_own_process();
   return *decoder->shared;
@@ -31,10 +26,10 @@ std::shared_ptr<u8> allocate_memory(SharedDecoder& decoder, Memory memory, std::
   if (memory != Memory::device) {
     return decoder.queue->allocate_host(size, memory == Memory::pinned);
   }
-  if (!decoder.loans) {
+  if (!decoder.choice.device) {
     fail(Code::bad_request, "the cpu backend has no device memory: ", decoder.choice.description);
   }
-  return decoder.loans->lend(size);
+  return decoder.queue->ledger().lend(MemoryKind::device, size);
 }
 
 // Throws unless all `size` bytes lie in the buffer.
@@ -60,12 +55,7 @@ void copy(const jp2cuda_buffer& buffer, u8* to, Bytes from) {
 SharedDecoder::SharedDecoder(const Config& config)
     : choice(choose_backend(config)),
       queue(queue_for(config, choice.device)),
-      loans(loans_of(choice.device, queue->ledger().budget())),
       openers(queue->workers().max_threads()) {}
-
-SharedDecoder::~SharedDecoder() {
-  if (loans) loans->close();
-}
 
 void SharedDecoder::require_own_process() const {
   if (process.is_inherited()) {

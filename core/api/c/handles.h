@@ -4,7 +4,6 @@
 #include "core/api/backend_choice.h"
 #include "core/api/c/boundary.h"
 #include "core/base/host.h"
-#include "core/memory/device_loans.h"
 #include "core/schedule/shared_queues.h"
 #include "jp2cuda/color.h"
 
@@ -13,7 +12,6 @@ namespace jp2cuda::c_api {
 // A decoder, which its jobs share with its handle.
 struct SharedDecoder {
   explicit SharedDecoder(const Config& config);
-  ~SharedDecoder();
 
   // Throws in a forked child, where even the locks may be held by threads that do not exist.
   void require_own_process() const;
@@ -23,7 +21,6 @@ struct SharedDecoder {
   const ColorManager colors;
   const std::shared_ptr<JobQueue> queue;
   Account account;
-  const std::shared_ptr<DeviceLoans> loans;  // null on the cpu backend
 
   // They open images. The workers would come too late, since they are busy with those opened before.
   WorkerPool openers;

@@ -8,10 +8,10 @@ namespace jp2cuda {
 
 // Held by whoever may be using memory. A holder that finds too little gives back all that it has, and then
 // awaits retry(). So some holder can always go on.
-class Ledger::Claim {
+class Ledger::RetryScope {
  public:
   struct Retry {
-    Claim& claim;
+    RetryScope& scope;
     bool worth_it = false;
 
     bool await_ready() const { return false; }
@@ -19,10 +19,10 @@ class Ledger::Claim {
     bool await_resume() const { return worth_it; }
   };
 
-  Claim(Ledger& ledger, WorkerPool& workers);
-  ~Claim();
-  Claim(const Claim&) = delete;
-  Claim& operator=(const Claim&) = delete;
+  RetryScope(Ledger& ledger, WorkerPool& workers);
+  ~RetryScope();
+  RetryScope(const RetryScope&) = delete;
+  RetryScope& operator=(const RetryScope&) = delete;
 
   // Gives false if it had the memory to itself, and so must make do with less. Otherwise it gives true, on a
   // worker once another holder has ended.
