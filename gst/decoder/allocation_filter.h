@@ -2,8 +2,8 @@
 //
 // If a `queue` is told EOS for a buffer, as by a sink that has had enough, it drops any query that waits
 // behind that buffer, and never wakes the thread that sent it. The multiqueue of GStreamer 1.22 frees such a
-// query, which is not its to free. The base class sends one at every negotiation.
-// After the first frame, only new caps in CUDA memory have anything to gain from the answer.
+// query, which is not its to free. The base class sends one at every negotiation, but after the first frame
+// only new caps in CUDA memory have anything to gain from the answer.
 #pragma once
 
 #include "gst/decoder/output_queue.h"

@@ -61,7 +61,7 @@ class CudaMemory {
 
  private:
   mutable std::mutex mutex_;  // held to give or take the context, and by the threads that may come meanwhile
-  _GstCudaContext* context_ = nullptr;
+  [[maybe_unused]] _GstCudaContext* context_ = nullptr;  // in a build without nvcc
 };
 
 }  // namespace jp2cuda::gst

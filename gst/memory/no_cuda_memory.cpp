@@ -8,7 +8,7 @@ const GstMapFlags CudaMemory::kMapFlag = GST_MAP_WRITE;
 void* const CudaMemory::kAfterConsumers = nullptr;
 
 CudaMemory::BesideCaptures::BesideCaptures(bool /*uses_cuda*/) {}
-CudaMemory::BesideCaptures::~BesideCaptures() { other_mode_.reset(); }
+CudaMemory::BesideCaptures::~BesideCaptures() = default;
 
 bool CudaMemory::open(GstElement* /*element*/, int /*device*/) { return false; }
 void CudaMemory::close() {}

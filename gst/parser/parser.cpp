@@ -118,8 +118,9 @@ GstFlowReturn Parser::negotiate(const Description& description) {
     }
     caps_ = std::move(caps);
     push_held_events();
-    if (!has_pushed)
+    if (!has_pushed) {  // see allocation_filter.h
       gst_pad_peer_query(source_, Owned<GstQuery>(gst_query_new_allocation(caps_.get(), FALSE)).get());
+    }
     // Pictures that come in chunks are gathered in the decoder's pinned memory, if the decoder follows.
     input_.set_allocator(PinnedAllocator::offered_to(source_).get());
     if (GST_PAD_IS_FLUSHING(source_)) return GST_FLOW_FLUSHING;

@@ -71,8 +71,8 @@ TEST_P(Captures, SurviveADecodersWholeLifeAndItsCopies) {
 
 // The work was queued before the capture began, on the stream that is now being captured.
 TEST_P(Captures, DoNotHideEarlierWorkFromReuse) {
-  for (int i = 0; i < 100; ++i)
-    decode_into(allocate(JP2CUDA_MEMORY_DEVICE, kBytes));  // so nothing else waits
+  // So that no later allocation waits for the device.
+  for (int i = 0; i < 100; ++i) decode_into(allocate(JP2CUDA_MEMORY_DEVICE, kBytes));
   CBuffer buffer = allocate(JP2CUDA_MEMORY_DEVICE, kBytes);
   const void* const memory = jp2cuda_buffer_data(buffer.get());
   clear_later(buffer, non_blocking);

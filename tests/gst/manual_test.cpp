@@ -90,8 +90,9 @@ class Manual : public ElementTest {
 TEST_P(Manual, EveryCommandRuns) { run_commands(false, GetParam() == Backend::cuda ? 4 : 15); }
 
 TEST_P(Manual, EveryCommandForAnOptionalElementRuns) {
-  if (!has_element(optional_element().c_str()))
+  if (!has_element(optional_element().c_str())) {
     GTEST_SKIP() << "this GStreamer has no " << optional_element();
+  }
   run_commands(true, 1);
 }
 

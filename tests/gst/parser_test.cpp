@@ -306,8 +306,9 @@ TEST_F(Plugin, APipelineThatDoesNotDecodeOnTheGpuDoesNotLookForTheCudaDriver) {
 }
 
 TEST_F(Plugin, APipelineThatDecodesJpeg2000LooksForTheCudaDriver) {
-  if (probe(Backend::cuda).message.find("no CUDA kernels") != std::string::npos)
+  if (probe(Backend::cuda).message.find("no CUDA kernels") != std::string::npos) {
     GTEST_SKIP() << "this build has no CUDA kernels";
+  }
   EXPECT_NE(launch("filesrc location=" + media("gst.mj2") + " ! decodebin ! fakesink").find("libcuda.so"),
             std::string::npos);
 }

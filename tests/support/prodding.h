@@ -88,8 +88,9 @@ inline void send_events(GstElement* element, GstPadDirection direction, const Da
     for (GstEvent* event : GST_PAD_IS_SINK(pad) ? every_downstream_event() : every_upstream_event()) {
       const bool opens_segment = GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT;
       gst_pad_send_event(pad, event);
-      if (opens_segment && !picture.empty())
+      if (opens_segment && !picture.empty()) {
         gst_pad_chain(pad, gst_buffer_new_memdup(picture.data(), picture.size()));
+      }
     }
   });
 }
