@@ -1,4 +1,5 @@
 # The release's examples, from the git history, against today's library. Only `check` asks for them.
+# Through env, git is not looked for until then.
 release = import('fs').read('commit').strip()
 released = {}
 foreach name : ['appsink_kernel.cpp', 'batch_of_tiles.cpp', 'decode_file.cpp', 'pan.cpp', 'sum_bytes.cu', 'sum_bytes.h']
