@@ -1,5 +1,7 @@
 #include "core/codestream/codestream.h"
 
+#include <utility>
+
 namespace jp2cuda {
 namespace {
 
@@ -22,6 +24,11 @@ bool TilePart::append_packed_headers(std::vector<u8>& headers) const {
   headers.insert(headers.end(), ppm_share.begin(), ppm_share.end());
   append_joined(ppt, headers);
   return !ppt.empty();
+}
+
+void TileData::cut(std::size_t part, u64 bytes) {
+  for (TilePart& each : std::span(parts).subspan(part)) each.body = each.body.first(std::exchange(bytes, 0));
+  has_end_marker = false;
 }
 
 Codestream::Codestream(const ByteSource& source, const ByteRange& range)

@@ -43,6 +43,9 @@ struct TileData {
   // wanted can be read from them. If not, Codestream::read_tile has the last word.
   bool is_guess = false;
   const std::atomic<bool>* cancelled = nullptr;  // for that
+
+  // Leaves it as if the file ended after so many bytes of this part's body.
+  void cut(std::size_t part, u64 bytes);
 };
 
 // Any threads may use it at once. A function that takes a source takes a working copy of source(), and throws

@@ -59,14 +59,16 @@ u64 locate_tile_part(ByteWindow& bytes, Entry& part, bool search_body) {
   return part.end;
 }
 
-// TPsot gives the order only if it numbers the n tile-parts from 0 to n - 1. Otherwise the file's stands.
-void order_by_index(std::span<Entry> parts) {
+// TPsot gives the order only if it numbers the n tile-parts from 0 to n - 1. Otherwise the file's stands, and
+// it returns false.
+bool order_by_index(std::span<Entry> parts) {
   std::bitset<256> seen;
   for (const Entry& part : parts) {
-    if (part.index >= parts.size() || seen[part.index]) return;
+    if (part.index >= parts.size() || seen[part.index]) return false;
     seen[part.index] = true;
   }
   std::sort(parts.begin(), parts.end(), [](const Entry& a, const Entry& b) { return a.index < b.index; });
+  return true;
 }
 
 }  // namespace
@@ -126,7 +128,7 @@ void TilePartIndex::group_by_tile(u32 tile_count) {
   std::partial_sum(first_entries_.begin(), first_entries_.end(), first_entries_.begin());
   for (u32 tile = 0; tile < tile_count; ++tile) {
     const u32 count = first_entries_[tile + 1] - first_entries_[tile];
-    if (count > 1) order_by_index(std::span(entries_).subspan(first_entries_[tile], count));
+    if (count > 1) has_gaps_ |= !order_by_index(std::span(entries_).subspan(first_entries_[tile], count));
   }
 }
 

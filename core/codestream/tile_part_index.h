@@ -45,7 +45,7 @@ class TilePartIndex {
   u64 end() const { return end_; }  // of the last tile-part, or of EOC
   bool has_end_marker() const { return has_end_marker_; }
 
-  // Whether a tile-part may lie where none was found, having lost its SOT.
+  // Whether some tile-part may have lost its SOT: bytes lie between the others, or their numbers are amiss.
   bool has_gaps() const { return has_gaps_; }
 
  private:

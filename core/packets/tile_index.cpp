@@ -21,6 +21,14 @@ u64 count_changes(Bytes bytes) {
   return changes;
 }
 
+// The first number that TPsot passes over, if the tile may lack tile-parts.
+std::optional<std::size_t> first_skipped_part(const TileData& data) {
+  for (std::size_t i = 0; data.lacks_parts && i < data.parts.size(); ++i) {
+    if (data.parts[i].index > i) return i;
+  }
+  return std::nullopt;
+}
+
 bool is_damage(const Error& error) {
   return error.code() == Code::invalid || error.code() == Code::truncated;
 }
@@ -46,14 +54,31 @@ void TileIndex::read(const Codestream& codestream, u32 tile, TileData data, cons
     if (damage_.empty() && !has_unread_data_ && !has_zeroed_blocks()) return;
     data = codestream.read_tile(tile, codestream.source().for_work(cancelled));
   }
+  const std::string loss = cut_at_loss(codestream, tile, data, known, allowance);
+  read_data(codestream, tile, std::move(data), selection, known, allowance, team);
+  if (!loss.empty() && !damage_.empty()) damage_ = concat("tile ", tile, ": ", loss);
+}
+
+// Zeros, and tile-parts that follow a lost one, may well parse as the packets that a selection wants. Whole
+// files have both signs too, so reading all the packets decides. Returns what is lost, if anything, and ends
+// the data there.
+std::string TileIndex::cut_at_loss(const Codestream& codestream, u32 tile, TileData& data,
+                                   const std::shared_ptr<const TileGeometry>& known,
+                                   WorkAllowance& allowance) {
   const std::optional<ZeroedEnd> zeros = ZeroedEnd::find(data);
-  if (zeros) read_data(codestream, tile, data, {}, known, allowance, {});
-  const bool is_zeroed = zeros && is_overwritten_by(*zeros);
-  read_data(codestream, tile, is_zeroed ? zeros->cut(std::move(data)) : std::move(data), selection, known,
-            allowance, team);
-  if (is_zeroed && !damage_.empty()) {
-    damage_ = concat("tile ", tile, ": its data is lost in zeros, from byte ", zeros->begin(), " on");
+  const std::optional<std::size_t> skipped = first_skipped_part(data);
+  if (!zeros && !skipped) return {};
+  read_data(codestream, tile, data, {}, known, allowance, {});
+  std::string loss;
+  if (zeros && is_overwritten_by(*zeros)) {
+    zeros->cut(data);
+    loss = concat("its data is lost in zeros, from byte ", zeros->begin(), " on");
   }
+  if (skipped && (!damage_.empty() || !loss.empty())) {
+    data.cut(*skipped, 0);
+    loss = concat("tile-part ", *skipped, " is missing");
+  }
+  return loss;
 }
 
 // Whether the coded data of a tile-part ends in more zeros than chance explains. They may go on over the next

@@ -77,6 +77,8 @@ class TileIndex {
   void read_data(const Codestream& codestream, u32 tile, TileData data, const Selection& selection,
                  const std::shared_ptr<const TileGeometry>& known, WorkAllowance& allowance,
                  const Team& team);
+  std::string cut_at_loss(const Codestream& codestream, u32 tile, TileData& data,
+                          const std::shared_ptr<const TileGeometry>& known, WorkAllowance& allowance);
   bool has_zeroed_blocks() const;
   bool is_overwritten_by(const ZeroedEnd& zeros) const;
   void reset(u32 stores);

@@ -58,11 +58,4 @@ bool ZeroedEnd::has_overwritten(const Packets& packets) const {
   return in_blocks > kMaxZerosByChance || (zeros.size() > in_blocks && !fill_it);
 }
 
-TileData ZeroedEnd::cut(TileData data) const {
-  data.parts[index_].body = part_.body.first(begin_);
-  for (TilePart& later : std::span(data.parts).subspan(index_ + 1)) later.body = later.body.first(0);
-  data.has_end_marker = false;
-  return data;
-}
-
 }  // namespace jp2cuda

@@ -27,8 +27,8 @@ class ZeroedEnd {
 
   bool has_overwritten(const Packets& packets) const;
 
-  // The tile as if the file had been cut where the zeros begin.
-  TileData cut(TileData data) const;
+  // Ends the tile where the zeros begin.
+  void cut(TileData& data) const { data.cut(index_, begin_); }
 
   u64 begin() const { return part_.body_offset + begin_; }  // in the file
 

@@ -156,6 +156,27 @@ TEST_P(ZeroedFiles, ZerosOverAnyLaterSotAreNoticedInEachTileThatTheyHurt) {
   }
 }
 
+// The later ones' packets would parse as those of the lower resolutions.
+TEST_P(ZeroedFiles, TilePartsThatFollowALostOneAreNotTakenForIt) {
+  const Recipe recipe{
+      .size = {64, 64}, .channels = {{8}}, .tile = {32, 32}, .order = 2, .tile_parts_by = 'R'};
+  const Selection half{.reduce = 1};
+  for (const u32 count : {0, 3}) {
+    Dissected stream(encode(recipe));
+    for (Dissected::Part& part : stream.parts) part.count = count;
+    const Data file = jp2_file(with_tlm(stream).join());
+    const Planes whole = decode_with_reference(stream.join(), half).value();
+    std::size_t sot = file.size() - 2;
+    for (std::size_t i = stream.parts.size() - 1; i > 0; --i) {
+      sot -= 14 + stream.parts[i].body.size();
+      EXPECT_TRUE(is_never_silently_wrong(zeroed(file, sot, sot + 12), whole, half)) << i;
+      EXPECT_TRUE(is_never_silently_wrong(zeroed(file, sot + 4, sot + 12), whole, half)) << i;
+    }
+    stream.parts.erase(stream.parts.begin() + 4);
+    EXPECT_EQ(decode(stream.join(), half).damage, "tile 1: tile-part 1 is missing");
+  }
+}
+
 TEST_P(ZeroedFiles, ZerosOverAPacketHeaderLeaveDataThatNoPacketHas) {
   Dissected stream(encode({}));
   overwrite(stream.parts[0].body, 0, Data(40));
