@@ -32,8 +32,7 @@ ColorContext context_of(const jp2cuda_selection& selection) {
 
 ArrayChoice::ArrayChoice(const Image& image, const jp2cuda_selection* given_selection) {
   const jp2cuda_selection asked = given_or_default(given_selection, "the selection");
-  selection = {asked.reduce, asked.layers};
-  if (asked.has_region) selection.region = Rect{asked.x, asked.y, asked.width, asked.height};
+  selection = pixels_of(asked);
   const Area area = image.source().selected_area(selection);
 
   plan = unwrap(
