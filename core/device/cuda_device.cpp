@@ -67,6 +67,16 @@ class CudaStream final : public Stream {
     context_->call("to copy", [&] { return cudaStreamSynchronize(stream_); });
   }
 
+  void copy_and_wait(std::span<const PlaneCopy> copies) {
+    for (const PlaneCopy& copy : copies) {
+      context_->call("to copy", [&] {
+        return cudaMemcpy2DAsync(copy.to.data, copy.to.pitch, copy.from.data, copy.from.pitch,
+                                 copy.size.row_bytes, copy.size.rows, cudaMemcpyDeviceToDevice, stream_);
+      });
+    }
+    context_->call("to copy", [&] { return cudaStreamSynchronize(stream_); });
+  }
+
   void launch(const kernels::Launch& launch) override {
     context_->call("to launch a kernel",
                    [&] { return cudaError_t(kernels::launch_on_cuda(launch, stream_)); });
@@ -157,6 +167,12 @@ class CudaDevice final : public Device {
     CudaStream stream(context_);
     if (const auto event = record(cudaStreamLegacy)) stream.follow(*event);
     stream.copy_and_wait(to, from);
+  }
+
+  void copy_planes(std::span<const PlaneCopy> copies) override {
+    CudaStream stream(context_);
+    if (const auto event = record(cudaStreamLegacy)) stream.follow(*event);
+    stream.copy_and_wait(copies);
   }
 
   std::unique_ptr<Event> record(void* other_stream) override {

@@ -57,6 +57,12 @@ struct DeviceProperties {
   const void* context = nullptr;  // the same for devices whose memory and streams are interchangeable
 };
 
+struct PlaneCopy {
+  Plane to;
+  Plane from;
+  PlaneSize size;
+};
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -78,6 +84,7 @@ class Device {
 
   // Copies to or from device memory, after the work on the default stream, and waits for that.
   virtual void copy(void* to, Bytes from) = 0;
+  virtual void copy_planes(std::span<const PlaneCopy> copies) = 0;  // likewise, within device memory
 
   virtual std::unique_ptr<Stream> create_stream() = 0;
 

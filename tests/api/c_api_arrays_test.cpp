@@ -70,6 +70,33 @@ TEST_P(CImages, TheHeaderTellsOfChannelsBoxesAndPictures) {
                       picture));
 }
 
+TEST_P(CImages, AChannelOfAPaletteHasItsComponentAndItsEntries) {
+  const Data boxes =
+      box("pclr", {0, 2, 2, 7, 0x87, 10, 0xFF, 20, 5}) + box("cmap", {0, 1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 0});
+  const Data indexed = jp2_file(encode({.channels = {{8}, {1}}}), boxes);
+  const CImage image = open(indexed);
+  const auto source_of = [&](u32 index) {
+    auto own = sized<jp2cuda_channel>();
+    check(jp2cuda_image_channel(image.get(), index, &own, &error));
+    return std::tuple(own.component, own.palette_column,
+                      std::vector(own.palette, own.palette + own.palette_entries));
+  };
+  EXPECT_EQ(source_of(0), std::tuple(1U, 1U, std::vector{-1, 5}));
+  EXPECT_EQ(source_of(1), std::tuple(0U, 0U, std::vector<i32>()));
+  EXPECT_EQ(source_of(2), std::tuple(1U, 0U, std::vector{10, 20}));
+}
+
+TEST_P(CImages, BandsHaveTheDepthsOfTheArrayAndNotOfTheFile) {
+  const Data ycbcr = jp2_file(encode({.channels = {{10}, {8}, {8}, {3}}}), colr(18));
+  const CImage image = open(ycbcr);
+  std::vector bands(5, sized<jp2cuda_channel>());
+  check(jp2cuda_image_bands(image.get(), nullptr, bands.data(), 4, &error));
+  EXPECT_EQ((std::vector{bands[0].depth, bands[1].depth, bands[2].depth, bands[3].depth}),
+            (std::vector<u32>{10, 10, 10, 3}));
+  EXPECT_TRUE(fails(jp2cuda_image_bands(image.get(), nullptr, bands.data(), 5, &error), JP2CUDA_BAD_REQUEST,
+                    "has 4 bands"));
+}
+
 TEST_P(CImages, AFileMayBePartOfMemoryAPathOrAReader) {
   const auto read_at = [](void* user, u64 offset, void* into, std::size_t length, jp2cuda_error*) {
     std::memcpy(into, static_cast<u8*>(user) + offset, length = std::min<std::size_t>(length, 5000));

@@ -212,6 +212,28 @@ TEST_P(CBuffers, DeviceMemoryIsReusedButNotAtOnceAndOutlivesItsDecoder) {
                     JP2CUDA_BAD_REQUEST, "the buffer has"));
 }
 
+TEST_P(CBuffers, RowsAreCopiedWithinDeviceMemoryOnlyIfAllFit) {
+  const CBuffer from = allocate(JP2CUDA_MEMORY_DEVICE, 9);
+  const CBuffer to = allocate(JP2CUDA_MEMORY_DEVICE, 8);
+  check(jp2cuda_buffer_write(from.get(), 0, Data{1, 2, 3, 4, 5, 6, 7, 8, 9}.data(), 9, &error));
+  check(jp2cuda_buffer_write(to.get(), 0, Data(8).data(), 8, &error));
+  constexpr std::size_t kSize = sizeof(jp2cuda_row_copy);
+  const jp2cuda_row_copy square{kSize, 2, 4, 4, 3, 2, 2};
+  for (const jp2cuda_row_copy& wrong : {jp2cuda_row_copy{kSize, 3, 4, 0, 3, 2, 2},
+                                        {kSize, 0, 4, 5, 3, 2, 2},
+                                        {kSize, 0, 1, 0, 3, 2, 2},
+                                        {kSize, 0, SIZE_MAX, 0, 3, 2, 2}}) {
+    const jp2cuda_row_copy copies[] = {square, wrong};
+    EXPECT_TRUE(fails(jp2cuda_buffer_copy_rows(to.get(), from.get(), copies, 2, &error), JP2CUDA_BAD_REQUEST,
+                      "the buffer has"));
+    EXPECT_EQ(error.index, 1U);
+  }
+  EXPECT_EQ(read(to, 8), Data(8));
+  const jp2cuda_row_copy copies[] = {square, {kSize, 0, 4, 0, 3, 1, 2}};
+  check(jp2cuda_buffer_copy_rows(to.get(), from.get(), copies, 2, &error));
+  EXPECT_EQ(read(to, 8), (Data{1, 0, 5, 6, 4, 0, 8, 9}));
+}
+
 ON_KERNEL_BACKENDS(CBuffers);
 
 }  // namespace

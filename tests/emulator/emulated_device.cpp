@@ -78,6 +78,13 @@ class Executor {
   std::thread thread_{[this] { serve(); }};
 };
 
+void copy_plane(const PlaneCopy& copy) {
+  for (std::size_t y = 0; y < copy.size.rows; ++y) {
+    std::memcpy(static_cast<u8*>(copy.to.data) + y * copy.to.pitch,
+                static_cast<u8*>(copy.from.data) + y * copy.from.pitch, copy.size.row_bytes);
+  }
+}
+
 class EmulatedStream final : public Stream {
  public:
   explicit EmulatedStream(std::shared_ptr<Executor> executor) : executor_(std::move(executor)) {}
@@ -88,12 +95,7 @@ class EmulatedStream final : public Stream {
   }
 
   void download(const Plane& pinned, const Plane& device, const PlaneSize& size) override {
-    executor_->push(queue_, [=] {
-      for (std::size_t y = 0; y < size.rows; ++y) {
-        std::memcpy(static_cast<u8*>(pinned.data) + y * pinned.pitch,
-                    static_cast<u8*>(device.data) + y * device.pitch, size.row_bytes);
-      }
-    });
+    executor_->push(queue_, [=] { copy_plane({pinned, device, size}); });
   }
 
   void launch(const kernels::Launch& launch) override {
@@ -159,6 +161,7 @@ class EmulatedDevice final : public Device {
   }
 
   void copy(void* to, Bytes from) override { std::memcpy(to, from.data(), from.size()); }
+  void copy_planes(std::span<const PlaneCopy> copies) override { std::ranges::for_each(copies, copy_plane); }
 
   std::unique_ptr<Event> record(void* /*other_stream*/) override { return std::make_unique<Event>(); }
 

@@ -62,6 +62,7 @@ class FaultyDevice final : public Device {
   bool is_pinned(Bytes bytes) const override { return real_->is_pinned(bytes); }
   u64 device_bytes_from(const u8* address) const override { return real_->device_bytes_from(address); }
   void copy(void* to, Bytes from) override { real_->copy(to, from); }
+  void copy_planes(std::span<const PlaneCopy> copies) override { real_->copy_planes(copies); }
   std::unique_ptr<Event> record(void* other_stream) override { return real_->record(other_stream); }
 
   std::unique_ptr<Stream> create_stream() override {

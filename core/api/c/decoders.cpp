@@ -45,6 +45,15 @@ u8* part_of(const jp2cuda_buffer* buffer, std::size_t offset, std::size_t size) 
   return buffer->memory.get() + offset;
 }
 
+Plane rows_of(const jp2cuda_buffer* buffer, std::size_t offset, std::size_t stride, const PlaneSize& size) {
+  if (stride < size.row_bytes || size.rows - 1 > buffer->size / stride) {
+    fail(Code::bad_request, "the buffer has no ", size.rows, " rows of ", size.row_bytes, " bytes that are ",
+         stride, " apart");
+  }
+  part_of(buffer, offset, size.row_bytes);
+  return {part_of(buffer, offset, (size.rows - 1) * stride + size.row_bytes), stride};
+}
+
 void copy(const jp2cuda_buffer& buffer, u8* to, Bytes from) {
   if (buffer.device) return buffer.device->copy(to, from);
   std::ranges::copy(from, to);
@@ -152,6 +161,27 @@ jp2cuda_status jp2cuda_buffer_write(jp2cuda_buffer* buffer, size_t offset, const
   return call(error, [&] {
     u8* const to = part_of(buffer, offset, size);
     if (size > 0) copy(*buffer, to, {&required(static_cast<const u8*>(from), "the bytes to copy"), size});
+  });
+}
+
+jp2cuda_status jp2cuda_buffer_copy_rows(jp2cuda_buffer* to, const jp2cuda_buffer* from,
+                                        const jp2cuda_row_copy* copies, size_t count, jp2cuda_error* error) {
+  return call(error, [&] {
+    const std::shared_ptr<Device>& device = required(to, "the buffer").device;
+    if (!device || device != required(from, "the buffer").device || to == from) {
+      fail(Code::bad_request, "rows are copied between two buffers in the device memory of one decoder");
+    }
+    std::vector<PlaneCopy> planes;
+    for (std::size_t i = 0; i < count; ++i) {
+      with_index(i, [&] {
+        const jp2cuda_row_copy own = given_at(copies, i, "the copy");
+        const PlaneSize size{own.row_size, own.rows};
+        if (size.row_bytes == 0 || size.rows == 0) return;
+        planes.push_back({rows_of(to, own.to_offset, own.to_stride, size),
+                          rows_of(from, own.from_offset, own.from_stride, size), size});
+      });
+    }
+    if (!planes.empty()) device->copy_planes(planes);
   });
 }
 

@@ -43,6 +43,28 @@ void check_index(u32 index, std::size_t count, const char* what) {
   if (index >= count) fail(Code::bad_request, "there is no ", what, " ", index, ": the image has ", count);
 }
 
+jp2cuda_channel channel_of(const Channel& format) {
+  return {.depth = format.depth,
+          .is_signed = format.is_signed,
+          .step_x = format.step_x,
+          .step_y = format.step_y,
+          .role = jp2cuda_role(format.role)};
+}
+
+jp2cuda_channel channel_of(const Image& image, u32 index) {
+  const auto& [component, column] = image.source().channels[index];
+  jp2cuda_channel channel = channel_of(image.header().channels[index]);
+  channel.is_half_float = image.is_half_float(index);
+  channel.component = component;
+  if (column) {
+    const std::vector<i32>& entries = image.source().container.palette[*column].entries;
+    channel.palette_column = *column;
+    channel.palette = entries.data();
+    channel.palette_entries = entries.size();
+  }
+  return channel;
+}
+
 }  // namespace
 
 jp2cuda_status jp2cuda_image_open(const jp2cuda_source* source, jp2cuda_image** image, jp2cuda_error* error) {
@@ -113,14 +135,7 @@ jp2cuda_status jp2cuda_image_channel(const jp2cuda_image* image, uint32_t index,
   return call(error, [&] {
     const Image& opened = required(image, "the image").image;
     check_index(index, opened.header().channels.size(), "channel");
-    const Channel& own = opened.header().channels[index];
-    give(channel, "the channel",
-         {.depth = own.depth,
-          .is_signed = own.is_signed,
-          .is_half_float = opened.is_half_float(index),
-          .step_x = own.step_x,
-          .step_y = own.step_y,
-          .role = jp2cuda_role(own.role)});
+    give(channel, "the channel", channel_of(opened, index));
   });
 }
 
@@ -147,6 +162,24 @@ jp2cuda_status jp2cuda_image_shape(const jp2cuda_image* image, const jp2cuda_sel
                                    jp2cuda_shape* shape, jp2cuda_error* error) {
   return call(error, [&] {
     give(shape, "the shape", ArrayChoice(required(image, "the image").image, selection).shape);
+  });
+}
+
+jp2cuda_status jp2cuda_image_bands(const jp2cuda_image* image, const jp2cuda_selection* selection,
+                                   jp2cuda_channel* bands, size_t count, jp2cuda_error* error) {
+  return call(error, [&] {
+    const Image& opened = required(image, "the image").image;
+    const ArrayLayout layout = ArrayChoice(opened, selection).plan.layout;
+    if (count > layout.bands.size()) {
+      fail(Code::bad_request, "the array has ", layout.bands.size(), " bands, and not ", count);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const ArrayLayout::Band band = layout.bands[i];
+      const std::size_t offset = i * required(bands, "the bands").struct_size;
+      give(reinterpret_cast<jp2cuda_channel*>(reinterpret_cast<u8*>(bands) + offset), "the band",
+           band.of == ArrayLayout::Band::Of::file ? channel_of(opened, band.index)
+                                                  : channel_of(band_format(opened, layout, band)));
+    }
   });
 }
 

@@ -157,6 +157,13 @@ typedef struct jp2cuda_channel {
   int32_t is_half_float;
   uint32_t step_x, step_y; /* pixels from one sample to the next */
   jp2cuda_role role;
+
+  /* The codestream's component that its samples come from. If there is a `palette`, those are indices into
+   * it, and it is column `palette_column` of the file's. */
+  uint32_t component;
+  uint32_t palette_column;
+  const int32_t* palette;
+  size_t palette_entries;
 } jp2cuda_channel;
 
 /* A box of metadata: the XML boxes come first, and then the UUID boxes. */
@@ -244,6 +251,10 @@ typedef struct jp2cuda_shape {
 /* A NULL selection is the default one. */
 jp2cuda_status jp2cuda_image_shape(const jp2cuda_image* image, const jp2cuda_selection* selection,
                                    jp2cuda_shape* shape, jp2cuda_error* error);
+
+/* The first `count` channels of that array. A converted colour has only a depth and a role of its own. */
+jp2cuda_status jp2cuda_image_bands(const jp2cuda_image* image, const jp2cuda_selection* selection,
+                                   jp2cuda_channel* bands, size_t count, jp2cuda_error* error);
 
 typedef struct jp2cuda_limits {
   size_t struct_size;
@@ -349,6 +360,19 @@ jp2cuda_status jp2cuda_buffer_read(const jp2cuda_buffer* buffer, size_t offset, 
 /* The same, into the buffer. */
 jp2cuda_status jp2cuda_buffer_write(jp2cuda_buffer* buffer, size_t offset, const void* from, size_t size,
                                     jp2cuda_error* error);
+
+/* All but `rows` are in bytes. Neither stride is less than `row_size`. */
+typedef struct jp2cuda_row_copy {
+  size_t struct_size;
+  size_t to_offset, to_stride;
+  size_t from_offset, from_stride;
+  size_t row_size, rows;
+} jp2cuda_row_copy;
+
+/* Copies rectangles from one buffer to another, and waits for that. Both are device memory of one decoder. It
+ * follows the work that is queued on the default stream. If a copy is wrong, none is made. */
+jp2cuda_status jp2cuda_buffer_copy_rows(jp2cuda_buffer* to, const jp2cuda_buffer* from,
+                                        const jp2cuda_row_copy* copies, size_t count, jp2cuda_error* error);
 
 /* Every job that writes it must have finished. Device memory may still be in use by work that is queued on
  * any stream: it is not reused until that has ended. A graph is queued when it is launched, and not while it
