@@ -49,13 +49,10 @@ def _current_gpu() -> int:
 
 
 def _backend_named(backend: str) -> str:
-    name, origin = backend, "backend"
-    if backend == "auto":
-        name, origin = os.environ.get("JP2CUDA_BACKEND") or "auto", "JP2CUDA_BACKEND"
-    known = str(name).strip().lower()
-    if known not in BACKENDS:
-        raise RequestError(f"{origin} must be 'auto', 'cuda' or 'cpu', not {name!r}")
-    return known
+    """For "auto", what the environment makes of it now."""
+    if (name := str(backend).strip().lower()) not in BACKENDS:
+        raise RequestError(f"backend must be 'auto', 'cuda' or 'cpu', not {backend!r}")
+    return _native.resolve_backend(name)
 
 
 def _create(backend: str, gpu: int) -> _native.Decoder:

@@ -12,7 +12,7 @@ from . import _native
 from ._arguments import whole_number
 from ._dicom_frames import PixelData
 from ._errors import DamageWarning, Error, FileWarning, NotFoundError, RequestError, with_advice
-from ._positions import position_of
+from ._readers import reader_of
 
 TRANSFER_SYNTAXES = [f"1.2.840.10008.1.2.4.{number}" for number in (90, 91, 201, 202, 203)]
 PIXEL_DATA_TAG, ELEMENT_HEADER_BYTES = b"\xe0\x7f\x10\x00", 12
@@ -71,15 +71,14 @@ def load(source: Any, frames: Any, salvage: bool) -> Loaded:
                 raise Error("the dataset has no Pixel Data")
             if not hasattr(value := source.PixelData, "read"):
                 return _load_frames(source, pixels, io.BytesIO(value), frames, salvage)
-            with position_of(value).borrowed(value):
-                return _load_frames(source, pixels, value, frames, salvage)
+            with reader_of(value).as_file() as file:
+                return _load_frames(source, pixels, file, frames, salvage)
         if isinstance(source, str | os.PathLike):
-            with open(source, "rb") as file:
+            with open(source, "rb", buffering=0) as file:
                 return _load_file(pydicom, file, frames, salvage)
         if not hasattr(source, "read"):
             raise RequestError(f"DICOM comes from a dataset, a path or a file object, not from {type(source).__name__}")
-        with position_of(source).borrowed(source):
-            return _load_file(pydicom, source, frames, salvage)
+        return _load_file(pydicom, source, frames, salvage)
     except (Error, MemoryError, Warning):
         raise
     except FileNotFoundError as error:
@@ -88,12 +87,13 @@ def load(source: Any, frames: Any, salvage: bool) -> Loaded:
         raise Error(f"the DICOM dataset cannot be read: {error!r}") from error
 
 
-def _load_file(pydicom: Any, file: Any, frames: Any, salvage: bool) -> Loaded:
-    dataset = pydicom.dcmread(file, stop_before_pixels=True)
-    pixels = _describe(dataset)
-    if not file.read(ELEMENT_HEADER_BYTES).startswith(PIXEL_DATA_TAG):
-        raise Error("the dataset has no Pixel Data")
-    return _load_frames(dataset, pixels, file, frames, salvage)
+def _load_file(pydicom: Any, source: Any, frames: Any, salvage: bool) -> Loaded:
+    with reader_of(source).as_file() as file:
+        dataset = pydicom.dcmread(file, stop_before_pixels=True)
+        pixels = _describe(dataset)
+        if not file.read(ELEMENT_HEADER_BYTES).startswith(PIXEL_DATA_TAG):
+            raise Error("the dataset has no Pixel Data")
+        return _load_frames(dataset, pixels, file, frames, salvage)
 
 
 def _describe(dataset: Any) -> Pixels:

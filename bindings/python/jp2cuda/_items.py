@@ -8,13 +8,12 @@ from . import _native
 from ._arguments import Region, region_of
 from ._errors import Error, RequestError
 from ._jobs import Jobs
-from ._readers import Reader
+from ._readers import MAX_COPIED_BYTES, CopyReader, Reader
 from ._sources import Opened, Source, name_of, source_of
 
 Item: TypeAlias = Source | tuple[Source, Sequence[int]]
 
 READY_TYPES = frozenset((bytes, str))
-MAX_COPIED_BYTES = 16 << 20  # a file object that is longer may hold much besides its picture
 
 
 def many(items: Iterable[Item]) -> Iterable[Item]:
@@ -39,32 +38,48 @@ class Items:
         self.share_positions = False  # whether a file that does is still to be read
         self._first, self._reads_everything = first, selection.reads_everything
         self._names: dict[int, str] = {}  # of the files that were copied
-        if isinstance(items, list | tuple) and READY_TYPES.issuperset(map(type, items)):
+        if isinstance(items, list | tuple) and (types := set(map(type, items))) <= READY_TYPES:
+            self.in_memory = str not in types
             self.sources, self.regions = list(items), [] if region is None else [region] * len(items)
             return
-        for item in items:
-            self.sources.append(item)
-            self.regions.append(region)
-            if type(item) not in READY_TYPES:
-                try:
-                    self._convert_last(item)
-                except Error as error:
-                    Jobs(self.label).blame(len(self.sources) - 1, error)
-                    raise
+        if isinstance(items, list | tuple):  # a compressed archive is inflated once, whatever the order
+            self.sources, self.regions = list(items), [region] * len(items)
+            for number in sorted(range(len(items)), key=list(map(_offset_in_tar, items)).__getitem__):
+                self._convert(number)
+        else:
+            for number, item in enumerate(items):
+                self.sources.append(item)
+                self.regions.append(region)
+                self._convert(number)
+        self.in_memory = not any(
+            issubclass(kind, str | Reader | _native.Image) for kind in set(map(type, self.sources))
+        )
 
     def label(self, number: int) -> tuple[int, str]:
         index, name = self._first + number, self._names.get(number) or name_of(self.sources[number])
         return index, f"item {index}" + (f" ({name})" if name else "")
 
-    def _convert_last(self, item: Any) -> None:
-        if isinstance(item, tuple | list) and len(item) == 2:
-            item, self.regions[-1] = item[0], region_of(item[1])
-        source = self.sources[-1] = source_of(item)
-        reader = item._source if isinstance(item, Opened) else source
-        if not (isinstance(reader, Reader) and reader.shares_position):
+    def _convert(self, number: int) -> None:
+        if type(item := self.sources[number]) in READY_TYPES:
             return
-        if reader is source and self._reads_everything and not self.regions[-1] and reader.size <= MAX_COPIED_BYTES:
-            self._names[len(self.sources) - 1] = name_of(reader)
-            self.sources[-1] = reader.read_all()
-        else:
-            self.share_positions = True
+        try:
+            if isinstance(item, tuple | list) and len(item) == 2:
+                item, self.regions[number] = item[0], region_of(item[1])
+            source = self.sources[number] = source_of(item)
+            reader = item._source if isinstance(item, Opened) else source
+            if isinstance(source, CopyReader):
+                self._names[number], self.sources[number] = name_of(source), source.data
+            elif isinstance(reader, Reader) and reader.shares_position:
+                is_whole = reader is source and self._reads_everything and not self.regions[number]
+                if is_whole and reader.size <= MAX_COPIED_BYTES:
+                    self._names[number], self.sources[number] = name_of(reader), reader.read_all()
+                else:
+                    self.share_positions = True
+        except Error as error:
+            Jobs(self.label).blame(number, error)
+            raise
+
+
+def _offset_in_tar(item: Any) -> int:
+    file = item[0] if isinstance(item, tuple | list) and item else item
+    return file.raw.offset if type(file).__name__ == "ExFileObject" and not file.closed else 0

@@ -1,5 +1,6 @@
 """The work of one call, in the library."""
 
+import functools
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from . import _native
 from ._arguments import Region
 from ._decoders import pixel_limit
 from ._errors import SALVAGE, DamageWarning, Error, FileWarning, warn, with_advice
+from ._readers import abandon_readers
+from ._tasks import interruptibly
 
 # Items are opened and submitted this many at a time, so that the first are decoded while the rest are opened.
 CHUNK = 512
@@ -20,6 +23,20 @@ Label: TypeAlias = Callable[[int], tuple[int | None, str]]
 Place: TypeAlias = tuple[int, int, int, int]  # the offset, and the strides of row, column and channel
 
 
+def open_many(
+    sources: list[Any],
+    ranges: Sequence[tuple[int, int]] = (),
+    picture: int | None = None,
+    decoder: _native.Decoder | None = None,
+) -> tuple[list[_native.Image], list[tuple[int, str]]]:
+    try:
+        return interruptibly(functools.partial(_native.open_many, sources, ranges, picture, decoder), sources)
+    except BaseException as error:
+        if not isinstance(error, Error):
+            abandon_readers(sources)
+        raise
+
+
 class Jobs:
     """Leaving the `with` block cancels what is left, and waits until nothing more can be written.
 
@@ -29,6 +46,7 @@ class Jobs:
     def __init__(self, label: Label, salvage: bool = False, way_to_salvage: str = SALVAGE) -> None:
         self._label, self._salvage, self._way_to_salvage = label, bool(salvage), way_to_salvage
         self._running: deque[tuple[int, _native.Job]] = deque()
+        self._held: list[tuple[str, type[Warning]]] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -46,9 +64,9 @@ class Jobs:
     ) -> list[_native.Image]:
         """If there is a decoder, its threads help."""
         with self.naming_failures(first):
-            images, notes = _native.open_many(sources, ranges, picture, decoder)
+            images, notes = open_many(sources, ranges, picture, decoder)
         for index, text in notes:
-            warn(self._named(first + index, text), FileWarning)
+            self._warn(self._named(first + index, text), FileWarning)
         return images
 
     def open_parts(
@@ -86,7 +104,8 @@ class Jobs:
     ) -> None:
         """Before memory is taken: refuses too many pixels, and missing tiles."""
         with self.naming_failures(first):
-            _native.check_images(images, selection, regions, pixel_limit(), self._salvage)
+            limits = pixel_limit(), self._salvage
+            interruptibly(functools.partial(_native.check_images, images, selection, regions, *limits), images)
 
     def shapes(
         self, first: int, images: list[_native.Image], selection: _native.Selection, regions: Sequence[Region | None]
@@ -119,6 +138,14 @@ class Jobs:
         while self._running:
             self._running.popleft()[1].close()
 
+    def hold_warnings(self) -> None:
+        self._held = []
+
+    def release_warnings(self) -> None:
+        held, self._held = self._held, None
+        for text, category in held or ():
+            warn(text, category)
+
     def blame(self, number: int, error: Error) -> Error:
         error.index = self._label(number)[0]
         error.args = (self._named(number, error.args[0]),)
@@ -141,7 +168,13 @@ class Jobs:
             notes = job.wait(self._salvage)
         self._running.popleft()[1].close()
         for index, text, damaged in notes:
-            warn(self._named(first + index, text), DamageWarning if damaged else FileWarning)
+            self._warn(self._named(first + index, text), DamageWarning if damaged else FileWarning)
+
+    def _warn(self, text: str, category: type[Warning]) -> None:
+        if (held := self._held) is None:
+            warn(text, category)
+        else:
+            held.append((text, category))
 
     def _named(self, number: int, text: str) -> str:
         name = self._label(number)[1]

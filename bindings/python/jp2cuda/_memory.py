@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -26,10 +26,13 @@ MEMORY_KINDS = {
     DL_CUDA_MANAGED: _native.MEMORY_DEVICE,
 }
 
+# The offset and the row stride to copy to, those to copy from, the bytes of a row, and the rows.
+RowCopy: TypeAlias = tuple[int, int, int, int, int, int]
+
 
 @dataclass(frozen=True)
 class Memory:
-    owner: object
+    owner: Any
     address: int
     size: int
     kind: int
@@ -75,6 +78,16 @@ def allocate(
         for shape, offset in zip(shapes, offsets, strict=True)
     ]
     return Memory(buffer, buffer.address, size, _native.MEMORY_DEVICE, dtype), offsets, arrays
+
+
+def copy_rows(to: Memory, source: Memory, copies: Sequence[RowCopy]) -> None:
+    """Between two allocations of one kind."""
+    if to.kind == _native.MEMORY_DEVICE:
+        to.owner.copy_rows(source.owner, copies)
+        return
+    for offset, stride, source_offset, source_stride, row_size, rows in copies:
+        into: Any = np.ndarray((rows, row_size), np.uint8, to.owner, offset, (stride, 1))
+        into[:] = np.ndarray((rows, row_size), np.uint8, source.owner, source_offset, (source_stride, 1))
 
 
 def on_gpu_of(array: Any, gpu: int) -> AbstractContextManager[Any]:

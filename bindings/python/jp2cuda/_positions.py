@@ -31,18 +31,22 @@ def class_name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}"
 
 
-def unwrapped(file: Any) -> Any:
-    """The innermost file that a known class leads to."""
+def is_a(file: Any, *classes: str) -> bool:
+    return any(class_name(kind) in classes for kind in type(file).__mro__)
+
+
+def wrapped_files(file: Any) -> Iterator[Any]:
+    """The file, and each that a known class leads to from there."""
+    yield file
     while attribute := WRAPPERS.get(class_name(type(file))):
-        file = getattr(file, attribute, None)
-    return file
+        yield (file := getattr(file, attribute, None))
 
 
 def has_own_position(file: Any) -> bool:
     """Whether it is known that no other object moves it. fsspec's FTP files share a connection."""
     if isinstance(file, io.BytesIO):
         return type(file).seek is io.BytesIO.seek
-    return FSSPEC_FILE in map(class_name, type(file).__mro__) and not hasattr(file.fs, "ftp")
+    return is_a(file, FSSPEC_FILE) and not hasattr(file.fs, "ftp")
 
 
 class Position:
@@ -70,7 +74,7 @@ _positions: weakref.WeakValueDictionary[Hashable, Position] = weakref.WeakValueD
 
 
 def position_of(file: Any) -> Position:
-    inner = unwrapped(file)
+    *_, inner = wrapped_files(file)
     key: Hashable = None
     if type(inner) is io.FileIO:
         facts = os.fstat(inner.fileno())

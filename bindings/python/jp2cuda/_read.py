@@ -1,19 +1,17 @@
 """Whole pictures: one, a batch, or one batch after another."""
 
-import itertools
-from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy.typing as npt
 
-from . import _native
-from ._arguments import Color, Region, region_of, selection_of, whole_number
+from ._arguments import Color, region_of, selection_of, whole_number
+from ._batches import read_ahead
 from ._device_array import DeviceArray
 from ._items import Item, Items, many
 from ._jobs import Jobs
 from ._sources import Source, name_of, source_of
-from ._stack import Output, read_stack, start_stack
+from ._stack import Output, read_stack
 
 
 class ReadOptions(TypedDict, total=False):
@@ -134,56 +132,13 @@ def batches(
     color: Color = None,
     salvage: bool = False,
 ) -> Generator[Any, None, None]:
-    """Yields what imread_batch gives for each `size` items, and decodes the next `ahead` batches meanwhile.
+    """Yields what imread_batch gives for each `size` items, and meanwhile reads and decodes the next `ahead` batches.
 
-    Each batch is a new array. The last may be smaller, unless `drop_last` is set. A failure is raised when its batch is
-    due, and its index counts from the first of all the items.
+    Each batch is a new array. The last may be smaller, unless `drop_last` is set. Failures and warnings come when their
+    batch is due, and an index counts from the first of all the items.
     """
     size, ahead = whole_number("size", size, 1), whole_number("ahead", ahead)
     selection = selection_of(reduce, layers, bands, color)
     common = None if region is None else region_of(region)
     output = Output(device, backend, layout=layout, dtype=dtype, mean=mean, std=std, stream=stream)
-    return _batches(many(items), size, ahead, size if drop_last else 1, common, selection, output, salvage)
-
-
-def _batches(
-    items: Iterable[Item],
-    size: int,
-    ahead: int,
-    min_size: int,
-    region: Region | None,
-    selection: _native.Selection,
-    output: Output,
-    salvage: bool,
-) -> Generator[Any, None, None]:
-    started: deque[tuple[Jobs, Any]] = deque()
-    failure = None
-    listed, rest = isinstance(items, list | tuple), iter(items)
-    try:
-        for first in itertools.count(0, size):
-            try:
-                taken = itertools.islice(rest, size)
-                batch = Items(list(taken) if listed else taken, region, selection, first)
-                if len(batch.sources) < min_size:
-                    break
-                jobs = Jobs(batch.label, salvage)
-                if batch.share_positions:  # so they must not be read while the caller's code runs
-                    array = read_stack(jobs, batch.sources, batch.regions, selection, output)
-                else:  # as one job, since a second would wait here for room
-                    array = start_stack(jobs, batch.sources, batch.regions, selection, output, chunk=size)
-                started.append((jobs, array))
-            except Exception as error:
-                failure = error
-                break
-            if len(started) > ahead:
-                started[0][0].finish()
-                yield started.popleft()[1]
-        while started:
-            started[0][0].finish()
-            yield started.popleft()[1]
-        if failure:
-            raise failure
-    finally:
-        failure = None  # its traceback leads back here
-        for jobs, _ in started:
-            jobs.close()
+    return read_ahead(many(items), size, ahead, size if drop_last else 1, common, selection, output, salvage)

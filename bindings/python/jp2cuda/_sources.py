@@ -54,7 +54,9 @@ def source_of(source: Any, request_cost: int = 0) -> Any:
         whole = memoryview(source.getvalue())
         return whole[source.tell() :] or whole
     with file_failures():
-        return reader_of(source, request_cost) if is_seekable(source) else bytes(source.read())
+        if not is_seekable(source):
+            return bytes(source.read())
+    return reader_of(source, request_cost)
 
 
 def name_of(source: Any) -> str:

@@ -1,37 +1,23 @@
 """TIFF files whose tiles are JPEG 2000, such as Aperio's slides."""
 
-import dataclasses
 import functools
-import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy.typing as npt
 
 from . import _native
 from ._arguments import Color, Region, region_of, whole_number
 from ._decoders import decoder_for, gpu_of, pixel_limit
-from ._errors import DamageWarning, Error, FileWarning, NotFoundError, RequestError, warn, with_advice
+from ._errors import Error, FileWarning, NotFoundError, RequestError, warn
 from ._image import picture_shape
-from ._jobs import CHUNK, Jobs, Place
 from ._lazy_array import LazyArray
-from ._memory import allocate
-from ._readers import Reader, file_failures, is_seekable, reader_of, version_of
+from ._readers import Reader, is_seekable, reader_of, version_of
 from ._sources import Readable
 from ._tiff_colors import ColorSpace
 from ._tiff_level import Level
-
-
-class Overlap(NamedTuple):
-    """What one tile gives to one window."""
-
-    window: int
-    tile: int
-    region: Region  # of the tile
-    x: int  # in the window
-    y: int
-    channel: int
+from ._tiff_windows import Windows
 
 
 class TiffImage(LazyArray):
@@ -61,14 +47,12 @@ class TiffImage(LazyArray):
         if isinstance(source, str | os.PathLike):
             self._source = os.path.join(os.getcwd(), os.fsdecode(source))
         elif is_seekable(source):
-            with file_failures():
-                self._source = reader_of(source)
+            self._source = reader_of(source)
         else:
             raise RequestError("a TIFF comes from a path or a seekable file object")
 
         own = self._level = Level(self._source, series, level, color, color_space)
-        self._channels = own.planes * own.tile_channels
-        self.shape, self.dtype = picture_shape(own.height, own.width, self._channels), own.dtype
+        self.shape, self.dtype = picture_shape(own.height, own.width, own.planes * own.tile_channels), own.dtype
         self.tile_shape, self.level_shapes, self.icc_profile = own.tile_shape, own.level_shapes, own.icc_profile
         if own.guess and color != "raw":
             advice = 'If the colours are wrong, open it with color="raw"; color_space="ycbcr" confirms the guess'
@@ -93,7 +77,7 @@ class TiffImage(LazyArray):
         self, windows: Iterable[Sequence[int]], device: object = "cpu", *, salvage: bool | None = None
     ) -> list[Any]:
         """Decodes many regions together, and gives an array for each. The arrays share one allocation."""
-        source, level = self._open_source(), self._level
+        source = self._open_source()
         salvage = self._salvage if salvage is None else salvage
         regions = [self._clipped(number, region_of(window)) for number, window in enumerate(windows)]
         if not regions:
@@ -101,29 +85,7 @@ class TiffImage(LazyArray):
         gpu = gpu_of(device)
         decoder = decoder_for(self._backend, gpu)
         self._check_unchanged(source)
-        needed = [overlap for number, region in enumerate(regions) for overlap in self._overlaps(number, region)]
-        present = self._present(needed, salvage)
-        shapes = [picture_shape(height, width, self._channels) for _, _, width, height in regions]
-        zeroed = salvage or len(present) < len(needed)
-        memory, offsets, arrays = allocate(decoder, gpu, shapes, self.dtype, zeroed)
-        destination = dataclasses.replace(memory, dtype=level.coded_dtype).destination()
-
-        with Jobs(lambda number: (present[number].window, f"tile {present[number].tile}"), salvage) as jobs:
-            for first in range(0, len(present), CHUNK):
-                chunk = present[first : first + CHUNK]
-                ranges = [level.range_of(overlap.tile) for overlap in chunk]
-                images, kept = jobs.open_parts(first, [source] * len(chunk), ranges)
-                chunk = [chunk[place] for place in kept]
-                present[first : first + len(chunk)] = chunk  # for the labels
-                parts = [overlap.region for overlap in chunk]
-                _native.state_colors(images, *level.colors)
-                for index, shape in enumerate(jobs.shapes(first, images, level.selection, parts)):
-                    if shape[:3] != (parts[index][3], parts[index][2], level.tile_channels):
-                        raise jobs.blame(first + index, Error("its size or its channels are not what the TIFF says"))
-                places = [self._place(overlap, offsets[overlap.window], regions[overlap.window]) for overlap in chunk]
-                if images:
-                    jobs.submit(first, decoder, images, level.selection, parts, destination, places)
-            jobs.finish()
+        arrays = Windows(source, self._level, salvage, decoder).read(regions, gpu)
         self._check_unchanged(source)
         return arrays
 
@@ -138,20 +100,6 @@ class TiffImage(LazyArray):
         if version != self._level.version:
             raise Error(f"{source!r} has changed since it was opened", "read_failed")
 
-    def _present(self, overlaps: list[Overlap], salvage: bool) -> list[Overlap]:
-        """Those whose tiles the file has. It may leave tiles out, but one that lies past its end is damage."""
-        ranges, end = self._level.ranges, self._level.file_size
-        listed = [overlap for overlap in overlaps if all(ranges[overlap.tile])]
-        present = [overlap for overlap in listed if ranges[overlap.tile][0] < end]
-        if len(present) < len(listed):
-            lost = next(overlap for overlap in listed if ranges[overlap.tile][0] >= end)
-            error = Error(f"tile {lost.tile}: it is missing, since the file ends at byte {end}", "damaged")
-            error.index = lost.window
-            if not salvage:
-                raise with_advice(error)
-            warn(str(error), DamageWarning)
-        return present
-
     def _clipped(self, number: int, region: Region) -> Region:
         (x, y, width, height), (full_height, full_width) = region, self.shape[:2]
         if x >= full_width or y >= full_height:
@@ -161,21 +109,6 @@ class TiffImage(LazyArray):
         width, height = min(width, full_width - x), min(height, full_height - y)
         _native.check_size(width, height, pixel_limit(), host_bytes=0)
         return x, y, width, height
-
-    def _overlaps(self, window: int, region: Region) -> Iterator[Overlap]:
-        x, y, width, height = region
-        level = self._level
-        planes = range(level.planes)
-        rows, columns = _cut(y, height, self.tile_shape[0]), _cut(x, width, self.tile_shape[1])
-        for plane, (row, top, tall, at_y), (column, left, wide, at_x) in itertools.product(planes, rows, columns):
-            tile = (plane * level.down + row) * level.across + column
-            yield Overlap(window, tile, (left, top, wide, tall), at_x, at_y, plane * level.tile_channels)
-
-    def _place(self, overlap: Overlap, offset: int, window: Region) -> Place:
-        sample = self.dtype.itemsize
-        pixel = self._channels * sample
-        row = window[2] * pixel
-        return offset + overlap.y * row + overlap.x * pixel + overlap.channel * sample, row, pixel, sample
 
     def __reduce__(self) -> tuple[Any, ...]:
         source = self._open_source()
@@ -195,13 +128,6 @@ class TiffImage(LazyArray):
     def _read_region(self, region: Region) -> npt.NDArray[Any]:
         window: npt.NDArray[Any] = self.read(region)
         return window
-
-
-def _cut(start: int, length: int, step: int) -> Iterator[tuple[int, int, int, int]]:
-    """For each tile along a span: its number, the start and length within it, and where that lies in the span."""
-    for tile in range(start // step, (start + length - 1) // step + 1):
-        low, high = max(start, tile * step), min(start + length, (tile + 1) * step)
-        yield tile, low - tile * step, high - low, low - start
 
 
 def open_tiff(

@@ -10,8 +10,7 @@ import numpy as np
 from . import _native
 from ._arguments import SAMPLE_TYPES, Color, sample_type_of, selection_of
 from ._errors import Error, NotFoundError, RequestError
-from ._jobs import BROKEN_HEADERS
-from ._positions import position_of
+from ._jobs import BROKEN_HEADERS, open_many
 from ._readers import Reader, version_of
 from ._sources import name_of
 from ._tiff_colors import APERIO_RGB, APERIO_YCBCR, BLACK_IS_ZERO, LOSSY, PLAIN, RGB, YCBCR, ColorSpace, Tags
@@ -42,11 +41,8 @@ class Level:
             if isinstance(source, str):
                 with tifffile.TiffFile(source) as tiff:
                     return self._describe(tiff, series, number)
-            name = None if name_of(source) else "unnamed"  # tifffile fails on one that is not text
-            with (
-                position_of(source.file).borrowed(source.file),
-                tifffile.TiffFile(source.file, name=name, offset=source.start, size=source.size) as tiff,
-            ):
+            name = os.path.basename(source.file.name) if name_of(source) else "unnamed"
+            with source.as_file() as file, tifffile.TiffFile(file, name=name, size=source.size) as tiff:
                 return self._describe(tiff, series, number)
         except Error:
             raise
@@ -94,7 +90,7 @@ class Level:
         present = (part for part in map(self.range_of, range(len(self.ranges))) if all(part))
         for part in itertools.islice(present, MAX_TILES_TRIED):
             try:
-                return _native.open_many([source], [part], None, None)[0][0]
+                return open_many([source], [part])[0][0]
             except Error as error:
                 error.index = None
                 if error.code not in BROKEN_HEADERS:

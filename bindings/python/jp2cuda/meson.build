@@ -1,6 +1,7 @@
 package_files = files(
   '__init__.py',
   '_arguments.py',
+  '_batches.py',
   '_decoders.py',
   '_device_array.py',
   '_dicom.py',
@@ -20,9 +21,11 @@ package_files = files(
   '_readers.py',
   '_sources.py',
   '_stack.py',
+  '_tasks.py',
   '_tiff.py',
   '_tiff_colors.py',
   '_tiff_level.py',
+  '_tiff_windows.py',
   'py.typed',
 )
 

@@ -99,6 +99,21 @@ class Buffer {
         error);
   }
 
+  void copy_rows(const Buffer& from, const std::vector<std::array<size_t, 6>>& copies) {
+    std::vector<jp2cuda_row_copy> all;
+    all.reserve(copies.size());
+    for (const auto& [to_offset, to_stride, from_offset, from_stride, row_size, rows] : copies) {
+      all.push_back(
+          {sizeof(jp2cuda_row_copy), to_offset, to_stride, from_offset, from_stride, row_size, rows});
+    }
+    jp2cuda_error error;
+    check(without_gil([&] {
+            return jp2cuda_buffer_copy_rows(handle_.get(), from.handle_.get(), all.data(), all.size(),
+                                            &error);
+          }),
+          error);
+  }
+
  private:
   Owned<jp2cuda_buffer, jp2cuda_buffer_release> handle_;
 };
@@ -108,6 +123,13 @@ jp2cuda_backend backend_named(std::string_view name) {
     if (name == known) return backend;
   }
   throw nb::value_error("there is no such backend");
+}
+
+const char* resolved_backend(std::string_view name) {
+  jp2cuda_backend resolved = JP2CUDA_BACKEND_AUTO;
+  jp2cuda_error error;
+  check(jp2cuda_backend_resolve(backend_named(name), &resolved, &error), error);
+  return jp2cuda_backend_name(resolved);
 }
 
 class Decoder {
@@ -196,7 +218,8 @@ void bind_decoders(nb::module_& module) {
   nb::class_<Buffer>(module, "Buffer")
       .def_prop_ro("address", &Buffer::address)
       .def("read", &Buffer::read)
-      .def("write", &Buffer::write);
+      .def("write", &Buffer::write)
+      .def("copy_rows", &Buffer::copy_rows);
   nb::class_<Decoder>(module, "Decoder")
       .def(nb::init<std::string_view, int32_t, uint32_t, uint64_t>())
       .def_prop_ro("backend", &Decoder::backend)
@@ -205,6 +228,7 @@ void bind_decoders(nb::module_& module) {
       .def("counter", &Decoder::counter)
       .def("allocate", &Decoder::allocate)
       .def("submit", &Decoder::submit);
+  module.def("resolve_backend", resolved_backend);
   module.def("current_device", jp2cuda_current_device);
 
   module.attr("MEMORY_HOST") = int(JP2CUDA_MEMORY_HOST);

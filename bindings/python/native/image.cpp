@@ -1,6 +1,7 @@
 #include "bindings/python/native/image.h"
 
 #include <jp2cuda/decoder.h>
+#include <jp2cuda/io_threads.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -101,11 +102,18 @@ void check_images(const nb::list& images, const Selection& selection, const Regi
 
 // The same limits, for an array that is not one image's.
 void check_size(uint32_t width, uint32_t height, uint64_t max_pixels, uint64_t host_bytes) {
-  const Status status = check_output_size({width, height}, host_bytes, max_pixels);
-  if (status.ok()) return;
-  jp2cuda_error error{JP2CUDA_LIMIT, 0, JP2CUDA_NO_INDEX, ""};
-  status.message.copy(error.message, sizeof error.message - 1);
-  raise(error);
+  check(check_output_size({width, height}, host_bytes, max_pixels));
+}
+
+// Of sources as open_many takes them.
+bool any_may_stall(const nb::list& sources) {
+  for (const nb::handle source : sources) {
+    if (PyObject_CheckBuffer(source.ptr()) != 0 || nb::isinstance<nb::str>(source)) continue;
+    Image* image = nullptr;
+    if (nb::try_cast(source, image) ? image->may_stall() : nb::cast<bool>(source.attr("may_stall")))
+      return true;
+  }
+  return false;
 }
 
 void state_colors(const nb::list& images, jp2cuda_color_space space, jp2cuda_matrix matrix,
@@ -152,31 +160,41 @@ Image::Image(nb::handle source) {
   } else if (PyObject_CheckBuffer(source.ptr()) != 0) {
     if (PyObject_GetBuffer(source.ptr(), &bytes_, PyBUF_SIMPLE) != 0) throw nb::python_error();
   } else {
-    reader_ = nb::borrow(source);
+    link_ = std::make_unique<ReaderLink>(nb::borrow(source), nb::cast<bool>(source.attr("may_stall")));
   }
 }
 
-// Thousands are closed at a time, so the GIL is kept unless there is a reader that may need it. During
-// shutdown a call to that would never return, and closing would wait for it.
+// Closing waits for a call of the reader that is still running. That may never return, so an I/O thread then
+// does the waiting. During shutdown no call returns.
 Image::~Image() {
-  if (reader_) {
-    if (Py_IsInitialized() != 0) LetGo<jp2cuda_image_close>()(handle_);
-  } else {
-    jp2cuda_image_close(handle_);
+  if (!link_) {
+    jp2cuda_image_close(handle_);  // with the GIL, since thousands are closed at a time
+    PyBuffer_Release(&bytes_);
+    return;
   }
-  PyBuffer_Release(&bytes_);
+  link_->closing = true;
+  if (link_->calls == 0 && Py_IsInitialized() != 0) {
+    LetGo<jp2cuda_image_close>()(handle_);
+    return;
+  }
+  ReaderLink* const link = link_.release();
+  if (Py_IsInitialized() == 0) return;
+  std::ignore = run_on_io_thread([link, handle = handle_] {
+    jp2cuda_image_close(handle);
+    with_gil([&] { delete link; });
+  });
 }
 
 jp2cuda_source Image::describe_source() {
   auto source = sized<jp2cuda_source>();
   if (path_) {
     source.path = PyBytes_AsString(path_.ptr());
-  } else if (reader_) {
-    source.read_at = read_at;
-    source.user = this;
-    source.size = nb::cast<uint64_t>(reader_.attr("size"));
-    source.request_cost = nb::cast<uint64_t>(reader_.attr("request_cost"));
-    source.max_parallel_reads = nb::cast<uint32_t>(reader_.attr("max_parallel_reads"));
+  } else if (link_) {
+    source.read_at = ReaderLink::read_at;
+    source.user = link_.get();
+    source.size = nb::cast<uint64_t>(link_->reader.attr("size"));
+    source.request_cost = nb::cast<uint64_t>(link_->reader.attr("request_cost"));
+    source.max_parallel_reads = nb::cast<uint32_t>(link_->reader.attr("max_parallel_reads"));
   } else {
     source.data = bytes_.buf ? bytes_.buf : "";
     source.size = uint64_t(bytes_.len);
@@ -184,23 +202,20 @@ jp2cuda_source Image::describe_source() {
   return source;
 }
 
-// nanobind's guard for the GIL cannot be unwound, which is how Python ends a thread during shutdown.
-int64_t Image::read_at(void* user, uint64_t offset, void* into, size_t length, jp2cuda_error* error) {
-  if (Py_IsInitialized() == 0) return -1;
-  try {
-    const PyGILState_STATE state = PyGILState_Ensure();
-    const int64_t count = static_cast<Image*>(user)->read_from_file(offset, into, length, *error);
-    PyGILState_Release(state);
-    return count;
-  } catch (const abi::__forced_unwind&) {
-    sleep_until_exit();
-  }
+// It is counted before it looks at `closing`, so a call that closing does not see never reads.
+int64_t ReaderLink::read_at(void* user, uint64_t offset, void* into, size_t length, jp2cuda_error* error) {
+  ReaderLink& link = *static_cast<ReaderLink*>(user);
+  int64_t count = -1;
+  ++link.calls;
+  if (!link.closing) with_gil([&] { count = link.read_with_gil(offset, into, length, *error); });
+  --link.calls;
+  return count;
 }
 
 // The bytes are copied, since a file object could keep a view of the library's memory. The message has the
 // cause too, since of several threads that fail at once only one gets the exception.
-int64_t Image::read_from_file(uint64_t offset, void* into, size_t length, jp2cuda_error& error) {
-  PyObject* result = PyObject_CallMethod(reader_.ptr(), "read_at", "Kn",
+int64_t ReaderLink::read_with_gil(uint64_t offset, void* into, size_t length, jp2cuda_error& error) {
+  PyObject* result = PyObject_CallMethod(reader.ptr(), "read_at", "Kn",
                                          static_cast<unsigned long long>(offset), Py_ssize_t(length));
   char* bytes = nullptr;
   Py_ssize_t size = -1;
@@ -208,8 +223,8 @@ int64_t Image::read_from_file(uint64_t offset, void* into, size_t length, jp2cud
     size = std::min(size, Py_ssize_t(length));
     std::memcpy(into, bytes, size);
   } else {
-    reader_failure_ = nb::borrow(nb::python_error().value());
-    const nb::object cause = nb::steal(PyObject_ASCII(nb::object(reader_failure_).ptr()));
+    failure = nb::borrow(nb::python_error().value());
+    const nb::object cause = nb::steal(PyObject_Repr(nb::object(failure).ptr()));
     const char* text = cause ? PyUnicode_AsUTF8(cause.ptr()) : nullptr;
     PyErr_Clear();
     std::snprintf(error.message, sizeof error.message, "the file object failed: %s", text ? text : "");
@@ -268,6 +283,7 @@ void bind_images(nb::module_& module) {
   module.def("shapes", shapes);
   module.def("check_images", check_images);
   module.def("check_size", check_size, "width"_a, "height"_a, "max_pixels"_a, "host_bytes"_a);
+  module.def("may_stall", any_may_stall);
   module.def("state_colors", state_colors);
 
   module.attr("COLOR_DEFAULT") = int(JP2CUDA_COLOR_DEFAULT);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -15,6 +16,18 @@ struct StatedColors {
   jp2cuda_color_space space = JP2CUDA_SPACE_UNKNOWN;
   jp2cuda_matrix matrix = JP2CUDA_MATRIX_AUTO;
   jp2cuda_range range = JP2CUDA_RANGE_AUTO;
+};
+
+// A jp2cuda._readers.Reader, which the library calls from any thread.
+struct ReaderLink {
+  static int64_t read_at(void* user, uint64_t offset, void* into, size_t length, jp2cuda_error* error);
+  int64_t read_with_gil(uint64_t offset, void* into, size_t length, jp2cuda_error& error);
+
+  nb::object reader;
+  bool may_stall = false;
+  nb::object failure;  // what it raised last
+  std::atomic<uint32_t> calls = 0;
+  std::atomic<bool> closing = false;
 };
 
 class Image {
@@ -34,18 +47,15 @@ class Image {
   void state_colors(const StatedColors& colors) { colors_ = colors; }
 
   size_t path_size() const { return nb::len(path_); }
-  nb::object take_reader_failure() { return std::move(reader_failure_); }
+  nb::object take_reader_failure() { return link_ ? std::move(link_->failure) : nb::object(); }
+  bool may_stall() const { return link_ && link_->may_stall; }
 
  private:
-  static int64_t read_at(void* user, uint64_t offset, void* into, size_t length, jp2cuda_error* error);
-  int64_t read_from_file(uint64_t offset, void* into, size_t length, jp2cuda_error& error);
-
   jp2cuda_image* handle_ = nullptr;
   StatedColors colors_;
   nb::object path_;  // as bytes
   Py_buffer bytes_{};
-  nb::object reader_;
-  nb::object reader_failure_;
+  std::unique_ptr<ReaderLink> link_;
 };
 
 // Raises the failure of one of the images, from what its reader raised.

@@ -3,6 +3,7 @@
 
 #include <cxxabi.h>
 #include <jp2cuda/jp2cuda_c.h>
+#include <jp2cuda/status.h>
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
@@ -34,6 +35,14 @@ inline void check(jp2cuda_status status, const jp2cuda_error& error) {
   if (status != JP2CUDA_OK) raise(error);
 }
 
+// For the few calls of the C++ API.
+inline void check(const Status& status) {
+  if (status.ok()) return;
+  jp2cuda_error error{jp2cuda_status(status.code), 0, JP2CUDA_NO_INDEX, ""};
+  status.message.copy(error.message, sizeof error.message - 1);
+  raise(error);
+}
+
 // Before 3.14, Python ends a thread that asks for the GIL during shutdown by unwinding it, which aborts the
 // process at the first destructor. Such a thread must sleep instead, as it does from 3.14 on.
 [[noreturn]] inline void sleep_until_exit() {
@@ -61,6 +70,20 @@ template <class Call>
 auto without_gil(const Call& call) {
   const WithoutGil released;
   return call();
+}
+
+// For the library's threads. During shutdown the call is not made. nanobind's guard for the GIL cannot be
+// unwound, which is how Python ends a thread then.
+template <class Call>
+void with_gil(const Call& call) {
+  if (Py_IsInitialized() == 0) return;
+  try {
+    const PyGILState_STATE state = PyGILState_Ensure();
+    call();
+    PyGILState_Release(state);
+  } catch (const abi::__forced_unwind&) {
+    sleep_until_exit();
+  }
 }
 
 // Repeats `call(timeout_ms)` until it no longer says to try later, and lets Python see Ctrl-C in between.

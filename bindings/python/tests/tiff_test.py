@@ -48,6 +48,27 @@ def test_planes_and_pages_become_channels(backend, tmp_path, options):
         assert_same(jp2cuda.open_tiff(file)[9:, 5:], planes.transpose(1, 2, 0)[9:, 5:])
 
 
+def test_overlapping_windows_decode_each_tile_once(backend, tmp_path):
+    tiff = jp2cuda.open_tiff(write_slide(tmp_path / "a.svs", LEVELS, missing=[6]))
+    expected = LEVELS[0].copy()
+    expected[32:64, 32:64] = 0
+    windows = [(x, y, 40, 30) for y in range(0, 90, 14) for x in range(0, 130, 22)]
+    for device in ["cpu"] if backend == "cpu" else ["cpu", "cuda"]:
+        before = jp2cuda.counter("frames-decoded")
+        for (x, y, width, height), array in zip(windows, tiff.read_windows(windows, device), strict=True):
+            assert_same(np.asarray(array), expected[y : y + height, x : x + width])
+        assert jp2cuda.counter("frames-decoded") - before == 4 * 5 - 1
+
+
+def test_windows_that_overlap_or_lie_far_apart_share_tiles_of_several_planes(backend, tmp_path):
+    planes = noise((3, 70, 90), dtype=np.uint16)
+    options = {"tile": (32, 48), "photometric": "rgb", "planarconfig": "separate"}
+    tifffile.imwrite(tmp_path / "a.tif", planes, compression="jpeg2000", **options)
+    windows = [(0, 0, 2, 2), (44, 28, 3, 3), (50, 5, 30, 40), (60, 15, 30, 40)]
+    for (x, y, w, h), array in zip(windows, jp2cuda.open_tiff(tmp_path / "a.tif").read_windows(windows), strict=True):
+        assert_same(array, planes.transpose(1, 2, 0)[y : y + h, x : x + w])
+
+
 def test_a_tiff_is_pickled_as_its_path_and_level(cpu, tmp_path):
     with jp2cuda.open_tiff(write_slide(tmp_path / "a.svs", LEVELS), level=1) as tiff:
         copy = pickle.loads(pickle.dumps(tiff))
