@@ -3,12 +3,12 @@
 namespace jp2cuda::gdal {
 
 Band::Band(Dataset& dataset, int number) : dataset_(dataset) {
-  eDataType = dataset.picture().type();
+  eDataType = dataset.raster().type();
   nBlockXSize = dataset.block().width;
   nBlockYSize = dataset.block().height;
   // These belong to the file, and must not be saved in an .aux.xml.
   oMDMD.SetMetadataItem("COMPRESSION", "JPEG2000", "IMAGE_STRUCTURE");
-  const int depth = int(dataset.picture().bands()[number - 1].depth);
+  const int depth = int(dataset.raster().bands()[number - 1].depth);
   if (eDataType != GDT_Float32 && depth != GDALGetDataTypeSizeBits(eDataType)) {
     oMDMD.SetMetadataItem("NBITS", std::to_string(depth).c_str(), "IMAGE_STRUCTURE");
   }
@@ -45,11 +45,11 @@ CPLErr Band::AdviseRead(int x, int y, int width, int height, int buffer_width, i
 
 GDALColorInterp Band::GetColorInterpretation() {
   const GDALColorInterp saved = GDALPamRasterBand::GetColorInterpretation();
-  return saved != GCI_Undefined ? saved : dataset_.picture().bands()[nBand - 1].interpretation;
+  return saved != GCI_Undefined ? saved : dataset_.raster().bands()[nBand - 1].interpretation;
 }
 
 GDALColorTable* Band::GetColorTable() {
-  GDALColorTable* own = nBand == 1 ? dataset_.picture().color_table() : nullptr;
+  GDALColorTable* own = nBand == 1 ? dataset_.raster().color_table() : nullptr;
   return own ? own : GDALPamRasterBand::GetColorTable();
 }
 

@@ -23,28 +23,28 @@ int block_side(uint32_t tile_side, int picture_side, bool tile_is_block) {
 
 }  // namespace
 
-Dataset::Dataset(std::shared_ptr<const Picture> picture, uint32_t reduce, bool tile_is_block)
-    : picture_(std::move(picture)), reduce_(reduce), tile_is_block_(tile_is_block) {
-  const Window whole = picture_->whole(reduce);
+Dataset::Dataset(std::shared_ptr<const Raster> raster, uint32_t reduce, bool tile_is_block)
+    : raster_(std::move(raster)), reduce_(reduce), tile_is_block_(tile_is_block) {
+  const Window whole = raster_->whole(reduce);
   nRasterXSize = whole.width;
   nRasterYSize = whole.height;
-  block_ = {0, 0, block_side(picture_->header().tile_width, whole.width, tile_is_block),
-            block_side(picture_->header().tile_height, whole.height, tile_is_block)};
-  for (int band = 1; band <= int(picture_->bands().size()); ++band) SetBand(band, new Band(*this, band));
+  block_ = {0, 0, block_side(raster_->header().tile_width, whole.width, tile_is_block),
+            block_side(raster_->header().tile_height, whole.height, tile_is_block)};
+  for (int band = 1; band <= int(raster_->bands().size()); ++band) SetBand(band, new Band(*this, band));
   if (nBands > 1) oMDMD.SetMetadataItem("INTERLEAVE", "PIXEL", "IMAGE_STRUCTURE");
 }
 
 void Dataset::complete(GDALOpenInfo& info) {
-  for (uint32_t reduce = 1; reduce <= picture_->levels(); ++reduce) {
-    const Window larger = picture_->whole(reduce - 1);
-    const Window own = picture_->whole(reduce);
+  for (uint32_t reduce = 1; reduce <= raster_->levels(); ++reduce) {
+    const Window larger = raster_->whole(reduce - 1);
+    const Window own = raster_->whole(reduce);
     if (std::max(larger.width, larger.height) <= kMaxSmallestOverview || own.width == 0 || own.height == 0) {
       break;
     }
-    levels_.push_back(std::make_unique<Dataset>(picture_, reduce, tile_is_block_));
+    levels_.push_back(std::make_unique<Dataset>(raster_, reduce, tile_is_block_));
   }
   SetDescription(info.pszFilename);
-  LoadJP2Metadata(&info);
+  LoadJP2Metadata(&info, nullptr, raster_->inflated_copy());
   if (info.nOpenFlags & GDAL_OF_VECTOR) {
     LoadVectorLayers(CPLFetchBool(info.papszOpenOptions, "OPEN_REMOTE_GML", false));
   }
@@ -81,7 +81,7 @@ CPLErr Dataset::reporting(Function function) const {
   } catch (const Failure& failure) {
     const bool interrupted = failure.status == JP2CUDA_CANCELLED;
     CPLError(CE_Failure, interrupted ? CPLE_UserInterrupt : CPLE_AppDefined, "%s: %s",
-             picture_->name().c_str(), failure.what());
+             raster_->name().c_str(), failure.what());
   } catch (const std::bad_alloc&) {
     CPLError(CE_Failure, CPLE_OutOfMemory, "JP2CUDA: out of host memory");
   }
@@ -135,7 +135,7 @@ std::optional<CPLErr> Dataset::read(const RasterRequest& request) {
   return reporting([&] {
     std::vector<uint32_t> bands;
     for (const int band : request.bands) bands.push_back(band - 1);
-    picture_->report(picture_->decode(reduce_, {&request.target, 1}, bands, request.extra).front());
+    raster_->report(raster_->decode(reduce_, {&request.target, 1}, bands, request.extra).front());
   });
 }
 
@@ -144,7 +144,7 @@ bool Dataset::can_decode_into(const RasterRequest& request) const {
   const bool is_resampled = request.buffer_width != window.width || request.buffer_height != window.height ||
                             (request.extra && request.extra->bFloatingPointWindowValidity &&
                              (request.extra->dfXOff != window.x || request.extra->dfYOff != window.y));
-  return !is_resampled && request.type == picture_->type() && pixel_space > 0 && line_space > 0 &&
+  return !is_resampled && request.type == raster_->type() && pixel_space > 0 && line_space > 0 &&
          (band_space > 0 || request.bands.size() == 1);
 }
 
@@ -164,7 +164,7 @@ std::vector<Dataset::BlockIndex> Dataset::missing_blocks(const Window& window, i
 }
 
 std::size_t Dataset::block_bytes() const {
-  return std::size_t(block_.width) * block_.height * GDALGetDataTypeSizeBytes(picture_->type());
+  return std::size_t(block_.width) * block_.height * GDALGetDataTypeSizeBytes(raster_->type());
 }
 
 // It takes as many of the first blocks as the cache will keep until they are used.
@@ -181,7 +181,7 @@ CPLErr Dataset::read_block(int column, int row, int band, void* data) {
 
 // A damaged block that is refused stays out of the cache, so whoever needs it fails, each time.
 bool Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, void* own_data) {
-  const GSpacing sample_bytes = GDALGetDataTypeSizeBytes(picture_->type());
+  const GSpacing sample_bytes = GDALGetDataTypeSizeBytes(raster_->type());
   std::vector<GByte> samples(blocks.size() * nBands * block_bytes());
   std::vector<Target> targets;
   for (const auto& [column, row] : blocks) {
@@ -194,12 +194,12 @@ bool Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, voi
          sample_bytes * block_.width,
          GSpacing(block_bytes())});
   }
-  const std::vector<std::string> damage = picture_->decode(reduce_, targets, {}, nullptr);
+  const std::vector<std::string> damage = raster_->decode(reduce_, targets, {}, nullptr);
   const auto hurt = std::ranges::find_if_not(damage, &std::string::empty);
-  if (hurt != damage.end() && (own_data || !picture_->is_strict())) picture_->report(*hurt);
+  if (hurt != damage.end() && (own_data || !raster_->is_strict())) raster_->report(*hurt);
 
   for (std::size_t i = 0; i < blocks.size(); ++i) {
-    if (picture_->is_strict() && !damage[i].empty()) continue;
+    if (raster_->is_strict() && !damage[i].empty()) continue;
     const auto [column, row] = blocks[i];
     const auto* next = static_cast<const GByte*>(targets[i].data);
     for (int band = 1; band <= nBands; ++band, next += block_bytes()) {
@@ -211,7 +211,7 @@ bool Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, voi
       }
     }
   }
-  return hurt == damage.end() || !picture_->is_strict();
+  return hurt == damage.end() || !raster_->is_strict();
 }
 
 }  // namespace jp2cuda::gdal

@@ -8,7 +8,7 @@
 
 #include <optional>
 
-#include "bindings/gdal/picture.h"
+#include "bindings/gdal/raster.h"
 #include "bindings/gdal/virtual_file.h"
 
 namespace jp2cuda::gdal {
@@ -38,7 +38,7 @@ struct RasterRequest {
 
 class Dataset final : public GDALJP2AbstractDataset {
  public:
-  Dataset(std::shared_ptr<const Picture> picture, uint32_t reduce, bool tile_is_block);
+  Dataset(std::shared_ptr<const Raster> raster, uint32_t reduce, bool tile_is_block);
 
   // For the full-size one: georeferencing, metadata and overviews.
   void complete(GDALOpenInfo& info);
@@ -60,7 +60,7 @@ class Dataset final : public GDALJP2AbstractDataset {
   // Decodes one band's block into `data`, and the other bands' into the cache.
   CPLErr read_block(int column, int row, int band, void* data);
 
-  const Picture& picture() const { return *picture_; }
+  const Raster& raster() const { return *raster_; }
   const Window& block() const { return block_; }
 
   // The resolution levels that it offers as overviews.
@@ -86,7 +86,7 @@ class Dataset final : public GDALJP2AbstractDataset {
   bool preload(const Window& window, int band);
   bool cache_blocks(std::span<const BlockIndex> blocks, int own_band = 0, void* own_data = nullptr);
 
-  std::shared_ptr<const Picture> picture_;
+  std::shared_ptr<const Raster> raster_;
   uint32_t reduce_;
   bool tile_is_block_;
   Window block_{};

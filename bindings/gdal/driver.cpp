@@ -57,10 +57,10 @@ std::unique_ptr<Dataset> open_dataset(GDALOpenInfo& info) {
   if (info.eAccess == GA_Update) throw Failure(JP2CUDA_UNSUPPORTED, "it cannot be opened for update");
   jp2cuda_error error;
   if (backend != JP2CUDA_BACKEND_AUTO && jp2cuda_probe(backend, &error) != JP2CUDA_OK) throw Failure(error);
-  const auto picture = std::make_shared<const Picture>(info, backend);
-  if (!GDALCheckBandCount(int(picture->bands().size()), FALSE)) return nullptr;
+  const auto raster = std::make_shared<const Raster>(info, backend);
+  if (!GDALCheckBandCount(int(raster->bands().size()), FALSE)) return nullptr;
   auto dataset =
-      std::make_unique<Dataset>(picture, 0, CPLFetchBool(info.papszOpenOptions, "USE_TILE_AS_BLOCK", false));
+      std::make_unique<Dataset>(raster, 0, CPLFetchBool(info.papszOpenOptions, "USE_TILE_AS_BLOCK", false));
   dataset->complete(info);
   return dataset;
 }

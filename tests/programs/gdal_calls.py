@@ -37,6 +37,19 @@ def feature_counts(path):
     return [dataset.GetLayer(number).GetFeatureCount() for number in range(dataset.GetLayerCount())]
 
 
+def cost_of_overview(small, path):
+    """The bytes that the process reads to open a file and take an overview, and that one's samples."""
+
+    def bytes_read():
+        with open("/proc/self/io") as counters:
+            return int(counters.read().split()[1])
+
+    opened(small).ReadRaster()  # loads the backend
+    before, dataset = bytes_read(), opened(path)
+    samples = dataset.ReadRaster(buf_xsize=dataset.RasterXSize // 8, buf_ysize=dataset.RasterYSize // 8)
+    return bytes_read() - before, samples.hex()
+
+
 def reads(path):
     """Whether each read of one dataset succeeds, the first time and the second."""
 

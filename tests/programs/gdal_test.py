@@ -1,9 +1,11 @@
 """The GDAL driver, through GDAL's programs and beside its own driver JP2OpenJPEG."""
 
+import gzip
 import json
 import os
 import re
 import shutil
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -159,6 +161,40 @@ def test_virtual_files_are_read_by_ranges(backend, scene, tmp_path, monkeypatch)
     with serve(encode_scene(large, tile=256)) as server:
         assert_same(gdal_read(f"/vsicurl/{server.url}", tmp_path, "-srcwin", 300, 300, 50, 50), large[300:350, 300:350])
         assert 0 < sum(server.sent) < len(server.data) / 4
+
+
+@pytest.mark.parametrize("padding", [0, 17 << 20], ids=["in memory", "in a temporary file"])
+def test_a_compressed_file_is_inflated_once_and_a_stored_one_not_at_all(cpu, tmp_path, padding):
+    path, small = tmp_path / "a.jp2", tmp_path / "small.jp2"
+    file = encode(noise((2048, 2048)), tile_size=(512, 512), num_resolutions=4)
+    at = file.index(b"jp2c") - 4
+    path.write_bytes(file[:at] + (padding + 8).to_bytes(4, "big") + b"free" + bytes(padding) + file[at:])
+    small.write_bytes(encode(noise()))
+    for name, method in [("deflated", zipfile.ZIP_DEFLATED), ("stored", zipfile.ZIP_STORED)]:
+        with zipfile.ZipFile(tmp_path / f"{name}.zip", "w", method, compresslevel=1) as archive:
+            archive.write(path, "in/a.jp2")
+            archive.writestr("in/a.jp2.txt", "", zipfile.ZIP_DEFLATED - method)
+    (tmp_path / "a.jp2.gz").write_bytes(gzip.compress(path.read_bytes(), 1))
+    with tarfile.open(tmp_path / "a.tgz", "w:gz", compresslevel=1) as archive:
+        archive.add(path, "a.jp2")
+    expected = call("cost_of_overview", small, path)[1]
+    for name, most in [
+        (f"/vsizip/{tmp_path}/deflated.zip/in/a.jp2", 1.3),
+        (f"/vsizip/{{{tmp_path}/deflated.zip}}/in/a.jp2", 1.3),
+        (f"/vsizip/{tmp_path}/stored.zip/in/a.jp2", 0.6),
+        (f"/vsigzip/{tmp_path}/a.jp2.gz", 1.3),
+        (f"/vsitar/{tmp_path}/a.tgz/a.jp2", 2.3),  # GDAL inflates it to list it
+    ]:
+        cost, samples = call("cost_of_overview", small, name)
+        assert samples == expected and cost < most * len(file), name
+
+
+def test_the_backend_may_be_a_configuration_option(unnamed, scene):
+    assert (
+        b"Driver: JP2CUDA"
+        not in gdal("gdalinfo", "--config", "JP2CUDA_BACKEND", "cpu", scene, status=int(not IS_THE_SYSTEMS)).stdout
+    )
+    assert "'café'" in gdal("gdalinfo", "--config", "JP2CUDA_BACKEND", "café", scene, status=1).stderr.decode()
 
 
 @needs_jp2openjpeg

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "bindings/gdal/palette.h"
+#include "bindings/gdal/virtual_file.h"
 
 namespace jp2cuda::gdal {
 
@@ -21,7 +21,7 @@ struct Failure : std::runtime_error {
   jp2cuda_status status;
 };
 
-// By the configuration option or environment variable JP2CUDA_BACKEND.
+// By the configuration option JP2CUDA_BACKEND, or else what the library makes of auto.
 jp2cuda_backend chosen_backend();
 
 // The process has one decoder for each backend, from its first use until this.
@@ -39,7 +39,7 @@ struct Target {
   GSpacing pixel_space, line_space, band_space;
 };
 
-class Picture {
+class Raster {
  public:
   struct Band {
     uint32_t depth;
@@ -47,10 +47,11 @@ class Picture {
     bool promoted;  // opacity of one bit, which is given as 0 and 255
   };
 
-  Picture(const GDALOpenInfo& info, jp2cuda_backend backend);
+  Raster(const GDALOpenInfo& info, jp2cuda_backend backend);
 
   const std::string& name() const { return name_; }
   const jp2cuda_header& header() const { return header_; }
+  VSILFILE* inflated_copy() const { return file_.copy(); }
   GDALDataType type() const { return type_; }
   const std::vector<Band>& bands() const { return bands_; }
   GDALColorTable* color_table() const { return color_table_.get(); }
@@ -73,15 +74,15 @@ class Picture {
 
  private:
   void open(jp2cuda_source source);
-  void open_indices(const Palette& palette);
-  jp2cuda_shape shape_of(std::span<const uint32_t> bands) const;
-  void describe_bands(bool promotes_alpha);
+  std::vector<jp2cuda_channel> describe_bands(bool promotes_alpha);
+  void open_indices(std::span<const jp2cuda_channel> colors);
   jp2cuda_selection select(uint32_t reduce, const Window& window, std::span<const uint32_t> bands) const;
   void promote_alpha(const Target& target, std::span<const uint32_t> bands) const;
 
   std::string name_;
   jp2cuda_backend backend_;
   bool is_strict_;
+  VirtualFile file_;  // before the image, which reads it
   std::shared_ptr<jp2cuda_image> image_;
   jp2cuda_header header_{};
   jp2cuda_type sample_type_ = JP2CUDA_UINT8;

@@ -1,12 +1,11 @@
-#include "bindings/gdal/picture.h"
+#include "bindings/gdal/raster.h"
 
+#include <jp2cuda/status.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <map>
 #include <mutex>
-
-#include "bindings/gdal/virtual_file.h"
 
 namespace jp2cuda::gdal {
 namespace {
@@ -50,6 +49,29 @@ GDALColorInterp interpretation_of(jp2cuda_color_space space, uint32_t index, uin
   return GCI_Undefined;
 }
 
+// Three or four columns of a byte each, in their order. The fourth is opacity.
+bool fits_color_table(std::span<const jp2cuda_channel> bands) {
+  for (uint32_t i = 0; i < bands.size(); ++i) {
+    const jp2cuda_channel& band = bands[i];
+    const jp2cuda_role role = i < 3 ? JP2CUDA_ROLE_COLOR : JP2CUDA_ROLE_ALPHA;
+    if (!band.palette || band.palette_column != i || band.depth != 8 || band.is_signed) return false;
+    if (band.role != role && band.role != JP2CUDA_ROLE_UNSTATED) return false;
+  }
+  return bands.size() == 3 || bands.size() == 4;
+}
+
+std::unique_ptr<GDALColorTable> color_table_of(std::span<const jp2cuda_channel> bands) {
+  auto table = std::make_unique<GDALColorTable>();
+  for (std::size_t i = 0; i < bands.front().palette_entries; ++i) {
+    const auto value = [&](std::size_t band) {
+      return short(band < bands.size() ? bands[band].palette[i] : 255);
+    };
+    const GDALColorEntry entry{value(0), value(1), value(2), value(3)};
+    table->SetColorEntry(int(i), &entry);
+  }
+  return table;
+}
+
 uint64_t reduced(uint64_t value, uint32_t levels) { return (value + (uint64_t(1) << levels) - 1) >> levels; }
 
 // Damage is left for the items' outcomes to tell.
@@ -69,13 +91,20 @@ void wait_for(jp2cuda_job* job, std::size_t items, const GDALRasterIOExtraArg* p
 
 }  // namespace
 
+// CPLGetConfigOption would read the environment too.
 jp2cuda_backend chosen_backend() {
-  CPLString name = CPLGetConfigOption("JP2CUDA_BACKEND", "");
-  if (name.Trim().empty()) return JP2CUDA_BACKEND_AUTO;
+  constexpr const char* kOption = "JP2CUDA_BACKEND";
+  const CPLStringList global(CPLGetConfigOptions());
+  CPLString name = CPLGetThreadLocalConfigOption(kOption, global.FetchNameValueDef(kOption, ""));
+  if (name.Trim().empty()) name = "auto";
   for (jp2cuda_backend backend = 0; jp2cuda_backend_name(backend); ++backend) {
-    if (EQUAL(name, jp2cuda_backend_name(backend))) return backend;
+    if (!EQUAL(name, jp2cuda_backend_name(backend))) continue;
+    jp2cuda_backend resolved = backend;
+    call(jp2cuda_backend_resolve, backend, &resolved);
+    return resolved;
   }
-  throw Failure(JP2CUDA_BAD_REQUEST, "JP2CUDA_BACKEND must be auto, cuda or cpu, not '" + name + "'");
+  throw Failure(JP2CUDA_BAD_REQUEST,
+                "JP2CUDA_BACKEND must be auto, cuda or cpu, not '" + printable(name) + "'");
 }
 
 void release_decoders() {
@@ -83,23 +112,26 @@ void release_decoders() {
   Decoders::get().made.clear();
 }
 
-Picture::Picture(const GDALOpenInfo& info, jp2cuda_backend backend)
+Raster::Raster(const GDALOpenInfo& info, jp2cuda_backend backend)
     : name_(info.pszFilename),
       backend_(backend),
-      is_strict_(CPLFetchBool(info.papszOpenOptions, "STRICT", true)) {
-  open(source_named(info.pszFilename));
+      is_strict_(CPLFetchBool(info.papszOpenOptions, "STRICT", true)),
+      file_(info.pszFilename) {
+  open(file_.source());
   for (uint32_t i = 0; const char* warning = jp2cuda_image_warning(image_.get(), i); ++i) {
     CPLError(CE_Warning, CPLE_AppDefined, "%s: %s", info.pszFilename, warning);
   }
-  describe_bands(CPLFetchBool(info.papszOpenOptions, "1BIT_ALPHA_PROMOTION", true));
-  if (const auto palette =
-          header_.codestream_offset > 0 && info.fpL ? read_palette(info.fpL) : std::nullopt) {
-    has_palette_ = true;
-    open_indices(*palette);
+  const std::vector<jp2cuda_channel> channels =
+      describe_bands(CPLFetchBool(info.papszOpenOptions, "1BIT_ALPHA_PROMOTION", true));
+  for (uint32_t i = 0; i < header_.channels; ++i) {
+    jp2cuda_channel channel{sizeof(channel)};
+    call(jp2cuda_image_channel, image_.get(), i, &channel);
+    has_palette_ |= channel.palette != nullptr;
   }
+  if (header_.color_space == JP2CUDA_SPACE_RGB && fits_color_table(channels)) open_indices(channels);
 }
 
-void Picture::open(jp2cuda_source source) {
+void Raster::open(jp2cuda_source source) {
   jp2cuda_image* opened = nullptr;
   call(jp2cuda_image_open, &source, &opened);
   image_ = {opened, jp2cuda_image_close};
@@ -107,64 +139,59 @@ void Picture::open(jp2cuda_source source) {
   call(jp2cuda_image_header, opened, &header_);
 }
 
-// If a colour table can say what the bands do, the indices take their place. Those are the one component of
-// the codestream, opened without its boxes. Otherwise the library applies the palette.
-void Picture::open_indices(const Palette& palette) {
-  const bool is_rgb = header_.color_space == JP2CUDA_SPACE_RGB && type_ == GDT_Byte &&
-                      bands_.size() == palette.columns &&
-                      std::ranges::all_of(bands_, [](const Band& band) { return band.depth == 8; });
-  if (!is_rgb || !palette.is_table) return;
+// The indices take the place of the colours, if they are the one component of the codestream. That is opened
+// without its boxes.
+void Raster::open_indices(std::span<const jp2cuda_channel> colors) {
   // Without the boxes, damage that only they show would go unseen.
   const jp2cuda_selection corner = select(0, {0, 0, 1, 1}, {});
   if (jp2cuda_image_check(image_.get(), &corner, nullptr, nullptr) == JP2CUDA_DAMAGED) return;
-  color_table_ = palette.color_table();
-  jp2cuda_source codestream = source_named(name_.c_str());
+  const auto with_boxes = std::pair(image_, header_);
+  jp2cuda_source codestream = file_.source();
   codestream.offset = header_.codestream_offset;
   codestream.size = header_.codestream_size;
   codestream.has_picture = 1;
   open(codestream);
+  if (header_.channels != 1) {
+    std::tie(image_, header_) = with_boxes;
+    return;
+  }
+  color_table_ = color_table_of(colors);
   describe_bands(false);
   bands_.front().interpretation = GCI_PaletteIndex;
 }
 
-jp2cuda_shape Picture::shape_of(std::span<const uint32_t> bands) const {
-  const jp2cuda_selection pixel = select(0, {0, 0, 1, 1}, bands);
-  jp2cuda_shape shape{sizeof(shape)};
-  call(jp2cuda_image_shape, image_.get(), &pixel, &shape);
-  return shape;
-}
-
 // GDAL 3.6 has neither signed bytes nor half floats.
-void Picture::describe_bands(bool promotes_alpha) {
+std::vector<jp2cuda_channel> Raster::describe_bands(bool promotes_alpha) {
   constexpr GDALDataType kTypes[] = {GDT_Byte,   GDT_Int16, GDT_UInt16,  GDT_Int16,
                                      GDT_UInt32, GDT_Int32, GDT_Float32, GDT_Float32};
-  constexpr uint32_t kMaxColors = 4;
-  const jp2cuda_shape shape = shape_of({});
+  const jp2cuda_selection pixel = select(0, {0, 0, 1, 1}, {});
+  jp2cuda_shape shape{sizeof(shape)};
+  call(jp2cuda_image_shape, image_.get(), &pixel, &shape);
   type_ = kTypes[shape.type];
   sample_type_ = type_ == GDT_Int16 ? JP2CUDA_INT16 : type_ == GDT_Float32 ? JP2CUDA_FLOAT32 : shape.type;
+  std::vector<jp2cuda_channel> channels(shape.channels, {sizeof(jp2cuda_channel)});
+  call(jp2cuda_image_bands, image_.get(), &pixel, channels.data(), channels.size());
   bands_.clear();
   for (uint32_t i = 0; i < shape.channels; ++i) {
-    jp2cuda_channel channel{sizeof(channel)};
-    call(jp2cuda_image_channel, image_.get(), i, &channel);
-    // A converted colour may be deeper than the channel whose place it takes.
-    const uint32_t depth = i < kMaxColors ? shape_of({&i, 1}).depth : channel.depth;
-    const bool alpha = channel.role == JP2CUDA_ROLE_ALPHA;
+    const uint32_t depth = channels[i].depth;
+    const bool alpha = channels[i].role == JP2CUDA_ROLE_ALPHA;
     const bool promoted = promotes_alpha && alpha && depth == 1 && shape.depth == 8 && type_ == GDT_Byte;
     bands_.push_back({promoted ? 8 : depth,
                       alpha ? GCI_AlphaBand : interpretation_of(shape.color_space, i, shape.channels),
                       promoted});
   }
+  return channels;
 }
 
-Window Picture::whole(uint32_t reduce) const {
+Window Raster::whole(uint32_t reduce) const {
   const auto length = [&](uint64_t origin, uint32_t size) {
     return int(reduced(origin + size, reduce) - reduced(origin, reduce));
   };
   return {0, 0, length(header_.origin_x, header_.width), length(header_.origin_y, header_.height)};
 }
 
-jp2cuda_selection Picture::select(uint32_t reduce, const Window& window,
-                                  std::span<const uint32_t> bands) const {
+jp2cuda_selection Raster::select(uint32_t reduce, const Window& window,
+                                 std::span<const uint32_t> bands) const {
   const auto full_size = [&](int at, uint32_t origin) {
     return uint32_t(((reduced(origin, reduce) + at) << reduce) - origin);
   };
@@ -179,9 +206,9 @@ jp2cuda_selection Picture::select(uint32_t reduce, const Window& window,
           .bands = bands.data()};
 }
 
-std::vector<std::string> Picture::decode(uint32_t reduce, std::span<const Target> targets,
-                                         std::span<const uint32_t> bands,
-                                         const GDALRasterIOExtraArg* progress) const {
+std::vector<std::string> Raster::decode(uint32_t reduce, std::span<const Target> targets,
+                                        std::span<const uint32_t> bands,
+                                        const GDALRasterIOExtraArg* progress) const {
   std::vector<std::string> damage(targets.size());
   std::vector<jp2cuda_selection> selections(targets.size());
   std::vector<jp2cuda_destination> destinations(targets.size());
@@ -225,7 +252,7 @@ std::vector<std::string> Picture::decode(uint32_t reduce, std::span<const Target
   return damage;
 }
 
-void Picture::report(const std::string& damage) const {
+void Raster::report(const std::string& damage) const {
   if (damage.empty()) return;
   if (is_strict_) {
     throw Failure(JP2CUDA_DAMAGED, damage + ". The open option STRICT=NO gives what can be decoded");
@@ -233,7 +260,7 @@ void Picture::report(const std::string& damage) const {
   CPLError(CE_Warning, CPLE_AppDefined, "%s: %s", name_.c_str(), damage.c_str());
 }
 
-void Picture::promote_alpha(const Target& target, std::span<const uint32_t> bands) const {
+void Raster::promote_alpha(const Target& target, std::span<const uint32_t> bands) const {
   for (std::size_t i = 0; i < (bands.empty() ? bands_.size() : bands.size()); ++i) {
     if (!bands_[bands.empty() ? i : bands[i]].promoted) continue;
     for (int y = 0; y < target.window.height; ++y) {
