@@ -178,12 +178,12 @@ def test_a_compressed_file_is_inflated_once_and_a_stored_one_not_at_all(cpu, tmp
     with tarfile.open(tmp_path / "a.tgz", "w:gz", compresslevel=1) as archive:
         archive.add(path, "a.jp2")
     expected = call("cost_of_overview", small, path)[1]
-    for name, most in [
-        (f"/vsizip/{tmp_path}/deflated.zip/in/a.jp2", 1.3),
-        (f"/vsizip/{{{tmp_path}/deflated.zip}}/in/a.jp2", 1.3),
+    for name, most in [  # The reads of a temporary file count too.
+        (f"/vsizip/{tmp_path}/deflated.zip/in/a.jp2", 1.5),
+        (f"/vsizip/{{{tmp_path}/deflated.zip}}/in/a.jp2", 1.5),
         (f"/vsizip/{tmp_path}/stored.zip/in/a.jp2", 0.6),
-        (f"/vsigzip/{tmp_path}/a.jp2.gz", 1.3),
-        (f"/vsitar/{tmp_path}/a.tgz/a.jp2", 2.3),  # GDAL inflates it to list it
+        (f"/vsigzip/{tmp_path}/a.jp2.gz", 1.5),
+        (f"/vsitar/{tmp_path}/a.tgz/a.jp2", 2.5),  # GDAL inflates it to list it
     ]:
         cost, samples = call("cost_of_overview", small, name)
         assert samples == expected and cost < most * len(file), name

@@ -74,11 +74,14 @@ def load(source: Any, frames: Any, salvage: bool) -> Loaded:
             with reader_of(value).as_file() as file:
                 return _load_frames(source, pixels, file, frames, salvage)
         if isinstance(source, str | os.PathLike):
-            with open(source, "rb", buffering=0) as file:
-                return _load_file(pydicom, file, frames, salvage)
+            with io.FileIO(source) as raw, io.BufferedReader(raw) as file:
+                header = _read_header(pydicom, file)
+                raw.seek(file.tell())  # the buffer would be filled at each frame that is skipped
+                return _load_frames(*header, raw, frames, salvage)
         if not hasattr(source, "read"):
             raise RequestError(f"DICOM comes from a dataset, a path or a file object, not from {type(source).__name__}")
-        return _load_file(pydicom, source, frames, salvage)
+        with reader_of(source).as_file() as file:
+            return _load_frames(*_read_header(pydicom, file), file, frames, salvage)
     except (Error, MemoryError, Warning):
         raise
     except FileNotFoundError as error:
@@ -87,13 +90,13 @@ def load(source: Any, frames: Any, salvage: bool) -> Loaded:
         raise Error(f"the DICOM dataset cannot be read: {error!r}") from error
 
 
-def _load_file(pydicom: Any, source: Any, frames: Any, salvage: bool) -> Loaded:
-    with reader_of(source).as_file() as file:
-        dataset = pydicom.dcmread(file, stop_before_pixels=True)
-        pixels = _describe(dataset)
-        if not file.read(ELEMENT_HEADER_BYTES).startswith(PIXEL_DATA_TAG):
-            raise Error("the dataset has no Pixel Data")
-        return _load_frames(dataset, pixels, file, frames, salvage)
+def _read_header(pydicom: Any, file: Any) -> tuple[Any, Pixels]:
+    """It leaves the file at the value of the Pixel Data."""
+    dataset = pydicom.dcmread(file, stop_before_pixels=True)
+    pixels = _describe(dataset)
+    if not file.read(ELEMENT_HEADER_BYTES).startswith(PIXEL_DATA_TAG):
+        raise Error("the dataset has no Pixel Data")
+    return dataset, pixels
 
 
 def _describe(dataset: Any) -> Pixels:

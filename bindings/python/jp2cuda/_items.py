@@ -37,7 +37,7 @@ class Items:
         self.regions: list[Region | None] = []
         self.share_positions = False  # whether a file that does is still to be read
         self._first, self._reads_everything = first, selection.reads_everything
-        self._names: dict[int, str] = {}  # of the files that were copied
+        self._copied: dict[int, Reader] = {}  # whose bytes stand in their place
         if isinstance(items, list | tuple) and (types := set(map(type, items))) <= READY_TYPES:
             self.in_memory = str not in types
             self.sources, self.regions = list(items), [] if region is None else [region] * len(items)
@@ -56,7 +56,7 @@ class Items:
         )
 
     def label(self, number: int) -> tuple[int, str]:
-        index, name = self._first + number, self._names.get(number) or name_of(self.sources[number])
+        index, name = self._first + number, name_of(self._copied.get(number, self.sources[number]))
         return index, f"item {index}" + (f" ({name})" if name else "")
 
     def _convert(self, number: int) -> None:
@@ -68,11 +68,11 @@ class Items:
             source = self.sources[number] = source_of(item)
             reader = item._source if isinstance(item, Opened) else source
             if isinstance(source, CopyReader):
-                self._names[number], self.sources[number] = name_of(source), source.data
+                self._copied[number], self.sources[number] = source, source.data
             elif isinstance(reader, Reader) and reader.shares_position:
                 is_whole = reader is source and self._reads_everything and not self.regions[number]
                 if is_whole and reader.size <= MAX_COPIED_BYTES:
-                    self._names[number], self.sources[number] = name_of(reader), reader.read_all()
+                    self._copied[number], self.sources[number] = reader, reader.read_all()
                 else:
                     self.share_positions = True
         except Error as error:

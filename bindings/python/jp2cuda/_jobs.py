@@ -2,7 +2,7 @@
 
 import functools
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self, TypeAlias
 
@@ -11,6 +11,7 @@ from ._arguments import Region
 from ._decoders import pixel_limit
 from ._errors import SALVAGE, DamageWarning, Error, FileWarning, warn, with_advice
 from ._readers import abandon_readers
+from ._sources import identity_of
 from ._tasks import interruptibly
 
 # Items are opened and submitted this many at a time, so that the first are decoded while the rest are opened.
@@ -68,6 +69,18 @@ class Jobs:
         for index, text in notes:
             self._warn(self._named(first + index, text), FileWarning)
         return images
+
+    def open_for_windows(self, first: int, sources: list[Any], decoder: _native.Decoder) -> list[_native.Image]:
+        """A source that is given several times is opened once, so that its windows share its tiles."""
+        firsts: dict[Hashable, int] = {}
+        twins = [firsts.setdefault(identity_of(source), place) for place, source in enumerate(sources)]
+        if len(firsts) == len(sources):
+            return self.open(first, sources, decoder=decoder)
+        places = list(firsts.values())
+        distinct = Jobs(lambda number: self._label(first + places[number]), self._salvage, self._way_to_salvage)
+        distinct._held = self._held
+        images = dict(zip(places, distinct.open(0, [sources[place] for place in places], decoder=decoder), strict=True))
+        return [images[place] for place in twins]
 
     def open_parts(
         self,

@@ -5,6 +5,7 @@ import mmap
 import os
 import stat
 import tempfile
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -125,16 +126,34 @@ class FsspecReader(Reader):
             return bytes(self._fetch(self.start + offset, self.start + offset + length))
 
 
-class CopyReader(Reader):
-    """A compressed file, which is inflated once: into memory, or if it is long into a temporary file."""
+class Copy:
+    """The bytes of a compressed file: in memory, or if they are many in a temporary file."""
 
     def __init__(self, file: Any) -> None:
-        with position_of(file).borrowed(file) as position:
+        with position_of(file).borrowed(file) as self.position:
             self.data = _rest_of(file)
-            if position and not self.data:
+            if self.position and not self.data:
                 file.seek(0)
                 self.data = _rest_of(file)
-        self.file, self.start, self.size, self.request_cost = file, 0, len(self.data), 0
+
+
+# A file's copy serves again while a reader has it. The latest lasts as long as its file, for a loop over windows.
+_copies: weakref.WeakKeyDictionary[Any, weakref.ref[Copy]] = weakref.WeakKeyDictionary()
+_latest_copy: weakref.WeakKeyDictionary[Any, Copy] = weakref.WeakKeyDictionary()
+
+
+class CopyReader(Reader):
+    """A compressed file, which is inflated once."""
+
+    def __init__(self, file: Any) -> None:
+        with position_of(file).lock:
+            copy = _copies[file]() if file in _copies else None
+            if copy is None or copy.position != file.tell():
+                _latest_copy.clear()
+                copy = _latest_copy[file] = Copy(file)
+                _copies[file] = weakref.ref(copy)
+        self._copy, self.data = copy, copy.data
+        self.file, self.start, self.size, self.request_cost = file, 0, len(copy.data), 0
 
     def read_at(self, offset: int, length: int) -> bytes:
         return self.data[offset : offset + length]

@@ -3,6 +3,7 @@
 import io
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import Any, Protocol, TypeAlias
 
 import numpy.typing as npt
@@ -57,6 +58,13 @@ def source_of(source: Any, request_cost: int = 0) -> Any:
         if not is_seekable(source):
             return bytes(source.read())
     return reader_of(source, request_cost)
+
+
+def identity_of(source: Any) -> Hashable:
+    """It is equal for those that source_of has made of one path, one file at one position, or one block of bytes."""
+    if isinstance(source, str):
+        return source
+    return (id(source.file), source.start) if isinstance(source, Reader) else id(source)
 
 
 def name_of(source: Any) -> str:

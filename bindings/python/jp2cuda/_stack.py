@@ -108,8 +108,9 @@ def start_stack(
 ) -> Any:
     """Returns the array, which is complete once the jobs have finished."""
     target, size = None, None
+    open_images = jobs.open_for_windows if len(regions) > 1 and any(regions) else jobs.open
     for first in range(0, len(sources), chunk):
-        images = jobs.open(first, sources[first : first + chunk], decoder=output.decoder)
+        images = open_images(first, sources[first : first + chunk], decoder=output.decoder)
         shapes = jobs.shapes(first, images, selection, regions[first : first + chunk])
         size = size or shapes[0][:3]
         distinct = set(shapes)

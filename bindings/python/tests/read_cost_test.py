@@ -111,6 +111,26 @@ def test_a_compressed_file_is_inflated_once(cpu, tmp_path, kind):
             assert base.count < 1.2 * len(base.getvalue()) and file.tell() == 0
 
 
+def test_windows_of_compressed_files_inflate_each_once(cpu):
+    bases = [Counted(zipped(FILE)) for _ in range(2)]
+    files = [*map(zip_member, bases)]
+    assert_same(jp2cuda.imread_batch([(file, REGION) for file in files * 3]), np.stack([WINDOW] * 6))
+    for _ in range(3):
+        assert_same(jp2cuda.imread(files[1], region=REGION), WINDOW)
+    assert all(base.count < 1.2 * len(FILE) for base in bases)
+
+
+def test_a_source_that_is_given_for_several_windows_is_opened_once(cpu, tmp_path):
+    picture = PICTURE[:256, :256]
+    file, windows = Counted(encode(picture)), [(x, 9, 20, 20) for x in range(0, 200, 40)]
+    decoded = jp2cuda.imread_batch([(file, window) for window in windows])
+    assert_same(decoded, np.stack([picture[9:29, x : x + 20] for x, *_ in windows]))
+    assert file.count == len(file.getvalue())
+    with pytest.raises(FileNotFoundError, match=r"^item 2 .*absent") as caught:
+        jp2cuda.imread_batch([file, file, tmp_path / "absent", tmp_path / "absent"], region=windows[0])
+    assert caught.value.index == 2
+
+
 def test_a_long_compressed_file_is_read_from_its_position_through_a_temporary_file(cpu):
     at = FILE.index(b"jp2c") - 4
     padded = FILE[:at] + (17 << 20).to_bytes(4, "big") + b"free" + bytes((17 << 20) - 8) + FILE[at:]
