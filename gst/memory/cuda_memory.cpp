@@ -7,6 +7,9 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <map>
+
 namespace jp2cuda::gst {
 namespace {
 
@@ -37,6 +40,33 @@ std::optional<int> exchange_capture_mode(int mode) {
   return exchange && exchange(&mode) == CUDA_SUCCESS ? std::optional(mode) : std::nullopt;
 }
 
+// Decoders share an engine only within a context, so those that are offered none all get this one. It ends
+// with its last user. Null if none can be made.
+GstContext* process_context(guint device) {
+  struct Contexts {
+    std::mutex mutex;
+    std::map<guint, GWeakRef> by_device;
+  };
+  static auto* const all = new Contexts;  // elements may outlive main()
+  const std::lock_guard lock(all->mutex);
+  GWeakRef& known = all->by_device[device];
+  auto* cuda = static_cast<GstCudaContext*>(g_weak_ref_get(&known));
+  if (!cuda) cuda = gst_cuda_context_new(device);
+  if (!cuda) return nullptr;
+  g_weak_ref_set(&known, cuda);
+  GstContext* context = gst_context_new_cuda_context(cuda);
+  gst_object_unref(cuda);
+  return context;
+}
+
+void take_context_of_peer(GstElement* element, const char* pad_name) {
+  const Owned<GstPad> pad(gst_element_get_static_pad(element, pad_name));
+  const Owned<GstQuery> query(gst_query_new_context(GST_CUDA_CONTEXT_TYPE));
+  GstContext* offered = nullptr;
+  if (gst_pad_peer_query(pad.get(), query.get())) gst_query_parse_context(query.get(), &offered);
+  if (offered) gst_element_set_context(element, offered);
+}
+
 }  // namespace
 
 const bool CudaMemory::kBuilt = true;
@@ -51,6 +81,8 @@ CudaMemory::BesideCaptures::~BesideCaptures() {
   if (other_mode_) exchange_capture_mode(*other_mode_);
 }
 
+// These are the steps that GstContext prescribes. gst_cuda_ensure_element_context() takes them too, but ends
+// by making a context for each pipeline.
 bool CudaMemory::open(GstElement* element, int device) {
   if (!gst_cuda_load_library()) return false;
   gst_cuda_memory_init_once();
@@ -60,7 +92,17 @@ bool CudaMemory::open(GstElement* element, int device) {
     g_object_get(context_, "cuda-device-id", &current, nullptr);
     if (int(current) != device) close();
   }
-  return gst_cuda_ensure_element_context(element, device, &context_);
+  if (!context_) take_context_of_peer(element, "src");
+  if (!context_) take_context_of_peer(element, "sink");
+  if (!context_) {
+    gst_element_post_message(element,
+                             gst_message_new_need_context(GST_OBJECT(element), GST_CUDA_CONTEXT_TYPE));
+  }
+  if (GstContext* shared = context_ ? nullptr : process_context(std::max(device, 0))) {
+    gst_element_set_context(element, shared);
+    gst_element_post_message(element, gst_message_new_have_context(GST_OBJECT(element), shared));
+  }
+  return context_ != nullptr;
 }
 
 void CudaMemory::close() {

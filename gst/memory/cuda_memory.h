@@ -32,8 +32,8 @@ class CudaMemory {
     std::optional<int> other_mode_;
   };
 
-  // Takes the pipeline's context or makes one, unless it has one on that device; false if that fails. It
-  // calls back into set_context().
+  // Unless it has a context on that device, it takes a neighbour's, the application's, or else the one that
+  // the process shares; false if that fails. It calls back into set_context().
   bool open(GstElement* element, int device);
   void close();
 
