@@ -2,8 +2,8 @@ gst = dependency('gstreamer-1.0', version: '>= 1.22', include_type: 'system')
 gst_video = [gst, dependency('gstreamer-video-1.0', include_type: 'system')]
 plugin_dependencies = [library_dependency, gst_video, threads, one_unwinder]
 plugin_sources = files(
+  'common/base_adapter.cpp',
   'common/warnings.cpp',
-  'decoder/allocation_filter.cpp',
   'decoder/element.cpp',
   'decoder/finisher.cpp',
   'decoder/gap_watch.cpp',

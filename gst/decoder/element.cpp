@@ -4,8 +4,7 @@
 //
 // This file is the GObject glue. A buffer goes through Input, which makes pictures of it; to Session, which
 // submits each; and through OutputQueue to Finisher. Only there, once it is decoded, does a frame meet the
-// base class, whose locks and lists would be costly with hundreds in flight, and which drains after every
-// frame in trick modes.
+// base class: base_adapter.h says why.
 #include "gst/decoder/element.h"
 
 #include <utility>
@@ -23,8 +22,8 @@ constexpr const char* kSinkCaps =
     "video/x-avi-unknown, fourcc=(int){1127369293, 846228077}";
 
 struct State {
-  explicit State(GstPad* sink)
-      : base_chain(GST_PAD_CHAINFUNC(sink)), input(sink, [this](StampedPicture next) {
+  State(GstPad* sink, GstPadChainFunction of_base)
+      : base_chain(of_base), input(sink, [this](StampedPicture next) {
           return session->push(std::move(next), current_settings());
         }) {}
   ~State() {
@@ -255,9 +254,8 @@ void finalize(GObject* element) {
 void jp2cuda_dec_init(GstJp2CudaDec* self) {
   GstVideoDecoder* element = &self->parent;
   GstPad* sink = GST_VIDEO_DECODER_SINK_PAD(element);
-  self->state = new State(sink);
+  self->state = new State(sink, BaseAdapter::replace_chain(element, chain));
   gst_pad_set_activate_function(sink, activate);
-  gst_pad_set_chain_function(sink, chain);
   gst_video_decoder_set_packetized(element, TRUE);
   gst_video_decoder_set_use_default_pad_acceptcaps(element, TRUE);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);

@@ -3,9 +3,6 @@
 namespace jp2cuda::gst {
 namespace {
 
-// Marks an empty buffer that stands for no frame.
-constexpr GstBufferFlags kFiller = GST_BUFFER_FLAG_GAP;
-
 constexpr guint kViewFlags = GST_VIDEO_BUFFER_FLAG_MULTIPLE_VIEW | GST_VIDEO_BUFFER_FLAG_FIRST_IN_BUNDLE;
 
 }  // namespace
@@ -16,26 +13,13 @@ GstFlowReturn Finisher::finish(PendingFrame& pending) {
                                                                     : GST_FLOW_NOT_NEGOTIATED;
   }
   current_ = &pending;
-  GST_BUFFER_FLAG_UNSET(pending.stamp.get(), kFiller);
-  GstFlowReturn flow = chain(std::move(pending.stamp));
-  if (element_->input_segment.rate < 0 && goes_on(flow)) {
-    Owned<GstBuffer> filler(gst_buffer_new());
-    GST_BUFFER_FLAG_SET(filler.get(), kFiller);
-    flow = chain(std::move(filler));
-  }
+  const GstFlowReturn flow = base_.chain(std::move(pending.stamp));
   current_ = nullptr;
   return flow;
 }
 
-// In reverse play the base class holds its input until the next discontinuity. The frames are in their final
-// order already, so each is a run of its own, which a filler ends.
-GstFlowReturn Finisher::chain(Owned<GstBuffer> stamp) {
-  if (element_->input_segment.rate < 0) GST_BUFFER_FLAG_SET(stamp.get(), GST_BUFFER_FLAG_DISCONT);
-  return base_chain_(GST_VIDEO_DECODER_SINK_PAD(element_), GST_OBJECT(element_), stamp.release());
-}
-
 GstFlowReturn Finisher::handle_frame(GstVideoCodecFrame* frame) {
-  if (!current_ || GST_BUFFER_FLAG_IS_SET(frame->input_buffer, kFiller)) {
+  if (!current_ || BaseAdapter::is_filler(frame)) {
     gst_video_decoder_release_frame(element_, frame);
     return GST_FLOW_OK;
   }
@@ -51,7 +35,7 @@ GstFlowReturn Finisher::handle_frame(GstVideoCodecFrame* frame) {
   }
   GST_BUFFER_FLAG_SET(pending.buffer.get(), GST_BUFFER_FLAGS(frame->input_buffer) & kViewFlags);
   frame->output_buffer = pending.buffer.release();
-  return gst_video_decoder_finish_frame(element_, frame);
+  return base_.finish_frame(frame);
 }
 
 // A bad frame costs only itself, unless max-errors says otherwise. A failing GPU ends the stream.

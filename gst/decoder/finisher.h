@@ -28,10 +28,9 @@ struct PendingFrame {
 
 class Finisher {
  public:
-  // `base_chain` is the base class's chain function.
-  Finisher(GstVideoDecoder* element, GstPadChainFunction base_chain, Negotiator& negotiator)
+  Finisher(GstVideoDecoder* element, BaseAdapter& base, Negotiator& negotiator)
       : element_(element),
-        base_chain_(base_chain),
+        base_(base),
         negotiator_(negotiator),
         damages_(GST_ELEMENT(element)),
         drops_(GST_ELEMENT(element)) {}
@@ -44,11 +43,10 @@ class Finisher {
   void finish_warnings();
 
  private:
-  GstFlowReturn chain(Owned<GstBuffer> stamp);
   GstFlowReturn drop(const PendingFrame& pending);
 
   GstVideoDecoder* element_;
-  GstPadChainFunction base_chain_;
+  BaseAdapter& base_;
   Negotiator& negotiator_;
   PendingFrame* current_ = nullptr;
   Warnings damages_;

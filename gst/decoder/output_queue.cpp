@@ -5,7 +5,7 @@
 namespace jp2cuda::gst {
 namespace {
 
-// Bounds the frames that take no room in the decoder.
+// Bounds what Decoder::full() cannot see: events, and frames that are late or cannot be decoded.
 constexpr std::size_t kMaxEntries = 4096;
 
 // A wake-up costs more than a small frame does. So a streaming thread that finds no room sleeps until one in

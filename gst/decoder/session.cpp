@@ -7,6 +7,7 @@ namespace jp2cuda::gst {
 Session::Session(GstVideoDecoder* element, GstPadChainFunction base_chain, Decoder decoder,
                  const CudaMemory& cuda, const Config& config)
     : element_(element),
+      base_(element, base_chain),
       decoder_(std::move(decoder)),
       cuda_(cuda),
       max_memory_(config.max_memory),
@@ -15,10 +16,9 @@ Session::Session(GstVideoDecoder* element, GstPadChainFunction base_chain, Decod
       file_warnings_(GST_ELEMENT(element)),
       gaps_(element),
       buffers_(decoder_, cuda, config),
-      negotiator_(element, decoder_, colors_),
-      finisher_(element, base_chain, negotiator_),
-      queue_(element, decoder_, finisher_),
-      allocation_filter_(GST_VIDEO_DECODER_SRC_PAD(element), queue_) {}
+      negotiator_(element, base_, decoder_, colors_),
+      finisher_(element, base_, negotiator_),
+      queue_(element, decoder_, finisher_) {}
 
 GstFlowReturn Session::push(StampedPicture next, const Settings& settings) {
   if (element_->input_segment.rate > 0) {
@@ -51,7 +51,7 @@ GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
     flow = ensure_output(*layout, picture, pending.status);
   }
   if (goes_on(flow)) flow = queue_.wait_for_room();
-  pending.late = pending.status.ok() && is_late(pending.stamp.get());
+  pending.late = pending.status.ok() && base_.is_late(GST_BUFFER_PTS(pending.stamp.get()));
   if (goes_on(flow) && pending.status.ok() && !pending.late) {
     pending.input_bytes = picture.byte_count();
     flow = acquire_buffer(pending);
@@ -59,7 +59,8 @@ GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
   }
   if (!goes_on(flow)) return flow;
   queue_.push(std::move(pending));
-  // The picture that upstream sends next is then the only input beyond the limit.
+  // The decoder counts neither a file's boxes nor what upstream reads next. After this wait, that next
+  // picture is the only input beyond the limit.
   return max_memory_ > 0 ? queue_.wait_until_input_fits(max_memory_) : queue_.flow();
 }
 
@@ -105,15 +106,6 @@ GstFlowReturn Session::ensure_output(const FrameLayout& layout, const Picture& p
                       ("downstream takes %" GST_PTR_FORMAT, negotiator_.downstream_caps()));
   }
   return GST_FLOW_NOT_NEGOTIATED;
-}
-
-// The base class has not met the frame yet, and needs only its deadline to tell.
-bool Session::is_late(GstBuffer* stamp) const {
-  if (element_->input_segment.format != GST_FORMAT_TIME) return false;
-  GstVideoCodecFrame frame{};
-  frame.deadline =
-      gst_segment_to_running_time(&element_->input_segment, GST_FORMAT_TIME, GST_BUFFER_PTS(stamp));
-  return gst_video_decoder_get_max_decode_time(element_, &frame) < 0;
 }
 
 // If memory is short, the frames in flight hold some that will come back.

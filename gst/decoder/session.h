@@ -1,7 +1,6 @@
 // Decoding, from the element's start to its stop: submits each picture with its output buffer.
 #pragma once
 
-#include "gst/decoder/allocation_filter.h"
 #include "gst/decoder/gap_watch.h"
 #include "gst/decoder/output_queue.h"
 #include "gst/decoder/reverser.h"
@@ -37,12 +36,12 @@ class Session {
   GstFlowReturn decode_reversed_run(const Settings& settings);
   void warn_of(const Picture& picture, const FrameLayout& layout);
   GstFlowReturn ensure_output(const FrameLayout& layout, const Picture& picture, Status& refusal);
-  bool is_late(GstBuffer* stamp) const;
   GstFlowReturn acquire_buffer(PendingFrame& pending);
   void submit(const Picture& picture, const FrameLayout& layout, PendingFrame& pending);
   void report_end(GstFlowReturn flow);
 
   GstVideoDecoder* element_;
+  BaseAdapter base_;
   Decoder decoder_;
   ColorManager colors_;
   const CudaMemory& cuda_;
@@ -58,7 +57,6 @@ class Session {
   Negotiator negotiator_;
   Finisher finisher_;
   OutputQueue queue_;
-  AllocationFilter allocation_filter_;
 };
 
 }  // namespace jp2cuda::gst

@@ -19,7 +19,7 @@ class PinnedAllocator {
   GstAllocator* get() const { return allocator_.get(); }
 
   // Asks a decoder downstream of a source pad for its own. Null if there is none. The query is not
-  // serialized, since one that is would not be safe behind a buffer: see allocation_filter.h.
+  // serialized, since one that is would not be safe behind a buffer: see base_adapter.h.
   static Owned<GstAllocator> offered_to(GstPad* source);
 
   // False unless it is that query.

@@ -4,38 +4,14 @@
 #include <utility>
 
 namespace jp2cuda::gst {
-namespace {
 
-GstPadProbeReturn replace_caps(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer caps) {
-  if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_CAPS) {
-    gst_event_unref(GST_PAD_PROBE_INFO_EVENT(info));
-    GST_PAD_PROBE_INFO_DATA(info) = gst_event_new_caps(static_cast<GstCaps*>(caps));
-  }
-  return GST_PAD_PROBE_OK;
-}
-
-// The base class adds upstream's HDR metadata to any caps, though a conversion may have made it false. So
-// downstream is sent `caps` in place of those, and the pad is then set right too.
-bool negotiate_exactly(GstVideoDecoder* element, GstCaps* caps) {
-  GstPad* pad = GST_VIDEO_DECODER_SRC_PAD(element);
-  const gulong probe = gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, replace_caps,
-                                         gst_caps_ref(caps), GDestroyNotify(gst_mini_object_unref));
-  const bool agreed = gst_video_decoder_negotiate(element);
-  gst_pad_remove_probe(pad, probe);
-  const Owned<GstCaps> kept(gst_pad_get_current_caps(pad));
-  return agreed && (!kept || gst_caps_is_equal(kept.get(), caps) || gst_pad_set_caps(pad, caps));
-}
-
-}  // namespace
-
-Negotiator::Negotiator(GstVideoDecoder* element, Decoder& decoder, const ColorManager& colors)
+Negotiator::Negotiator(GstVideoDecoder* element, BaseAdapter& base, Decoder& decoder,
+                       const ColorManager& colors)
     : element_(element),
+      base_(base),
       decoder_(decoder),
       colors_(colors),
-      unused_pool_(gst_buffer_pool_new()),
-      losses_(GST_ELEMENT(element), GST_STREAM_ERROR_FORMAT) {
-  gst_buffer_pool_set_config(unused_pool_.get(), gst_buffer_pool_get_config(unused_pool_.get()));
-}
+      losses_(GST_ELEMENT(element), GST_STREAM_ERROR_FORMAT) {}
 
 bool Negotiator::is_asked() {
   const bool asked = asked_.exchange(false) || gst_pad_needs_reconfigure(GST_VIDEO_DECODER_SRC_PAD(element_));
@@ -73,7 +49,7 @@ bool Negotiator::announce(const std::shared_ptr<Output>& output) {
 
   announced_ = output;
   announcing_ = true;
-  const bool agreed = negotiate_exactly(element_, format.caps.get());
+  const bool agreed = base_.negotiate(format.caps.get());
   announcing_ = false;
   if (!agreed) {
     announced_.reset();
@@ -100,19 +76,9 @@ bool Negotiator::postpone() {
   return true;
 }
 
-// The base class insists on a pool, though it is never asked for a buffer. OutputBuffers has the real one.
 bool Negotiator::decide_allocation(GstQuery* query) {
-  if (!announced_) return false;
-  if (gst_query_get_n_allocation_pools(query) == 0) {
-    gst_query_add_allocation_pool(query, unused_pool_.get(), 0, 0, 0);
-    return true;
-  }
-  PoolOffer& offer = announced_->offer;
-  GstBufferPool* offered = nullptr;
-  gst_query_parse_nth_allocation_pool(query, 0, &offered, nullptr, &offer.min, &offer.max);
-  offer.pool.reset(offered);
-  gst_query_set_nth_allocation_pool(query, 0, unused_pool_.get(), 0, 0, 0);
-  return true;
+  if (announced_) announced_->offer = base_.take_offer(query);
+  return announced_ != nullptr;
 }
 
 }  // namespace jp2cuda::gst

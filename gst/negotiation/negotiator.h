@@ -3,17 +3,12 @@
 
 #include <atomic>
 
+#include "gst/common/base_adapter.h"
 #include "gst/common/warnings.h"
 #include "gst/negotiation/output_caps.h"
 #include "jp2cuda/decoder.h"
 
 namespace jp2cuda::gst {
-
-struct PoolOffer {
-  Owned<GstBufferPool> pool;
-  guint min = 0;
-  guint max = 0;
-};
 
 // What a run of frames with the same content goes out as.
 struct Output {
@@ -28,7 +23,7 @@ struct Output {
 // frames before that one have gone, so pictures of different sizes can be in flight together.
 class Negotiator {
  public:
-  Negotiator(GstVideoDecoder* element, Decoder& decoder, const ColorManager& colors);
+  Negotiator(GstVideoDecoder* element, BaseAdapter& base, Decoder& decoder, const ColorManager& colors);
 
   // For the streaming thread. True once after downstream has asked for a new choice.
   bool is_asked();
@@ -52,9 +47,9 @@ class Negotiator {
   void report_latency(const InputHints& hints);
 
   GstVideoDecoder* element_;
+  BaseAdapter& base_;
   Decoder& decoder_;
   const ColorManager& colors_;
-  Owned<GstBufferPool> unused_pool_;
   Owned<GstCaps> downstream_;
   std::atomic<bool> asked_ = false;
 
