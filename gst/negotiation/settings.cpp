@@ -1,30 +1,9 @@
 #include "gst/negotiation/settings.h"
 
+#include <array>
+
 namespace jp2cuda::gst {
 namespace {
-
-enum Property : guint {
-  kBackend = kStatsProperty + 1,
-  kDeviceId,
-  kMaxFramesInFlight,
-  kMaxThreads,
-  kMaxSliceThreads,
-  kMaxMemory,
-  kMaxCachedMemory,
-  kReduce,
-  kLowres,
-  kMaxLayers,
-  kRegion,
-  kComponents,
-  kColorSpace,
-  kConvertXyz,
-  kStageTiming,
-  kMaxPixels,
-  kRange,
-  kMatrix,
-  kColorManagement,
-  kAdaptCinemaWhite,
-};
 
 // Of the range property. The matrix property has kAuto, and then each YcbcrCoding::Matrix plus one.
 enum Range { kAuto, kFull, kLimited };
@@ -86,13 +65,28 @@ GParamSpec* number_list(const char* name, const char* nick, const char* blurb, G
                               flags);
 }
 
-std::vector<std::uint32_t> read_numbers(const GValue* list) {
-  std::vector<std::uint32_t> numbers(gst_value_array_get_size(list));
-  for (guint i = 0; i < numbers.size(); ++i) numbers[i] = g_value_get_int(gst_value_array_get_value(list, i));
-  return numbers;
+// load() gives a setting the property's value, and store() does the opposite. These two are for numbers,
+// booleans and enumerations of any type.
+template <class Number>
+void load(Number& setting, const GValue* value) {
+  GValue wide = G_VALUE_INIT;
+  g_value_transform(value, g_value_init(&wide, G_TYPE_UINT64));
+  setting = Number(g_value_get_uint64(&wide));
 }
 
-void write_numbers(const std::vector<std::uint32_t>& numbers, GValue* list) {
+template <class Number>
+void store(const Number& setting, GValue* value) {
+  GValue wide = G_VALUE_INIT;
+  g_value_set_uint64(g_value_init(&wide, G_TYPE_UINT64), guint64(setting));
+  g_value_transform(&wide, value);
+}
+
+void load(std::vector<std::uint32_t>& numbers, const GValue* list) {
+  numbers.resize(gst_value_array_get_size(list));
+  for (guint i = 0; i < numbers.size(); ++i) numbers[i] = g_value_get_int(gst_value_array_get_value(list, i));
+}
+
+void store(const std::vector<std::uint32_t>& numbers, GValue* list) {
   for (const std::uint32_t number : numbers) {
     GValue value = G_VALUE_INIT;
     g_value_set_int(g_value_init(&value, G_TYPE_INT), int(number));
@@ -100,7 +94,9 @@ void write_numbers(const std::vector<std::uint32_t>& numbers, GValue* list) {
   }
 }
 
-void set_region(const std::vector<std::uint32_t>& numbers, std::optional<Rect>& region) {
+void load(std::optional<Rect>& region, const GValue* list) {
+  std::vector<std::uint32_t> numbers;
+  load(numbers, list);
   if (numbers.empty() || numbers == std::vector<std::uint32_t>(4)) {
     region.reset();
   } else if (numbers.size() == 4) {
@@ -110,140 +106,153 @@ void set_region(const std::vector<std::uint32_t>& numbers, std::optional<Rect>& 
   }
 }
 
+void store(const std::optional<Rect>& region, GValue* list) {
+  if (region) store(std::vector{region->x, region->y, region->width, region->height}, list);
+}
+
+void load(std::optional<std::uint64_t>& cache, const GValue* value) {
+  const guint64 bytes = g_value_get_uint64(value);
+  cache = bytes == kAutomaticCache ? std::nullopt : std::optional(bytes);
+}
+
+void store(const std::optional<std::uint64_t>& cache, GValue* value) {
+  store(cache.value_or(kAutomaticCache), value);
+}
+
+void load(std::optional<bool>& full_range, const GValue* value) {
+  const int range = g_value_get_enum(value);
+  full_range = range == kAuto ? std::nullopt : std::optional(range == kFull);
+}
+
+void store(const std::optional<bool>& full_range, GValue* value) {
+  store(!full_range ? kAuto : *full_range ? kFull : kLimited, value);
+}
+
+void load(std::optional<YcbcrCoding::Matrix>& matrix, const GValue* value) {
+  const int number = g_value_get_enum(value);
+  matrix = number == kAuto ? std::nullopt : std::optional(YcbcrCoding::Matrix(number - 1));
+}
+
+void store(const std::optional<YcbcrCoding::Matrix>& matrix, GValue* value) {
+  store(matrix ? int(*matrix) + 1 : kAuto, value);
+}
+
+struct Property {
+  GParamSpec* spec;
+  void (*set)(Settings&, const GValue*);
+  void (*get)(const Settings&, GValue*);
+};
+
+// `Field` gives the address of the setting.
+template <class Field>
+Property property(Field /*field*/, GParamSpec* spec) {
+  return {spec, [](Settings& settings, const GValue* value) { load(*Field{}(settings), value); },
+          [](const Settings& settings, GValue* value) { store(*Field{}(settings), value); }};
+}
+
+constexpr auto kBeforeStart =
+    GParamFlags(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | int(GST_PARAM_MUTABLE_READY));
+constexpr auto kAnyTime =
+    GParamFlags(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | int(GST_PARAM_MUTABLE_PLAYING));
+constexpr guint kFirstProperty = kStatsProperty + 1;
+
+// In the order of their numbers.
+std::span<const Property> properties() {
+  static const std::array kAll{
+      property([](auto& s) { return &s.config.backend; },
+               g_param_spec_enum("backend", "Backend", "What decodes", backend_type(),
+                                 int(Backend::automatic), kBeforeStart)),
+      property([](auto& s) { return &s.config.device; },
+               g_param_spec_int("cuda-device-id", "CUDA device",
+                                "The GPU to use; -1 takes the pipeline's context, else GPU 0", -1, G_MAXINT,
+                                -1, kBeforeStart)),
+      property(
+          [](auto& s) { return &s.config.max_frames_in_flight; },
+          g_param_spec_uint("max-frames-in-flight", "Frames in flight",
+                            "The most frames to decode at once; 0 is automatic", 0, 1024, 0, kBeforeStart)),
+      property([](auto& s) { return &s.config.max_threads; },
+               g_param_spec_int("max-threads", "Threads", "The most host threads; 0 is automatic", 0,
+                                G_MAXINT, 0, kBeforeStart)),
+      property(
+          [](auto& s) { return &s.slice_threads; },
+          g_param_spec_int("max-slice-threads", "Slice threads",
+                           "Accepted for openjpegdec's sake, and ignored", 0, G_MAXINT, 0, kBeforeStart)),
+      property([](auto& s) { return &s.config.max_memory; },
+               g_param_spec_uint64("max-memory", "Memory",
+                                   "The most bytes of working memory in use; 0 is automatic", 0, G_MAXUINT64,
+                                   0, kBeforeStart)),
+      property([](auto& s) { return &s.config.max_cached_memory; },
+               g_param_spec_uint64("max-cached-memory", "Cached memory",
+                                   "The most bytes kept for reuse; the largest value is automatic", 0,
+                                   G_MAXUINT64, kAutomaticCache, kBeforeStart)),
+      property([](auto& s) { return &s.selection.reduce; },
+               g_param_spec_uint("reduce", "Reduce",
+                                 "Resolution levels to drop; each halves the width and the height", 0, 32, 0,
+                                 kAnyTime)),
+      Property{g_param_spec_enum("lowres", "Low resolution", "avdec_jpeg2000's name for reduce",
+                                 lowres_type(), 0, kAnyTime),
+               [](Settings& s, const GValue* value) { load(s.selection.reduce, value); },
+               [](const Settings& s, GValue* value) {
+                 store(std::min(s.selection.reduce, kLowestLowres), value);
+               }},
+      property([](auto& s) { return &s.selection.layers; },
+               g_param_spec_uint("max-layers", "Layers", "Quality layers to decode; 0 is all", 0, 65535, 0,
+                                 kAnyTime)),
+      property(
+          [](auto& s) { return &s.selection.region; },
+          number_list("region", "Region",
+                      "The part to decode, as <x,y,width,height> in full-size pixels; <> is all", kAnyTime)),
+      property(
+          [](auto& s) { return &s.max_pixels; },
+          g_param_spec_uint64("max-pixels", "Pixels", "The most pixels in an output picture; 0 is no limit",
+                              0, G_MAXUINT64, 0, kAnyTime)),
+      property([](auto& s) { return &s.color.options.bands; },
+               number_list("components", "Components",
+                           "The bands to show, counted from 0, such as <3,2,1>; <> is automatic", kAnyTime)),
+      property([](auto& s) { return &s.color.options.forced; },
+               g_param_spec_enum("color-space", "Colour space", "What the samples are taken to be",
+                                 color_space_type(), int(ColorSpace::unknown), kAnyTime)),
+      property([](auto& s) { return &s.color.forced.full_range; },
+               g_param_spec_enum("range", "Range", "The range that the samples are taken to have",
+                                 range_type(), kAuto, kAnyTime)),
+      property([](auto& s) { return &s.color.forced.matrix; },
+               g_param_spec_enum("matrix", "Matrix", "The matrix that YCbCr samples are taken to have",
+                                 matrix_type(), kAuto, kAnyTime)),
+      property([](auto& s) { return &s.color.manage; },
+               g_param_spec_boolean("color-management", "Colour management",
+                                    "Apply ICC profiles, and convert colours that downstream does not take",
+                                    TRUE, kAnyTime)),
+      property([](auto& s) { return &s.color.adapt_cinema_white; },
+               g_param_spec_boolean("adapt-cinema-white", "Adapt cinema white",
+                                    "Show the greenish white of a DCI projector as white", FALSE, kAnyTime)),
+      property([](auto& s) { return &s.color.convert_xyz; },
+               g_param_spec_boolean("convert-xyz", "Convert XYZ",
+                                    "Convert cinema X'Y'Z'; otherwise its code values pass as RGB", TRUE,
+                                    kAnyTime)),
+      property([](auto& s) { return &s.stage_timing; },
+               g_param_spec_boolean("stage-timing", "Stage timing", "Add each stage's time to stats", FALSE,
+                                    kAnyTime)),
+  };
+  return kAll;
+}
+
 }  // namespace
 
 void install_properties(GObjectClass* type) {
-  const auto before_start =
-      GParamFlags(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | int(GST_PARAM_MUTABLE_READY));
-  const auto any_time =
-      GParamFlags(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | int(GST_PARAM_MUTABLE_PLAYING));
-  const auto add = [type](guint id, GParamSpec* spec) { g_object_class_install_property(type, id, spec); };
-  add(kBackend, g_param_spec_enum("backend", "Backend", "What decodes", backend_type(),
-                                  int(Backend::automatic), before_start));
-  add(kDeviceId, g_param_spec_int("cuda-device-id", "CUDA device",
-                                  "The GPU to use; -1 takes the pipeline's context, else GPU 0", -1, G_MAXINT,
-                                  -1, before_start));
-  add(kMaxFramesInFlight,
-      g_param_spec_uint("max-frames-in-flight", "Frames in flight",
-                        "The most frames to decode at once; 0 is automatic", 0, 1024, 0, before_start));
-  add(kMaxThreads, g_param_spec_int("max-threads", "Threads", "The most host threads; 0 is automatic", 0,
-                                    G_MAXINT, 0, before_start));
-  add(kMaxSliceThreads,
-      g_param_spec_int("max-slice-threads", "Slice threads", "Accepted for openjpegdec's sake, and ignored",
-                       0, G_MAXINT, 0, before_start));
-  add(kMaxMemory,
-      g_param_spec_uint64("max-memory", "Memory", "The most bytes of working memory in use; 0 is automatic",
-                          0, G_MAXUINT64, 0, before_start));
-  add(kMaxCachedMemory, g_param_spec_uint64("max-cached-memory", "Cached memory",
-                                            "The most bytes kept for reuse; the largest value is automatic",
-                                            0, G_MAXUINT64, kAutomaticCache, before_start));
-  add(kReduce,
-      g_param_spec_uint("reduce", "Reduce", "Resolution levels to drop; each halves the width and the height",
-                        0, 32, 0, any_time));
-  add(kLowres, g_param_spec_enum("lowres", "Low resolution", "avdec_jpeg2000's name for reduce",
-                                 lowres_type(), 0, any_time));
-  add(kMaxLayers,
-      g_param_spec_uint("max-layers", "Layers", "Quality layers to decode; 0 is all", 0, 65535, 0, any_time));
-  add(kRegion,
-      number_list("region", "Region",
-                  "The part to decode, as <x,y,width,height> in full-size pixels; <> is all", any_time));
-  add(kMaxPixels,
-      g_param_spec_uint64("max-pixels", "Pixels", "The most pixels in an output picture; 0 is no limit", 0,
-                          G_MAXUINT64, 0, any_time));
-  add(kComponents,
-      number_list("components", "Components",
-                  "The bands to show, counted from 0, such as <3,2,1>; <> is automatic", any_time));
-  add(kColorSpace, g_param_spec_enum("color-space", "Colour space", "What the samples are taken to be",
-                                     color_space_type(), int(ColorSpace::unknown), any_time));
-  add(kRange, g_param_spec_enum("range", "Range", "The range that the samples are taken to have",
-                                range_type(), kAuto, any_time));
-  add(kMatrix, g_param_spec_enum("matrix", "Matrix", "The matrix that YCbCr samples are taken to have",
-                                 matrix_type(), kAuto, any_time));
-  add(kColorManagement,
-      g_param_spec_boolean("color-management", "Colour management",
-                           "Apply ICC profiles, and convert colours that downstream does not take", TRUE,
-                           any_time));
-  add(kAdaptCinemaWhite,
-      g_param_spec_boolean("adapt-cinema-white", "Adapt cinema white",
-                           "Show the greenish white of a DCI projector as white", FALSE, any_time));
-  add(kConvertXyz,
-      g_param_spec_boolean("convert-xyz", "Convert XYZ",
-                           "Convert cinema X'Y'Z'; otherwise its code values pass as RGB", TRUE, any_time));
-  add(kStageTiming, g_param_spec_boolean("stage-timing", "Stage timing", "Add each stage's time to stats",
-                                         FALSE, any_time));
-  add(kStatsProperty,
+  guint id = kFirstProperty;
+  for (const Property& each : properties()) g_object_class_install_property(type, id++, each.spec);
+  g_object_class_install_property(
+      type, kStatsProperty,
       g_param_spec_boxed("stats", "Statistics", "The backend in use, and counters since the element started",
                          GST_TYPE_STRUCTURE, GParamFlags(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
 }
 
 void set_property(Settings& settings, guint id, const GValue* value) {
-  Config& config = settings.config;
-  switch (id) {
-    case kBackend: config.backend = Backend(g_value_get_enum(value)); break;
-    case kDeviceId: config.device = g_value_get_int(value); break;
-    case kMaxFramesInFlight: config.max_frames_in_flight = g_value_get_uint(value); break;
-    case kMaxThreads: config.max_threads = g_value_get_int(value); break;
-    case kMaxSliceThreads: settings.slice_threads = g_value_get_int(value); break;
-    case kMaxMemory: config.max_memory = g_value_get_uint64(value); break;
-    case kMaxCachedMemory:
-      config.max_cached_memory = g_value_get_uint64(value);
-      if (config.max_cached_memory == kAutomaticCache) config.max_cached_memory.reset();
-      break;
-    case kReduce: settings.selection.reduce = g_value_get_uint(value); break;
-    case kLowres: settings.selection.reduce = g_value_get_enum(value); break;
-    case kMaxLayers: settings.selection.layers = g_value_get_uint(value); break;
-    case kRegion: set_region(read_numbers(value), settings.selection.region); break;
-    case kMaxPixels: settings.max_pixels = g_value_get_uint64(value); break;
-    case kComponents: settings.color.options.bands = read_numbers(value); break;
-    case kColorSpace: settings.color.options.forced = ColorSpace(g_value_get_enum(value)); break;
-    case kRange:
-      settings.color.forced.full_range = g_value_get_enum(value) == kFull;
-      if (g_value_get_enum(value) == kAuto) settings.color.forced.full_range.reset();
-      break;
-    case kMatrix:
-      settings.color.forced.matrix.reset();
-      if (g_value_get_enum(value) != kAuto) {
-        settings.color.forced.matrix = YcbcrCoding::Matrix(g_value_get_enum(value) - 1);
-      }
-      break;
-    case kColorManagement: settings.color.manage = g_value_get_boolean(value); break;
-    case kAdaptCinemaWhite: settings.color.adapt_cinema_white = g_value_get_boolean(value); break;
-    case kConvertXyz: settings.color.convert_xyz = g_value_get_boolean(value); break;
-    case kStageTiming: settings.stage_timing = g_value_get_boolean(value); break;
-    default: g_warn_if_reached();
-  }
+  properties()[id - kFirstProperty].set(settings, value);
 }
 
 void get_property(const Settings& settings, guint id, GValue* value) {
-  const Config& config = settings.config;
-  const std::optional<Rect>& region = settings.selection.region;
-  const auto& [matrix, full_range] = settings.color.forced;
-  switch (id) {
-    case kBackend: return g_value_set_enum(value, int(config.backend));
-    case kDeviceId: return g_value_set_int(value, config.device);
-    case kMaxFramesInFlight: return g_value_set_uint(value, config.max_frames_in_flight);
-    case kMaxThreads: return g_value_set_int(value, int(config.max_threads));
-    case kMaxSliceThreads: return g_value_set_int(value, settings.slice_threads);
-    case kMaxMemory: return g_value_set_uint64(value, config.max_memory);
-    case kMaxCachedMemory:
-      return g_value_set_uint64(value, config.max_cached_memory.value_or(kAutomaticCache));
-    case kReduce: return g_value_set_uint(value, settings.selection.reduce);
-    case kLowres: return g_value_set_enum(value, int(std::min(settings.selection.reduce, kLowestLowres)));
-    case kMaxLayers: return g_value_set_uint(value, settings.selection.layers);
-    case kRegion:
-      if (region) write_numbers({region->x, region->y, region->width, region->height}, value);
-      return;
-    case kMaxPixels: return g_value_set_uint64(value, settings.max_pixels);
-    case kComponents: return write_numbers(settings.color.options.bands, value);
-    case kColorSpace: return g_value_set_enum(value, int(settings.color.options.forced));
-    case kRange: return g_value_set_enum(value, !full_range ? kAuto : *full_range ? kFull : kLimited);
-    case kMatrix: return g_value_set_enum(value, matrix ? int(*matrix) + 1 : kAuto);
-    case kColorManagement: return g_value_set_boolean(value, settings.color.manage);
-    case kAdaptCinemaWhite: return g_value_set_boolean(value, settings.color.adapt_cinema_white);
-    case kConvertXyz: return g_value_set_boolean(value, settings.color.convert_xyz);
-    case kStageTiming: return g_value_set_boolean(value, settings.stage_timing);
-    default: g_warn_if_reached();
-  }
+  properties()[id - kFirstProperty].get(settings, value);
 }
 
 }  // namespace jp2cuda::gst
