@@ -14,6 +14,7 @@ plugin_sources = files(
   'input/gathered.cpp',
   'input/input.cpp',
   'input/input_hints.cpp',
+  'input/original.cpp',
   'input/pulled_still.cpp',
   'input/rtp_fields.cpp',
   'input/splitter.cpp',

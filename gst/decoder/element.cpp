@@ -275,7 +275,7 @@ void jp2cuda_dec_class_init(GstJp2CudaDecClass* type) {
       "Decodes JPEG 2000 and HTJ2K on an NVIDIA GPU, or with OpenJPEG if there is none",
       "The jp2cudadec authors");
   add_pad_template(element, GST_PAD_SINK, Owned<GstCaps>(gst_caps_from_string(kSinkCaps)));
-  add_pad_template(element, GST_PAD_SRC, source_template_caps());
+  add_pad_template(element, GST_PAD_SRC, source_template_caps(CudaMemory::kBuilt));
   element->change_state = change_state;
   element->set_context = set_context;
 

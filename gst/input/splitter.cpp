@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gst/parser/wrapping.h"
+#include "gst/input/original.h"
 
 namespace jp2cuda::gst {
 namespace {

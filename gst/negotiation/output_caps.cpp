@@ -1,7 +1,5 @@
 #include "gst/negotiation/output_caps.h"
 
-#include "gst/memory/cuda_memory.h"
-
 namespace jp2cuda::gst {
 namespace {
 
@@ -173,10 +171,10 @@ std::string explain_refusal(const Content& content, const std::vector<Candidate>
 
 }  // namespace
 
-Owned<GstCaps> source_template_caps() {
+Owned<GstCaps> source_template_caps(bool with_cuda) {
   Owned<GstCaps> caps(gst_caps_new_empty());
   for (const bool cuda : {true, false}) {
-    if (cuda && !CudaMemory::kBuilt) continue;
+    if (cuda && !with_cuda) continue;
     std::string formats;
     for (const FormatInfo& format : pixel_formats()) {
       if (exists({format.format, cuda})) formats += (formats.empty() ? "" : ",") + std::string(format.name);

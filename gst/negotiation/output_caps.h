@@ -14,7 +14,7 @@ struct OutputFormat {
   std::vector<std::string> warnings;  // of what is left out, or shown unconverted
 };
 
-Owned<GstCaps> source_template_caps();
+Owned<GstCaps> source_template_caps(bool with_cuda);
 
 // The best format that `downstream`, its unfiltered caps, takes with the picture's natural transfer and
 // primaries, or else with others. Code::limit if the frame is too large to be video.

@@ -3,20 +3,10 @@
 #include <algorithm>
 #include <string>
 
+#include "gst/input/original.h"
+
 namespace jp2cuda::gst {
 namespace {
-
-// It hangs on the memory of the codestream, which is read-only: whoever changes a byte gets a copy without
-// it.
-struct Original {
-  Coded coded;
-  std::size_t buffer_size;
-};
-
-GQuark original_quark() {
-  static const GQuark kQuark = g_quark_from_static_string("jp2cuda-original");
-  return kQuark;
-}
 
 std::string big_endian(std::uint64_t value, int bytes) {
   std::string out;
@@ -103,20 +93,7 @@ void wrap(const Coded& coded, const Codestream& codestream, Wrapping wrapping, C
     gst_buffer_append_memory(buffer, gst_allocator_alloc(nullptr, head.size(), nullptr));
     gst_buffer_fill(buffer, 0, head.data(), head.size());
   }
-  auto* original = new Original{coded, gst_buffer_get_size(buffer) + body.size()};
-  GstMemory* memory = gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, const_cast<std::uint8_t*>(body.data()),
-                                             body.size(), 0, body.size(), original, destroy<Original>);
-  gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), original_quark(), original, nullptr);
-  gst_buffer_append_memory(buffer, memory);
-}
-
-const Coded* original_of(GstBuffer* buffer) {
-  const guint count = gst_buffer_n_memory(buffer);
-  if (count == 0) return nullptr;
-  GstMemory* last = gst_buffer_peek_memory(buffer, count - 1);
-  const auto* original =
-      static_cast<const Original*>(gst_mini_object_get_qdata(GST_MINI_OBJECT(last), original_quark()));
-  return original && original->buffer_size == gst_buffer_get_size(buffer) ? &original->coded : nullptr;
+  append_original(buffer, coded, body);
 }
 
 }  // namespace jp2cuda::gst

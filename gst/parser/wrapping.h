@@ -22,9 +22,4 @@ struct Codestream {
 void wrap(const Coded& coded, const Codestream& codestream, Wrapping wrapping, ColorSpace space,
           GstBuffer* buffer);
 
-// What wrap() was given, with all its boxes, if the buffer still holds what it made; otherwise null. So the
-// decoder loses nothing behind the parser, whichever form was agreed on, and frames and indexes nothing
-// twice.
-const Coded* original_of(GstBuffer* buffer);
-
 }  // namespace jp2cuda::gst
