@@ -17,10 +17,23 @@ Area tiles_near(const ImageSize& size, const Channel& component, const Area& win
                       column(window.x1 - 1) + 1, row(window.y1 - 1) + 1);
 }
 
+void lay_out_tiles(const ByteReader& in, ImageSize& size) {
+  const Area& area = size.area;
+  in.require(size.tile_x0 <= area.x0 && area.x0 - size.tile_x0 < size.tile_size.width &&
+                 size.tile_y0 <= area.y0 && area.y0 - size.tile_y0 < size.tile_size.height,
+             "the first tile does not hold the first pixel");
+  check_limit(std::max(area.width(), area.height()), limits::kSide, "pixels along a side");
+  size.tiles = {u32(ceil_div<u64>(area.x1 - size.tile_x0, size.tile_size.width)),
+                u32(ceil_div<u64>(area.y1 - size.tile_y0, size.tile_size.height))};
+  check_limit(u64(size.tiles.width) * size.tiles.height, limits::kTiles, "tiles");
+}
+
+Channel depth_of(u8 code) { return {.depth = (code & 0x7FU) + 1, .is_signed = (code & 0x80) != 0}; }
+
 }  // namespace
 
 Channel parse_depth(u8 code) {
-  const Channel channel{.depth = (code & 0x7FU) + 1, .is_signed = (code & 0x80) != 0};
+  const Channel channel = depth_of(code);
   if (channel.depth > limits::kDepth) {
     fail(Code::unsupported, "a depth of ", channel.depth,
          " bits is more than 32-bit coefficients hold; the most is ", limits::kDepth);
@@ -28,7 +41,7 @@ Channel parse_depth(u8 code) {
   return channel;
 }
 
-ImageSize ImageSize::parse(Bytes segment) {
+ImageSize ImageSize::parse(Bytes segment, bool to_decode) {
   ByteReader in(segment, "SIZ");
   ImageSize size;
   Area& area = size.area;
@@ -38,24 +51,19 @@ ImageSize ImageSize::parse(Bytes segment) {
     *field = in.word32();
   }
   in.require(area.x0 < area.x1 && area.y0 < area.y1, "the picture has no pixels");
-  in.require(size.tile_x0 <= area.x0 && area.x0 - size.tile_x0 < size.tile_size.width &&
-                 size.tile_y0 <= area.y0 && area.y0 - size.tile_y0 < size.tile_size.height,
-             "the first tile does not hold the first pixel");
-  check_limit(std::max(area.width(), area.height()), limits::kSide, "pixels along a side");
-  size.tiles = {u32(ceil_div<u64>(area.x1 - size.tile_x0, size.tile_size.width)),
-                u32(ceil_div<u64>(area.y1 - size.tile_y0, size.tile_size.height))};
-  check_limit(u64(size.tiles.width) * size.tiles.height, limits::kTiles, "tiles");
+  if (to_decode) lay_out_tiles(in, size);
 
   const u32 count = in.word16();
   in.require(count > 0, "the picture has no components");
-  check_limit(count, limits::kComponents, "components");
+  if (to_decode) check_limit(count, limits::kComponents, "components");
   check_limit(u64(count) * size.tile_count(), limits::kTileComponents, "tile-components");
   size.components.reserve(count);
   for (u32 i = 0; i < count; ++i) {
-    Channel component = parse_depth(in.byte());
+    Channel component = to_decode ? parse_depth(in.byte()) : depth_of(in.byte());
     component.step_x = in.byte();
     component.step_y = in.byte();
-    in.require(component.step_x > 0 && component.step_y > 0, "component ", i, " has a subsampling of 0");
+    in.require(!to_decode || (component.step_x > 0 && component.step_y > 0), "component ", i,
+               " has a subsampling of 0");
     size.components.push_back(component);
   }
   return size;

@@ -16,7 +16,9 @@ struct ImageSize {
   Size tiles;            // how many across and down
   std::vector<Channel> components;
 
-  static ImageSize parse(Bytes segment);
+  // Unless it is `to_decode`, nothing is checked that does not bear on the picture's size, and `tiles` is
+  // empty.
+  static ImageSize parse(Bytes segment, bool to_decode = true);
 
   u32 tile_count() const { return tiles.width * tiles.height; }
   Area tile_area(u32 tile) const;

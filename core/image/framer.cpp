@@ -1,8 +1,18 @@
 #include "jp2cuda/framer.h"
 
+#include "core/codestream/image_size.h"
 #include "core/image/picture_walk.h"
 
 namespace jp2cuda {
+
+Result<CodestreamSize> read_size(Bytes codestream) noexcept {
+  return guarded([&] {
+    constexpr std::size_t kBeforeRsiz = 6;  // SOC, SIZ and Lsiz
+    if (sniff(codestream) != FileKind::codestream) fail(Code::invalid, "not a JPEG 2000 codestream");
+    ImageSize siz = ImageSize::parse(codestream.subspan(std::min(kBeforeRsiz, codestream.size())), false);
+    return CodestreamSize{siz.area.size(), siz.capabilities, std::move(siz.components)};
+  });
+}
 
 class Framer::Walk : public PictureWalk {};
 

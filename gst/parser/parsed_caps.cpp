@@ -36,7 +36,7 @@ void set_profile(GstStructure* fields, std::uint32_t rsiz) {
 }  // namespace
 
 // The file outranks the caps, as it does in the decoder.
-Description::Description(const Picture& picture, const Coded& coded, const Codestream& codestream)
+Description::Description(const Picture& picture, const Coded& coded, const BareCodestream& codestream)
     : size(codestream.size),
       profile(codestream.profile),
       components(codestream.components),

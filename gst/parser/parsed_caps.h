@@ -7,7 +7,7 @@ namespace jp2cuda::gst {
 
 // All that the caps depend on, besides upstream's. While it stays the same, so do they.
 struct Description {
-  Description(const Picture& picture, const Coded& coded, const Codestream& codestream);
+  Description(const Picture& picture, const Coded& coded, const BareCodestream& codestream);
 
   Size size;
   std::uint32_t profile;

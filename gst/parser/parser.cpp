@@ -73,7 +73,7 @@ GstFlowReturn Parser::push(StampedPicture next) {
 }
 
 GstFlowReturn Parser::push(const Picture& picture, const Coded& coded, Owned<GstBuffer> buffer) {
-  const std::optional<Codestream> codestream = Codestream::in(coded);
+  const std::optional<BareCodestream> codestream = BareCodestream::in(coded);
   if (!codestream) {
     const Status why = picture.status.ok() ? Status{Code::limit, "it is too large for caps"} : picture.status;
     drops_.post("A frame is dropped: " + why.message);

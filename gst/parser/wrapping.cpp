@@ -22,7 +22,7 @@ std::string box_header(const char* type, std::uint64_t body_bytes) {
 std::string box(const char* type, const std::string& body) { return box_header(type, body.size()) + body; }
 
 // The boxes that a JP2 file must have before its codestream (T.800 I.5).
-std::string file_header(const Codestream& codestream, ColorSpace space) {
+std::string file_header(const BareCodestream& codestream, ColorSpace space) {
   constexpr std::uint32_t kSrgb = 16, kGray = 17, kSycc = 18, kCompressionType = 7;
   std::string depths;
   for (const Channel& component : codestream.components) {
@@ -52,29 +52,14 @@ Bytes find_codestream(const Coded& coded) {
 
 }  // namespace
 
-std::optional<Codestream> Codestream::in(const Coded& coded) {
-  constexpr std::size_t kRsiz = 6, kXsiz = 8, kYsiz = 12, kXOsiz = 16, kYOsiz = 20, kCsiz = 40, kSsiz = 42;
+std::optional<BareCodestream> BareCodestream::in(const Coded& coded) {
   const Bytes bytes = find_codestream(coded);
-  if (bytes.size() < kSsiz) return std::nullopt;
-  const std::int64_t width =
-      std::int64_t(GST_READ_UINT32_BE(&bytes[kXsiz])) - GST_READ_UINT32_BE(&bytes[kXOsiz]);
-  const std::int64_t height =
-      std::int64_t(GST_READ_UINT32_BE(&bytes[kYsiz])) - GST_READ_UINT32_BE(&bytes[kYOsiz]);
-  const std::size_t count = GST_READ_UINT16_BE(&bytes[kCsiz]);
-  if (std::min(width, height) <= 0 || std::max(width, height) > G_MAXINT || count == 0 ||
-      bytes.size() < kSsiz + 3 * count) {
-    return std::nullopt;
-  }
-  Codestream codestream{
-      bytes, {std::uint32_t(width), std::uint32_t(height)}, GST_READ_UINT16_BE(&bytes[kRsiz])};
-  for (std::size_t at = kSsiz; at < kSsiz + 3 * count; at += 3) {
-    codestream.components.push_back(
-        {(bytes[at] & 0x7FU) + 1, bytes[at] >= 0x80, bytes[at + 1], bytes[at + 2]});
-  }
-  return codestream;
+  Result<CodestreamSize> siz = read_size(bytes);
+  if (!siz.ok() || std::max(siz->size.width, siz->size.height) > G_MAXINT) return std::nullopt;
+  return BareCodestream{std::move(*siz), bytes};
 }
 
-void wrap(const Coded& coded, const Codestream& codestream, Wrapping wrapping, ColorSpace space,
+void wrap(const Coded& coded, const BareCodestream& codestream, Wrapping wrapping, ColorSpace space,
           GstBuffer* buffer) {
   Bytes body = codestream.bytes;
   std::string head;

@@ -236,6 +236,24 @@ TEST_P(Parser, APictureThatOurDecoderRefusesStillPasses) {
   EXPECT_TRUE(parse(source(jp2_file(stream)) + " ! parsebin").buffers == std::vector(1, stream));
 }
 
+TEST_P(Parser, APictureWhoseSizIsBeyondOurDecoderStillPasses) {
+  constexpr std::size_t kXTsiz = 24, kSsiz = 42;
+  Data too_deep = encode({});
+  overwrite(too_deep, kSsiz, {37});
+  Data too_many_tiles = encode({.size = {300, 300}});
+  overwrite(too_many_tiles, kXTsiz, number(1, 4) + number(1, 4));
+  for (const Data& stream : {too_deep, too_many_tiles}) {
+    ASSERT_FALSE(Image::open(stream).ok());
+    EXPECT_TRUE(parse(source(stream) + " ! jp2cudaparse").buffers == std::vector(1, stream));
+  }
+  const CodestreamSize read = value_of(read_size(too_deep));
+  EXPECT_EQ(read.size, (Size{64, 48}));
+  EXPECT_EQ(read.components, (std::vector<Channel>{{38}, {8}, {8}}));
+  for (std::size_t length = 0; length < kSsiz + 9; ++length) {
+    EXPECT_FALSE(read_size(first_bytes(too_deep, length)).ok()) << length;
+  }
+}
+
 TEST_P(Parser, WhatCannotBeParsedIsAnErrorThatNamesTheCause) {
   EXPECT_NE(play(source(noise(5000, 1)) + " ! jp2cudaparse ! fakesink").error.find("not JPEG 2000"),
             std::string::npos);

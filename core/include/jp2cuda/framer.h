@@ -14,6 +14,17 @@ enum class FileKind { unknown, codestream, codestream_box, jp2 };
 // What these bytes begin with. 64 of them are always enough to tell.
 JP2CUDA_API FileKind sniff(Bytes bytes) noexcept;
 
+// What a codestream's SIZ segment says (T.800 A.5.1).
+struct CodestreamSize {
+  Size size;
+  std::uint32_t profile = 0;  // Rsiz
+  std::vector<Channel> components;
+};
+
+// It reads no further, and applies none of the decoder's limits. So a parser or a muxer can describe a bare
+// codestream that Image::open refuses.
+JP2CUDA_API Result<CodestreamSize> read_size(Bytes codestream) noexcept;
+
 // It follows box and marker lengths, and looks at each byte a bounded number of times. A picture that is cut
 // short ends where the next one begins. A JP2 file's picture ends with its codestream. That of a JPX or JPM
 // file takes in the boxes after it, so that Image can tell of the other pictures there.
