@@ -144,7 +144,7 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
 
 gboolean activate(GstPad* pad, GstObject* element) {
   State& state = state_of(element);
-  std::shared_ptr<const Picture> still =
+  std::shared_ptr<const CodedPicture> still =
       state.input.is_running() ? pull_still(pad, state.current_settings().selection) : nullptr;
   return still ? state.input.play(std::move(still)) : gst_pad_activate_mode(pad, GST_PAD_MODE_PUSH, TRUE);
 }

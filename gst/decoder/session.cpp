@@ -40,7 +40,7 @@ GstFlowReturn Session::decode_reversed_run(const Settings& settings) {
 
 GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
   const CudaMemory::BesideCaptures beside_captures(decoder_.backend() == Backend::cuda);
-  const Picture& picture = *next.picture;
+  const CodedPicture& picture = *next.picture;
   const Result<FrameLayout> layout = FrameLayout::of(picture, settings, colors_);
   PendingFrame pending{.number = frames_++, .stamp = std::move(next.stamp), .status = layout.status()};
   if (layout.ok()) warn_of(picture, *layout);
@@ -65,7 +65,7 @@ GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
 }
 
 // What is said of one frame of a video is usually true of the next, and is not said again.
-void Session::warn_of(const Picture& picture, const FrameLayout& layout) {
+void Session::warn_of(const CodedPicture& picture, const FrameLayout& layout) {
   if (layout.reduce_clamped && !std::exchange(warned_of_reduce_, true)) {
     GST_ELEMENT_WARNING(
         element_, STREAM, DECODE,
@@ -80,7 +80,8 @@ void Session::warn_of(const Picture& picture, const FrameLayout& layout) {
 }
 
 // A frame too large for video is a `refusal`, and costs only that frame.
-GstFlowReturn Session::ensure_output(const FrameLayout& layout, const Picture& picture, Status& refusal) {
+GstFlowReturn Session::ensure_output(const FrameLayout& layout, const CodedPicture& picture,
+                                     Status& refusal) {
   const bool asked = negotiator_.is_asked();
   const Output* last = buffers_.output().get();
   if (!asked && last && last->content == layout.content) return GST_FLOW_OK;
@@ -122,8 +123,8 @@ GstFlowReturn Session::acquire_buffer(PendingFrame& pending) {
   return flow;
 }
 
-void Session::submit(const Picture& picture, const FrameLayout& layout, PendingFrame& pending) {
-  const OutputFormat& format = pending.output->format;
+void Session::submit(const CodedPicture& picture, const FrameLayout& layout, PendingFrame& pending) {
+  const OutputCaps& format = pending.output->format;
   // Each picture has a profile of its own, though the caps stay the same.
   const Result<ColorTransform> transform =
       colors_.transform(picture.image(0), format.color.layout.appearance, format.color.request);

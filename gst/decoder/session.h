@@ -34,10 +34,10 @@ class Session {
  private:
   GstFlowReturn decode(StampedPicture next, const Settings& settings);
   GstFlowReturn decode_reversed_run(const Settings& settings);
-  void warn_of(const Picture& picture, const FrameLayout& layout);
-  GstFlowReturn ensure_output(const FrameLayout& layout, const Picture& picture, Status& refusal);
+  void warn_of(const CodedPicture& picture, const FrameLayout& layout);
+  GstFlowReturn ensure_output(const FrameLayout& layout, const CodedPicture& picture, Status& refusal);
   GstFlowReturn acquire_buffer(PendingFrame& pending);
-  void submit(const Picture& picture, const FrameLayout& layout, PendingFrame& pending);
+  void submit(const CodedPicture& picture, const FrameLayout& layout, PendingFrame& pending);
   void report_end(GstFlowReturn flow);
 
   GstVideoDecoder* element_;

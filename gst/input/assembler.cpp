@@ -61,7 +61,7 @@ void Assembler::add(Unit unit, bool in_pair, std::vector<StampedPicture>& out) {
   } else {
     emit_held(out);
     held_.push_back(std::move(unit));
-    emit(Picture::Kind::frame, out);
+    emit(CodedPicture::Kind::frame, out);
   }
 }
 
@@ -93,7 +93,7 @@ void Assembler::add_field(Unit unit, std::vector<StampedPicture>& out) {
     if (later || !can_be_fields(held_[0], unit)) emit_held(out);
   }
   held_.push_back(std::move(unit));
-  if (held_.size() == 2) emit(Picture::Kind::fields, out);
+  if (held_.size() == 2) emit(CodedPicture::Kind::fields, out);
 }
 
 void Assembler::add_stripe(Unit unit, std::vector<StampedPicture>& out) {
@@ -113,13 +113,13 @@ void Assembler::emit_held(std::vector<StampedPicture>& out) {
   if (held_.empty()) return;
   if (!hints_->striped) {
     held_.push_back({held_[0].coded, nullptr});
-    return emit(Picture::Kind::fields, out);
+    return emit(CodedPicture::Kind::fields, out);
   }
   if (Status status = check_stripes(); !status.ok()) {
     held_.erase(held_.begin() + 1, held_.end());
     held_[0].coded.image = std::move(status);
   }
-  emit(Picture::Kind::stripes, out);
+  emit(CodedPicture::Kind::stripes, out);
 }
 
 Status Assembler::check_stripes() const {
@@ -135,11 +135,11 @@ Status Assembler::check_stripes() const {
   return {Code::invalid, "some of the frame's stripes are missing"};
 }
 
-void Assembler::emit(Picture::Kind kind, std::vector<StampedPicture>& out) {
-  Picture picture{kind, {}, held_[0].coded.image.status(), hints_};
+void Assembler::emit(CodedPicture::Kind kind, std::vector<StampedPicture>& out) {
+  CodedPicture picture{kind, {}, held_[0].coded.image.status(), hints_};
   for (Unit& unit : held_) picture.parts.push_back(std::move(unit.coded));
   out.push_back(
-      {std::make_shared<const Picture>(std::move(picture)), std::move(held_[0].stamp), held_[0].junk});
+      {std::make_shared<const CodedPicture>(std::move(picture)), std::move(held_[0].stamp), held_[0].junk});
   held_.clear();
 }
 

@@ -24,7 +24,7 @@ class Assembler {
   bool is_field(const Unit& unit, bool in_pair) const;
   void emit_held(std::vector<StampedPicture>& out);
   Status check_stripes() const;
-  void emit(Picture::Kind kind, std::vector<StampedPicture>& out);
+  void emit(CodedPicture::Kind kind, std::vector<StampedPicture>& out);
 
   std::shared_ptr<const InputHints> hints_;
   std::vector<Unit> held_;

@@ -49,7 +49,7 @@ void Input::stop() {
   forget_stream();
 }
 
-bool Input::play(std::shared_ptr<const Picture> still) {
+bool Input::play(std::shared_ptr<const CodedPicture> still) {
   {
     const std::lock_guard lock(mutex_);
     only_ = std::move(still);
@@ -261,7 +261,7 @@ bool Input::start_replay_task() {
 void Input::replay() {
   std::unique_lock lock(mutex_);
   const std::optional<Target> target = std::exchange(target_, std::nullopt);
-  std::shared_ptr<const Picture> picture = only_;
+  std::shared_ptr<const CodedPicture> picture = only_;
   lock.unlock();
   if (target && picture) {
     if (const Owned<gchar> begun(gst_pad_get_stream_id(pad_));

@@ -29,7 +29,7 @@ class Input {
   bool is_running() const { return running_; }
 
   // In place of upstream's pushing, for a pad that is active in pull mode.
-  bool play(std::shared_ptr<const Picture> still);
+  bool play(std::shared_ptr<const CodedPicture> still);
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);
 
@@ -81,8 +81,8 @@ class Input {
   std::mutex mutex_;  // for the rest, which both sides use
   bool timed_ = true;
   bool has_rate_ = false;
-  bool replaying_ = false;               // the events that pass are this element's own
-  std::shared_ptr<const Picture> only_;  // the stream's picture, for as long as it has just one
+  bool replaying_ = false;                    // the events that pass are this element's own
+  std::shared_ptr<const CodedPicture> only_;  // the stream's picture, for as long as it has just one
   bool ended_ = false;
   // A rewind becomes the target at its flush. A segment that comes before that answers an earlier seek.
   std::optional<Target> rewind_;

@@ -15,7 +15,7 @@ struct Coded {
   Result<Image> image;
 };
 
-struct Picture {
+struct CodedPicture {
   enum class Kind { frame, fields, stripes };
 
   const Image& image(std::size_t index) const { return *parts[index].image; }
@@ -40,7 +40,7 @@ struct Picture {
 };
 
 struct StampedPicture {
-  std::shared_ptr<const Picture> picture;
+  std::shared_ptr<const CodedPicture> picture;
   Owned<GstBuffer> stamp;  // an empty buffer with the picture's time, flags and metadata
   bool junk = false;       // it takes no place in time
 };

@@ -57,7 +57,7 @@ bool may_be_such_a_still(const PadReader& reader, const Selection& selection) {
   return reader.size() <= plausible_length(*image) && wants_little_of(*image, selection);
 }
 
-std::shared_ptr<const Picture> open_still(GstPad* sink, const Selection& selection) {
+std::shared_ptr<const CodedPicture> open_still(GstPad* sink, const Selection& selection) {
   gint64 size = 0;
   if (!gst_pad_peer_query_duration(sink, GST_FORMAT_BYTES, &size) || size < kMinPulledBytes) return nullptr;
   const auto reader = std::make_shared<PadReader>(sink, size);
@@ -67,15 +67,16 @@ std::shared_ptr<const Picture> open_still(GstPad* sink, const Selection& selecti
   const Owned<GstCaps> caps(gst_pad_peer_query_caps(sink, nullptr));
   const auto hints = std::make_shared<InputHints>(gst_caps_is_fixed(caps.get()) ? caps.get() : nullptr);
   if (hints->rate_n > 0 || hints->interlaced || hints->two_fields || hints->striped) return nullptr;
-  return std::make_shared<Picture>(Picture{Picture::Kind::frame, {{{}, nullptr, image}}, {}, hints});
+  return std::make_shared<CodedPicture>(
+      CodedPicture{CodedPicture::Kind::frame, {{{}, nullptr, image}}, {}, hints});
 }
 
 }  // namespace
 
-std::shared_ptr<const Picture> pull_still(GstPad* sink, const Selection& selection) {
+std::shared_ptr<const CodedPicture> pull_still(GstPad* sink, const Selection& selection) {
   if (!selection.region && selection.reduce == 0) return nullptr;
   if (!can_pull(sink) || !gst_pad_activate_mode(sink, GST_PAD_MODE_PULL, TRUE)) return nullptr;
-  std::shared_ptr<const Picture> picture = open_still(sink, selection);
+  std::shared_ptr<const CodedPicture> picture = open_still(sink, selection);
   if (!picture) gst_pad_activate_mode(sink, GST_PAD_MODE_PULL, FALSE);
   return picture;
 }

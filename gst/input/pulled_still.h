@@ -8,6 +8,6 @@ namespace jp2cuda::gst {
 
 // If upstream has such a picture, the pad is active in pull mode afterwards. Otherwise it gives null, and
 // leaves the pad as it was.
-std::shared_ptr<const Picture> pull_still(GstPad* sink, const Selection& selection);
+std::shared_ptr<const CodedPicture> pull_still(GstPad* sink, const Selection& selection);
 
 }  // namespace jp2cuda::gst

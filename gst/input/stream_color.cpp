@@ -41,7 +41,7 @@ void set_label(const Colorimetry& colorimetry, GstVideoColorimetry& label) {
   }
 }
 
-StreamColor stream_color(const Picture& picture) {
+StreamColor stream_color(const CodedPicture& picture) {
   const InputHints& hints = *picture.hints;
   return {.space = hints.color_space,
           .coding = hints.colorimetry ? coding_of(*hints.colorimetry) : StatedCoding{},

@@ -10,6 +10,6 @@ Colorimetry from_gstreamer(const GstVideoColorimetry& label);
 void set_label(const Colorimetry& colorimetry, GstVideoColorimetry& label);
 
 // What upstream's caps say of a picture's colours.
-StreamColor stream_color(const Picture& picture);
+StreamColor stream_color(const CodedPicture& picture);
 
 }  // namespace jp2cuda::gst

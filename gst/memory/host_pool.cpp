@@ -18,7 +18,7 @@ struct GstJp2CudaHostPoolClass {
 
 G_DEFINE_TYPE(GstJp2CudaHostPool, host_pool, GST_TYPE_BUFFER_POOL)
 
-bool is_padded(const OutputFormat& output) {
+bool is_padded(const OutputCaps& output) {
   const Size size{std::uint32_t(output.info.width), std::uint32_t(output.info.height)};
   const Result<std::vector<PlaneSize>> planes = plane_sizes({size, {}}, output.color.layout);
   if (!planes.ok()) return true;
@@ -53,11 +53,11 @@ void host_pool_init(GstJp2CudaHostPool* /*self*/) {}
 
 }  // namespace
 
-Owned<GstBuffer> new_host_frame(Decoder& decoder, const OutputFormat& output) {
+Owned<GstBuffer> new_host_frame(Decoder& decoder, const OutputCaps& output) {
   return Owned<GstBuffer>(new_frame(decoder, output.info, is_padded(output)));
 }
 
-Owned<GstBufferPool> new_host_pool(Decoder& decoder, const OutputFormat& output) {
+Owned<GstBufferPool> new_host_pool(Decoder& decoder, const OutputCaps& output) {
   auto* pool =
       static_cast<GstJp2CudaHostPool*>(gst_object_ref_sink(g_object_new(host_pool_get_type(), nullptr)));
   pool->decoder = &decoder;

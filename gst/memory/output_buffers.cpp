@@ -17,7 +17,7 @@ std::uint64_t max_idle_cuda_bytes(const Config& config) {
   return config.max_memory > 0 ? kLimited : kAutomatic;
 }
 
-bool activate(GstBufferPool* pool, const OutputFormat& format, guint min, guint max) {
+bool activate(GstBufferPool* pool, const OutputCaps& format, guint min, guint max) {
   if (gst_buffer_pool_is_active(pool)) return false;
   GstStructure* config = gst_buffer_pool_get_config(pool);
   gst_buffer_pool_config_set_params(config, format.caps.get(), guint(format.info.size), min, max);
@@ -50,7 +50,7 @@ GstFlowReturn OutputBuffers::acquire(Owned<GstBuffer>& buffer) {
     set_pool(make_pool());
   }
   if (!pool_) {
-    const OutputFormat& format = output_->format;
+    const OutputCaps& format = output_->format;
     buffer = format.cuda ? cuda_frames_.acquire(format.info) : new_host_frame(decoder_, format);
     return buffer ? GST_FLOW_OK : GST_FLOW_ERROR;
   }
@@ -63,7 +63,7 @@ GstFlowReturn OutputBuffers::acquire(Owned<GstBuffer>& buffer) {
 // System memory always comes from this element's pool, since only that is pinned. A CUDA pool is downstream's
 // if it can be, with room added for the frames in flight.
 Owned<GstBufferPool> OutputBuffers::make_pool() const {
-  const OutputFormat& format = output_->format;
+  const OutputCaps& format = output_->format;
   const PoolOffer& offer = output_->offer;
   const guint max = offer.max > 0 ? offer.max + output_->depth_limit + 1 : 0;
   if (format.cuda && offer.pool && cuda_.can_use(offer.pool.get()) &&

@@ -6,7 +6,7 @@
 
 namespace jp2cuda::gst {
 
-Result<FrameLayout> FrameLayout::of(const Picture& picture, const Settings& settings,
+Result<FrameLayout> FrameLayout::of(const CodedPicture& picture, const Settings& settings,
                                     const ColorManager& colors) {
   if (!picture.status.ok()) return picture.status;
   ColorContext context = settings.color;
@@ -20,7 +20,7 @@ Result<FrameLayout> FrameLayout::of(const Picture& picture, const Settings& sett
     images.push_back(*part.image);
     selection.reduce = std::min(selection.reduce, part.image->header().levels);
   }
-  const bool woven = picture.kind == Picture::Kind::fields;
+  const bool woven = picture.kind == CodedPicture::Kind::fields;
   if (woven && picture.hints->bottom_field_first) std::ranges::reverse(images);
   Result<FramePlan> plan =
       FramePlan::of(std::move(images), woven ? FramePlan::Parts::fields : FramePlan::Parts::stripes,

@@ -19,7 +19,8 @@ struct Content {
 };
 
 struct FrameLayout {
-  static Result<FrameLayout> of(const Picture& picture, const Settings& settings, const ColorManager& colors);
+  static Result<FrameLayout> of(const CodedPicture& picture, const Settings& settings,
+                                const ColorManager& colors);
 
   Content content;
   FramePlan plan;

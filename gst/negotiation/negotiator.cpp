@@ -24,7 +24,7 @@ Result<std::shared_ptr<Output>> Negotiator::choose(const Content& content, const
   const auto check = [&](const ColorRequest& request) {
     return colors_.transform(image, content.color.appearance, request).status();
   };
-  Result<OutputFormat> format =
+  Result<OutputCaps> format =
       choose_output(content, downstream_.get(), decoder_.backend() == Backend::cuda, check);
   if (!format.ok()) return format.status();
   const std::uint32_t depth_limit = decoder_.depth_limit({image, {}, {format->color.layout}});
@@ -39,7 +39,7 @@ bool Negotiator::announce_in_turn(const std::shared_ptr<Output>& output) {
 }
 
 bool Negotiator::announce(const std::shared_ptr<Output>& output) {
-  const OutputFormat& format = output->format;
+  const OutputCaps& format = output->format;
   GST_INFO_OBJECT(element_, "output is %" GST_PTR_FORMAT, format.caps.get());
   const Owned<GstVideoCodecState> state(gst_video_decoder_set_output_state(
       element_, GST_VIDEO_INFO_FORMAT(&format.info), format.info.width, format.info.height, nullptr));

@@ -13,7 +13,7 @@ namespace jp2cuda::gst {
 // What a run of frames with the same content goes out as.
 struct Output {
   Content content;
-  OutputFormat format;
+  OutputCaps format;
   std::uint32_t depth_limit = 1;
   std::atomic<bool> announced = false;
   PoolOffer offer;  // may be read once it is announced

@@ -104,8 +104,8 @@ void adopt_chroma_site(const GstCaps* accepted, GstStructure* fields) {
 }
 
 // Adds the colorimetry, if downstream takes one that the frame can be given in.
-Result<OutputFormat> complete(const Content& content, const Candidate& candidate, Owned<GstCaps> caps,
-                              GstCaps* accepted, const ConversionCheck& check) {
+Result<OutputCaps> complete(const Content& content, const Candidate& candidate, Owned<GstCaps> caps,
+                            GstCaps* accepted, const ConversionCheck& check) {
   const Owned<GstCaps> common(gst_caps_intersect_full(accepted, caps.get(), GST_CAPS_INTERSECT_FIRST));
   Result<OutputColor> color = choose_color(content.color, candidate.format, common.get(), check);
   if (!color.ok()) return color.status();
@@ -114,18 +114,18 @@ Result<OutputFormat> complete(const Content& content, const Candidate& candidate
   gst_structure_set(fields, "colorimetry", G_TYPE_STRING, color->name.c_str(), nullptr);
   add_hdr_metadata(content, color->request.target, fields);
   adopt_chroma_site(common.get(), fields);
-  OutputFormat output{std::move(caps),
-                      {},
-                      std::move(*color),
-                      candidate.cuda,
-                      warnings_of(content, format_info(candidate.format))};
+  OutputCaps output{std::move(caps),
+                    {},
+                    std::move(*color),
+                    candidate.cuda,
+                    warnings_of(content, format_info(candidate.format))};
   gst_video_info_from_caps(&output.info, output.caps.get());
   return output;
 }
 
 // Whether a format further down the ranking is better than one that needs its transfer or primaries
 // converted. It is if it needs no conversion, or if eight bits of HDR or linear light would show bands.
-bool is_better(const OutputFormat& later, const OutputFormat& converted) {
+bool is_better(const OutputCaps& later, const OutputCaps& converted) {
   using Transfer = Colorimetry::Transfer;
   const FormatInfo& format = format_info(later.color.layout.format);
   const FormatInfo& first = format_info(converted.color.layout.format);
@@ -186,11 +186,11 @@ Owned<GstCaps> source_template_caps(bool with_cuda) {
   return caps;
 }
 
-Result<OutputFormat> choose_output(const Content& content, GstCaps* downstream, bool has_cuda,
-                                   const ConversionCheck& check) {
+Result<OutputCaps> choose_output(const Content& content, GstCaps* downstream, bool has_cuda,
+                                 const ConversionCheck& check) {
   const Owned<GstCaps> accepted[] = {caps_for_memory(downstream, false), caps_for_memory(downstream, true)};
   const std::vector<Candidate> candidates = rank_formats(content, has_cuda);
-  std::optional<OutputFormat> best;
+  std::optional<OutputCaps> best;
   Status color_refusal;
   for (const Candidate& candidate : candidates) {
     GstCaps* wanted = accepted[candidate.cuda].get();
@@ -202,7 +202,7 @@ Result<OutputFormat> choose_output(const Content& content, GstCaps* downstream, 
                         " is over the limit of 4 GB for a video frame; set the region or reduce property"};
     }
     if (!caps || !gst_caps_can_intersect(caps.get(), wanted)) continue;
-    Result<OutputFormat> output = complete(content, candidate, std::move(caps), wanted, check);
+    Result<OutputCaps> output = complete(content, candidate, std::move(caps), wanted, check);
     if (color_refusal.ok()) color_refusal = output.status();
     if (output.ok() && (!best || is_better(*output, *best))) best = std::move(*output);
     if (best && best->color.changes == 0) break;

@@ -6,7 +6,7 @@
 
 namespace jp2cuda::gst {
 
-struct OutputFormat {
+struct OutputCaps {
   Owned<GstCaps> caps;
   GstVideoInfo info;
   OutputColor color;
@@ -18,7 +18,7 @@ Owned<GstCaps> source_template_caps(bool with_cuda);
 
 // The best format that `downstream`, its unfiltered caps, takes with the picture's natural transfer and
 // primaries, or else with others. Code::limit if the frame is too large to be video.
-Result<OutputFormat> choose_output(const Content& content, GstCaps* downstream, bool has_cuda,
-                                   const ConversionCheck& check);
+Result<OutputCaps> choose_output(const Content& content, GstCaps* downstream, bool has_cuda,
+                                 const ConversionCheck& check);
 
 }  // namespace jp2cuda::gst

@@ -6,7 +6,7 @@ namespace jp2cuda::gst {
 namespace {
 
 // The names of RFC 5371, section 6, as GStreamer spells them.
-const char* sampling_of(const Description& description, std::string_view stated) {
+const char* sampling_of(const ParsedFormat& description, std::string_view stated) {
   const std::vector<Channel>& components = description.components;
   const bool alpha = components.size() == 4;
   if (description.space == ColorSpace::gray) return "GRAYSCALE";
@@ -36,11 +36,11 @@ void set_profile(GstStructure* fields, std::uint32_t rsiz) {
 }  // namespace
 
 // The file outranks the caps, as it does in the decoder.
-Description::Description(const Picture& picture, const Coded& coded, const BareCodestream& codestream)
+ParsedFormat::ParsedFormat(const CodedPicture& picture, const Coded& coded, const BareCodestream& codestream)
     : size(codestream.size),
       profile(codestream.profile),
       components(codestream.components),
-      field(picture.kind == Picture::Kind::fields),
+      field(picture.kind == CodedPicture::Kind::fields),
       hints(picture.hints) {
   ColorSpace stated = hints->color_space;
   if (coded.image.ok()) {
@@ -51,7 +51,7 @@ Description::Description(const Picture& picture, const Coded& coded, const BareC
   if (components.size() >= 3) space = stated == ColorSpace::ycbcr ? stated : ColorSpace::rgb;
 }
 
-Owned<GstCaps> parsed_caps(const Description& description, const GstCaps* upstream, const char* media_type) {
+Owned<GstCaps> parsed_caps(const ParsedFormat& description, const GstCaps* upstream, const char* media_type) {
   GstStructure* fields = upstream ? gst_structure_copy(gst_caps_get_structure(upstream, 0))
                                   : gst_structure_new_empty(media_type);
   gst_structure_set_name(fields, media_type);

@@ -6,8 +6,8 @@
 namespace jp2cuda::gst {
 
 // All that the caps depend on, besides upstream's. While it stays the same, so do they.
-struct Description {
-  Description(const Picture& picture, const Coded& coded, const BareCodestream& codestream);
+struct ParsedFormat {
+  ParsedFormat(const CodedPicture& picture, const Coded& coded, const BareCodestream& codestream);
 
   Size size;
   std::uint32_t profile;
@@ -17,11 +17,11 @@ struct Description {
   bool field;  // one of a frame's two
   std::shared_ptr<const InputHints> hints;
 
-  bool operator==(const Description&) const = default;
+  bool operator==(const ParsedFormat&) const = default;
 };
 
 // Upstream's fields, if it sent caps, with those that the picture gives.
-Owned<GstCaps> parsed_caps(const Description& description, const GstCaps* upstream, const char* media_type);
+Owned<GstCaps> parsed_caps(const ParsedFormat& description, const GstCaps* upstream, const char* media_type);
 
 Wrapping wrapping_of(const GstCaps* caps);
 

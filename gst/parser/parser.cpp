@@ -32,9 +32,9 @@ class Parser {
 
  private:
   GstFlowReturn push(StampedPicture next);
-  GstFlowReturn push(const Picture& picture, const Coded& coded, Owned<GstBuffer> buffer);
-  Owned<GstCaps> choose_caps(const Description& description) const;
-  GstFlowReturn negotiate(const Description& description);
+  GstFlowReturn push(const CodedPicture& picture, const Coded& coded, Owned<GstBuffer> buffer);
+  Owned<GstCaps> choose_caps(const ParsedFormat& description) const;
+  GstFlowReturn negotiate(const ParsedFormat& description);
   void push_held_events();
 
   GstElement* element_;
@@ -42,7 +42,7 @@ class Parser {
   Input input_;
   Owned<GstCaps> upstream_;
   Owned<GstCaps> caps_;
-  std::optional<Description> described_;
+  std::optional<ParsedFormat> described_;
   std::vector<Owned<GstEvent>> held_;  // they must follow the first caps, which wait for the first picture
   Status first_failure_;
   Warnings drops_;
@@ -60,7 +60,7 @@ void Parser::stop() {
 }
 
 GstFlowReturn Parser::push(StampedPicture next) {
-  const Picture& picture = *next.picture;
+  const CodedPicture& picture = *next.picture;
   GstBuffer* stamp = next.stamp.get();
   if (!GST_BUFFER_DTS_IS_VALID(stamp)) GST_BUFFER_DTS(stamp) = GST_BUFFER_PTS(stamp);
   if (!GST_BUFFER_DURATION_IS_VALID(stamp)) GST_BUFFER_DURATION(stamp) = picture.hints->frame_time(1);
@@ -72,7 +72,7 @@ GstFlowReturn Parser::push(StampedPicture next) {
   return push(picture, last, Owned<GstBuffer>(gst_buffer_new()));
 }
 
-GstFlowReturn Parser::push(const Picture& picture, const Coded& coded, Owned<GstBuffer> buffer) {
+GstFlowReturn Parser::push(const CodedPicture& picture, const Coded& coded, Owned<GstBuffer> buffer) {
   const std::optional<BareCodestream> codestream = BareCodestream::in(coded);
   if (!codestream) {
     const Status why = picture.status.ok() ? Status{Code::limit, "it is too large for caps"} : picture.status;
@@ -80,7 +80,7 @@ GstFlowReturn Parser::push(const Picture& picture, const Coded& coded, Owned<Gst
     if (first_failure_.ok()) first_failure_ = why;
     return GST_FLOW_OK;
   }
-  const Description description(picture, coded, *codestream);
+  const ParsedFormat description(picture, coded, *codestream);
   if (const GstFlowReturn flow = negotiate(description); flow != GST_FLOW_OK) return flow;
   wrap(coded, *codestream, wrapping_of(caps_.get()), description.space, buffer.get());
   return gst_pad_push(source_, buffer.release());
@@ -88,7 +88,7 @@ GstFlowReturn Parser::push(const Picture& picture, const Coded& coded, Owned<Gst
 
 // The form stays as it is if downstream allows. Inside an autoplugger the caps must be set before downstream
 // is known, and bare codestreams are what most muxers take, and what applications know from jpeg2000parse.
-Owned<GstCaps> Parser::choose_caps(const Description& description) const {
+Owned<GstCaps> Parser::choose_caps(const ParsedFormat& description) const {
   const Owned<GstPad> peer(gst_pad_get_peer(source_));
   const GstCaps* preferred = caps_                                   ? caps_.get()
                              : peer && !GST_IS_PROXY_PAD(peer.get()) ? upstream_.get()
@@ -105,7 +105,7 @@ Owned<GstCaps> Parser::choose_caps(const Description& description) const {
 
 // An autoplugger links downstream while it holds up the caps or the allocation query, so it may take two
 // rounds.
-GstFlowReturn Parser::negotiate(const Description& description) {
+GstFlowReturn Parser::negotiate(const ParsedFormat& description) {
   const bool has_pushed = caps_ != nullptr;
   for (int round = 0; round < 2 && (gst_pad_check_reconfigure(source_) || described_ != description);
        ++round) {
