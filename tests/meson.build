@@ -109,7 +109,7 @@ shared_module('jp2cuda-jitter', 'support/jitter.cpp',
 subdir('gst')
 if have_cuda
   element_test_sources += files('gpu/c_api_streams_test.cpp', 'gpu/captures_test.cpp', 'gpu/consumers_test.cpp',
-    'gpu/pipelines_test.cpp', 'gpu/scale_test.cpp', 'gpu/streams_test.cpp')
+    'gpu/feeds_test.cpp', 'gpu/pipelines_test.cpp', 'gpu/scale_test.cpp', 'gpu/streams_test.cpp')
 endif
 executable('element-tests', element_test_sources, dependencies: [pipelines, have_cuda ? cudart : []], override_options: quick_to_compile)
 

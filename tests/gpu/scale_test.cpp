@@ -22,9 +22,9 @@ class Scale : public BackendTest {
     double bytes;
   };
 
-  // Of a frame alone, to device memory, in a decoder of its own.
+  // Of a frame alone, to device memory, in a decoder whose limit gives it pools of its own.
   static Cost cost_of(const Data& stream) {
-    Decoder own = value_of(Decoder::create({Backend::cuda}));
+    Decoder own = value_of(Decoder::create({.backend = Backend::cuda, .max_frames_in_flight = 1}));
     const Image image = value_of(Image::open(stream));
     const Size size = image.header().size;
     void* memory = nullptr;

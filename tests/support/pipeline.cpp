@@ -127,6 +127,11 @@ VideoFrame read_frame(GstPad* pad, GstBuffer* buffer) {
 
 void share_cuda_context() { sharing_context = true; }
 
+void stop_sharing_cuda_context() {
+  sharing_context = false;
+  if (GstContext* context = shared_context.exchange(nullptr)) gst_context_unref(context);
+}
+
 Pipeline::Pipeline(const std::string& description) {
   gst_init(nullptr, nullptr);
   GError* error = nullptr;
@@ -167,15 +172,15 @@ void Pipeline::set(const std::string& element_name, const std::string& property,
   gst_util_set_object_arg(G_OBJECT(element(element_name)), property.c_str(), value.c_str());
 }
 
-Pipeline::Structure Pipeline::stats() const {
+Pipeline::Structure Pipeline::stats(const std::string& element_name) const {
   GstStructure* stats = nullptr;
-  g_object_get(element("dec"), "stats", &stats, nullptr);
+  g_object_get(element(element_name), "stats", &stats, nullptr);
   return {stats, gst_structure_free};
 }
 
-u64 Pipeline::stat(const std::string& name) const {
+u64 Pipeline::stat(const std::string& name, const std::string& element_name) const {
   guint64 value = 0;
-  if (!gst_structure_get_uint64(stats().get(), name.c_str(), &value)) {
+  if (!gst_structure_get_uint64(stats(element_name).get(), name.c_str(), &value)) {
     throw std::runtime_error("stats has no " + name);
   }
   return value;

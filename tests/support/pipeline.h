@@ -38,6 +38,7 @@ struct Ending {
 // From here on, every Pipeline is given the first CUDA context that any of them makes; but not under the leak
 // tracer, which would count it.
 void share_cuda_context();
+void stop_sharing_cuda_context();
 
 class Pipeline {
  public:
@@ -52,7 +53,7 @@ class Pipeline {
   GstPad* pad(const std::string& element_name, const std::string& pad_name) const;
 
   void set(const std::string& element_name, const std::string& property, const std::string& value) const;
-  u64 stat(const std::string& name) const;
+  u64 stat(const std::string& name, const std::string& element_name = "dec") const;
   std::string backend() const;
 
   // Returns false if the change fails. Only with `wait` does it wait for a preroll.
@@ -73,7 +74,7 @@ class Pipeline {
 
  private:
   using Structure = std::unique_ptr<GstStructure, void (*)(GstStructure*)>;
-  Structure stats() const;
+  Structure stats(const std::string& element_name = "dec") const;
   bool is_stale_eos(GstMessage* message) const;
 
   GstElement* pipeline_;
