@@ -62,7 +62,7 @@ class FrameParts : public BackendTest {
   }
 
   const ArrayLayout planar{.bands = {{0}, {1}, {2}}, .interleaved = false};
-  const PictureLayout i420{PixelFormat::i420, {.space = ColorSpace::ycbcr, .colors = {0, 1, 2}}};
+  const PictureLayout i420{PixelFormat::i420, {.space = ColorSpace::ycbcr, .ycbcr = {}, .colors = {0, 1, 2}}};
   const Recipe full{.size = {40, 37}, .levels = 1};
   const Recipe halved{.size = {40, 36}, .channels = {{8}, {8, false, 2, 2}, {8, false, 2, 2}}, .levels = 1};
 };

@@ -1,5 +1,6 @@
 // Each property reads back what it was given, and leaves the others at their defaults.
 #include <map>
+#include <regex>
 
 #include "tests/gst/element_test.h"
 
@@ -14,8 +15,7 @@ PropertyTexts read_properties(const Pipeline& pipeline, const PropertyTexts& nam
     GValue value = G_VALUE_INIT;
     g_object_get_property(G_OBJECT(pipeline.element("dec")), property.c_str(), &value);
     gchar* text = gst_value_serialize(&value);
-    texts[property] = text;
-    std::erase(texts[property], ' ');
+    texts[property] = std::regex_replace(text, std::regex(" |\\(int\\)"), "");
     g_free(text);
     g_value_unset(&value);
   }
