@@ -9,8 +9,12 @@ void require_backend(Backend backend) {
     GTEST_SKIP() << status.message;
   }
   if (backend != Backend::cuda) return;
-  // Keeps the primary context alive, so that each test does not pay for a new one.
-  static const auto* const keeper = new Result<Decoder>(Decoder::create({Backend::cuda}));
+  // Pinned memory keeps the primary context alive, so that each test does not pay for a new one. A decoder
+  // would keep the shared engine too, with its threads and with the pools of earlier tests.
+  static const auto* const keeper = [] {
+    Result<Decoder> decoder = Decoder::create({Backend::cuda});
+    return new Result<std::shared_ptr<u8>>(decoder.ok() ? decoder->allocate_host(1) : decoder.status());
+  }();
   ASSERT_TRUE(keeper->ok()) << keeper->status().message;
 }
 
