@@ -118,7 +118,7 @@ GstFlowReturn Parser::negotiate(const ParsedFormat& description) {
     }
     caps_ = std::move(caps);
     push_held_events();
-    if (!has_pushed) {  // see allocation_filter.h
+    if (!has_pushed) {  // see base_adapter.h
       gst_pad_peer_query(source_, Owned<GstQuery>(gst_query_new_allocation(caps_.get(), FALSE)).get());
     }
     // Pictures that come in chunks are gathered in the decoder's pinned memory, if the decoder follows.

@@ -56,12 +56,23 @@ TEST_P(GpuFeeds, AnApplicationsContextGoesFirst) {
   EXPECT_EQ(context_of(own), given);
 }
 
+// The neighbour is a probe, which has a decoder in another context answer for it.
 TEST_P(GpuFeeds, ANeighboursContextGoesFirst) {
-  if (!has_element("cudadownload")) GTEST_SKIP() << "this GStreamer has no cudadownload here";
   context_of(feeds.emplace_back(plain()));
-  Pipeline own("appsrc" + decoder_named() + " ! cudadownload name=neighbour" + kSink);
-  gpointer given = give_new_context(own.element("neighbour"));
-  EXPECT_EQ(context_of(own), given);
+  Pipeline& other = feeds.emplace_back(plain());
+  gpointer given = give_new_context(other.get());
+  const auto answer = [](GstPad*, GstPadProbeInfo* info, gpointer pad) {
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+    return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && gst_pad_query(GST_PAD(pad), query)
+               ? GST_PAD_PROBE_HANDLED
+               : GST_PAD_PROBE_OK;
+  };
+  for (const auto& [element_name, pad_name] : {std::pair("sink", "sink"), std::pair("src", "src")}) {
+    Pipeline own("appsrc name=src" + decoder_named() + kSink);
+    gst_pad_add_probe(own.pad(element_name, pad_name), GST_PAD_PROBE_TYPE_QUERY_BOTH, answer,
+                      other.pad("dec", "src"), nullptr);
+    EXPECT_EQ(context_of(own), given) << element_name;
+  }
 }
 
 // The stream is coded as the benchmark's hd-422 is. The sinks drop what is 20 ms late, as video sinks do.

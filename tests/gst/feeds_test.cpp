@@ -41,8 +41,9 @@ TEST_P(Feeds, SixteenPipelinesHaveOneEngineButTheirOwnCounts) {
 TEST_P(Feeds, SixteenInOnePipelineHaveOneEngine) {
   const std::string source = looping(encode(numbered(0))) + " num-buffers=3";
   std::string description;
-  for (u32 i = 0; i < kFeeds; ++i)
+  for (u32 i = 0; i < kFeeds; ++i) {
     description += source + decoder_named("dec" + std::to_string(i)) + " ! fakesink ";
+  }
   Pipeline all(description);
   EXPECT_EQ(all.play().error, "");
   expect_one_engine();
