@@ -91,14 +91,14 @@ void describe_place(const Georeferencing& place, Description& out) {
 }
 
 #if JP2CUDA_PACKAGES
-void describe_video(const package::Timeline& timeline, Description& out) {
-  const package::Clip& clip = timeline.clips.front();
-  const package::PictureFormat& format = *clip.descriptor().picture;
-  const auto add_ratio = [&](const char* name, const package::Ratio& ratio) {
+void describe_video(const media::Timeline& timeline, Description& out) {
+  const media::Clip& clip = timeline.clips.front();
+  const media::PictureFormat& format = *clip.descriptor().picture;
+  const auto add_ratio = [&](const char* name, const media::Ratio& ratio) {
     out.add(name, {ratio.numerator, ratio.denominator}, concat(ratio));
   };
   const auto add_code = [&](const char* name, u32 code) {
-    if (code != package::Colorimetry::kUnstated) out.add(name, code, concat(code, " (H.273)"));
+    if (code != media::Colorimetry::kUnstated) out.add(name, code, concat(code, " (H.273)"));
   };
   add_ratio("frame-rate", timeline.rate);
   add_ratio("display-pixel-aspect", format.pixel_aspect);
@@ -113,28 +113,28 @@ void describe_video(const package::Timeline& timeline, Description& out) {
   if (format.mastering_display) out.add("mastering-peak", format.mastering_display->max_luminance / 1e4);
 }
 
-void describe_composition(const package::Composition& composition, Description& out) {
+void describe_composition(const media::Composition& composition, Description& out) {
   if (const auto& playlist = composition.playlist) {
     out.add("title", playlist->title);
-    out.add("playlist", package::to_string(playlist->id));
+    out.add("playlist", media::to_string(playlist->id));
     out.add("reels", playlist->reels.size());
   }
-  const package::Timeline& main = composition.main();
+  const media::Timeline& main = composition.main();
   const double seconds = double(main.length()) / main.rate.value();
   out.add("seconds", seconds, concat(std::fixed, std::setprecision(3), seconds));
   if (!composition.picture.clips.empty()) describe_video(composition.picture, out);
   if (!composition.sound.clips.empty()) {
-    const package::SoundFormat& sound = *composition.sound.clips.front().descriptor().sound;
+    const media::SoundFormat& sound = *composition.sound.clips.front().descriptor().sound;
     out.add(
         "sound",
         {{"channels", sound.channels.size()}, {"depth", 8 * sound.sample_bytes}, {"rate", sound.rate}},
         concat(sound.channels.size(), " channels, ", 8 * sound.sample_bytes, "-bit, ", sound.rate, " Hz"));
   }
   std::set<std::string> keys;
-  for (const package::Timeline* timeline : {&composition.picture, &composition.sound}) {
-    for (const package::Clip& clip : timeline->clips) {
+  for (const media::Timeline* timeline : {&composition.picture, &composition.sound}) {
+    for (const media::Clip& clip : timeline->clips) {
       for (const auto& file : {clip.source.file, clip.right_eye.file}) {
-        if (file && file->descriptor().key_id) keys.insert(package::to_string(*file->descriptor().key_id));
+        if (file && file->descriptor().key_id) keys.insert(media::to_string(*file->descriptor().key_id));
       }
     }
   }
@@ -145,7 +145,7 @@ void describe_composition(const package::Composition& composition, Description& 
 // All but the codestream can be described without its key.
 void describe_package(const Input& input, const Options& options, Description& out,
                       std::vector<std::string>& warnings) {
-  const package::Composition& composition = *input.composition();
+  const media::Composition& composition = *input.composition();
   warnings = composition.warnings;
   out.add("pictures", composition.picture.length());
   describe_composition(composition, out);
@@ -153,7 +153,7 @@ void describe_package(const Input& input, const Options& options, Description& o
   try {
     describe_picture(input.open(options.index), out);
   } catch (const std::runtime_error& error) {
-    const package::Descriptor& descriptor = composition.picture.clips.front().descriptor();
+    const media::Descriptor& descriptor = composition.picture.clips.front().descriptor();
     if (!descriptor.key_id || !options.keys.empty() || options.index) throw;
     out.add_size("size", descriptor.picture->size);
     warnings.push_back(std::string("the codestream is not described: ") + error.what());

@@ -29,7 +29,7 @@ struct CodedFrame {
   ColorPlan plan_colors(const ColorManager& colors, const ColorContext& users, ColorGoal goal) const;
 
   std::vector<Image> fields;                     // one, or the top and the bottom field, which are alike
-  std::optional<package::PictureFormat> format;  // of a package
+  std::optional<media::PictureFormat> format;  // of a package
   Bytes bytes;                                   // empty if the file is read by ranges
 };
 

@@ -34,8 +34,8 @@ bool is_package([[maybe_unused]] const Path& path) {
 #if JP2CUDA_PACKAGES
   const std::optional<FileStatus> status = is_standard_stream(path) ? std::nullopt : input_status(path);
   if (!status || !S_ISREG(status->st_mode)) return status && S_ISDIR(status->st_mode);
-  const Result<package::FileRole> role = guarded([&] { return package::role_of(path); });
-  return role.ok() && *role != package::FileRole::other;
+  const Result<media::FileRole> role = guarded([&] { return media::role_of(path); });
+  return role.ok() && *role != media::FileRole::other;
 #else
   return false;
 #endif
@@ -44,10 +44,10 @@ bool is_package([[maybe_unused]] const Path& path) {
 Input::Input(const Path& path, const Options& options) : path_(path), eye_(options.eye) {
 #if JP2CUDA_PACKAGES
   if (is_package(path)) {
-    composition_ = std::make_shared<package::Composition>(
-        package::Composition::open({path, options.playlist, options.keys}));
+    composition_ = std::make_shared<media::Composition>(
+        media::Composition::open({path, options.playlist, options.keys}));
     has_playlists_ =
-        std::filesystem::is_directory(path) || package::role_of(path) == package::FileRole::asset_map;
+        std::filesystem::is_directory(path) || media::role_of(path) == media::FileRole::asset_map;
     if (options.format == FileFormat::y4m && !options.index) composition_->picture.check_keys();
     return;
   }

@@ -17,7 +17,7 @@ class Input {
 
   const Path& path() const { return path_; }
   bool has_playlists() const { return has_playlists_; }                           // to choose from
-  const package::Composition* composition() const { return composition_.get(); }  // null if it is no package
+  const media::Composition* composition() const { return composition_.get(); }  // null if it is no package
 
   // Without an index it is the first. Any threads may call it, and the frame may outlive the input.
   CodedFrame open(std::optional<std::uint64_t> index) const;
@@ -37,8 +37,8 @@ class Input {
   CodedFrame open_frame(std::uint64_t index) const;
 
   Path path_;
-  package::Eye eye_;
-  std::shared_ptr<const package::Composition> composition_;
+  media::Eye eye_;
+  std::shared_ptr<const media::Composition> composition_;
   bool has_playlists_ = false;
   bool by_ranges_ = false;
   std::shared_ptr<const void> buffer_;

@@ -24,10 +24,10 @@ void OptionUse::applies(const char* option, bool condition) {
 }
 
 void OptionUse::see(const Input& input) {
-  const package::Composition* composition = input.composition();
+  const media::Composition* composition = input.composition();
   if (!composition) return;
   applies("playlist", input.has_playlists());
-  for (const package::Clip& clip : composition->picture.clips) {
+  for (const media::Clip& clip : composition->picture.clips) {
     applies("eye", clip.is_stereo());
     applies("keys", clip.descriptor().key_id.has_value());
   }

@@ -134,9 +134,9 @@ Backend parse_backend(std::string_view text) {
   throw UsageError("--backend takes auto, cuda or cpu, not '" + std::string(text) + "'");
 }
 
-package::Eye parse_eye(const std::string& text) {
-  if (strcasecmp(text.c_str(), "left") == 0) return package::Eye::left;
-  if (strcasecmp(text.c_str(), "right") == 0) return package::Eye::right;
+media::Eye parse_eye(const std::string& text) {
+  if (strcasecmp(text.c_str(), "left") == 0) return media::Eye::left;
+  if (strcasecmp(text.c_str(), "right") == 0) return media::Eye::right;
   throw UsageError("--eye takes left or right, not '" + text + "'");
 }
 

@@ -35,7 +35,7 @@ struct Options {
   // For packages.
   std::string playlist;
   Path keys;
-  package::Eye eye = package::Eye::left;
+  media::Eye eye = media::Eye::left;
 
   Path folder;  // empty unless the outputs go in one
   std::vector<Job> jobs;

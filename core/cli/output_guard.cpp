@@ -52,7 +52,7 @@ void OutputGuard::learn_packages_around([[maybe_unused]] const Path& path) {
        folder = folder.parent_path()) {
     if (!std::filesystem::is_directory(folder, ignored)) continue;
     if (!folders_seen_.insert(folder).second) return;
-    for (const Path& file : package::Folder::files_in(folder)) {
+    for (const Path& file : media::Folder::files_in(folder)) {
       if (const std::optional<FileStatus> status = input_status(file))
         package_files_.emplace(status->st_dev, status->st_ino);
     }

@@ -3,7 +3,7 @@
 
 #include "kernels/types.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 constexpr u64 kMaxXmlBytes = 16 << 20;
 constexpr u64 kMaxKeyFileBytes = 1 << 20;
@@ -21,4 +21,4 @@ constexpr u32 kMaxFrameRate = 1000;
 constexpr u32 kMaxSampleRate = 768'000;
 constexpr u32 kMaxSoundChannels = 64;
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // Without O_NONBLOCK, opening a FIFO would wait for a writer.
 File::File(const std::filesystem::path& path)
@@ -43,4 +43,4 @@ std::vector<u8> File::read_up_to(u64 offset, u64 count) const {
   return bytes;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

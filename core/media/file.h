@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "kernels/types.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 class File {
  public:
@@ -40,4 +40,4 @@ auto naming(const std::filesystem::path& file, Function function) {
   }
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

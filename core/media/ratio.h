@@ -9,7 +9,7 @@
 
 #include "kernels/types.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // In its lowest terms, which are positive and fit an int.
 struct Ratio {
@@ -39,4 +39,4 @@ inline u64 rescale(u64 count, Ratio from, Ratio to) {
   return u64(std::min<Wide>(units, std::numeric_limits<u64>::max()));
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -11,7 +11,7 @@
 
 #include "kernels/types.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // One thread copies some 5 GB a second out of the page cache, which is less than a GPU decodes. Reading from
 // a disk gains from several requests at once, however few the cores are.
@@ -71,4 +71,4 @@ class ReadAhead {
   std::vector<std::jthread> threads_;  // the last, so that they end first
 };
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -1,6 +1,6 @@
 #include "core/media/uuid.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr std::string_view kHexDigits = "0123456789abcdef";
@@ -37,4 +37,4 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -8,7 +8,7 @@
 
 #include "kernels/types.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 using Uuid = std::array<u8, 16>;
 
@@ -19,4 +19,4 @@ std::string to_string(const Uuid& id);
 
 std::string lower_case(std::string_view text);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

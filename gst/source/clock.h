@@ -6,18 +6,18 @@
 
 namespace jp2cuda::gst {
 
-inline GstClockTime time_of(u64 position, package::Ratio rate) {
+inline GstClockTime time_of(u64 position, media::Ratio rate) {
   return gst_util_uint64_scale(position, GST_SECOND * rate.denominator, rate.numerator);
 }
 
 // How many frames or samples start before that time. It is exact for the rounded times of time_of().
-inline u64 count_before(GstClockTime time, const package::Timeline& timeline) {
-  const package::Ratio rate = timeline.rate;
+inline u64 count_before(GstClockTime time, const media::Timeline& timeline) {
+  const media::Ratio rate = timeline.rate;
   return std::min<u64>(gst_util_uint64_scale_ceil(time, rate.numerator, GST_SECOND * rate.denominator),
                        timeline.length());
 }
 
-inline GstClockTime duration_of(const package::Timeline& timeline) {
+inline GstClockTime duration_of(const media::Timeline& timeline) {
   return time_of(timeline.length(), timeline.rate);
 }
 
@@ -33,7 +33,7 @@ struct Stretch {
   bool reverse = false;
 
   // All that a segment shows any part of.
-  static Stretch of(const GstSegment& segment, const package::Timeline& timeline) {
+  static Stretch of(const GstSegment& segment, const media::Timeline& timeline) {
     const GstClockTime stop = std::min<GstClockTime>(segment.stop, duration_of(timeline));
     if (segment.start > stop || segment.start == duration_of(timeline)) return {};
     const u64 first = count_before(segment.start + 1, timeline) - 1;
@@ -41,7 +41,7 @@ struct Stretch {
   }
 };
 
-inline void set_times(GstBuffer* buffer, u64 first, u64 end, package::Ratio rate) {
+inline void set_times(GstBuffer* buffer, u64 first, u64 end, media::Ratio rate) {
   GST_BUFFER_PTS(buffer) = GST_BUFFER_DTS(buffer) = time_of(first, rate);
   GST_BUFFER_DURATION(buffer) = time_of(end, rate) - GST_BUFFER_PTS(buffer);
   GST_BUFFER_OFFSET(buffer) = first;

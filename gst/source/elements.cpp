@@ -21,7 +21,7 @@ Bytes peek_up_to(GstTypeFind* find, guint count) {
 }
 
 // It aborts on IMF's wrappings of a picture and on IMF's sound, hangs on encryption, and fails on stereo.
-bool defeats_mxfdemux(const package::Descriptor& descriptor) {
+bool defeats_mxfdemux(const media::Descriptor& descriptor) {
   constexpr u8 kFrameWrapped = 1, kClipWrapped = 2;
   if (descriptor.key_id) return true;
   if (descriptor.sound) return descriptor.wrapping == kClipWrapped && descriptor.has_channel_labels;
@@ -33,14 +33,14 @@ void find_package_type(GstTypeFind* find, gpointer /*unused*/) {
   constexpr guint kFirstBytes = 64, kMetadataBytes = 64 << 10;
   const guint8* first = gst_type_find_peek(find, 0, kFirstBytes);
   if (!first) return;
-  if (package::role_of(Bytes(first, kFirstBytes)) == package::FileRole::track_file) {
+  if (media::role_of(Bytes(first, kFirstBytes)) == media::FileRole::track_file) {
     const auto descriptor =
-        guarded([&] { return package::read_descriptor(peek_up_to(find, kMetadataBytes)); });
+        guarded([&] { return media::read_descriptor(peek_up_to(find, kMetadataBytes)); });
     if (descriptor.ok() && defeats_mxfdemux(*descriptor)) {
       gst_type_find_suggest_empty_simple(find, GST_TYPE_FIND_MAXIMUM, kTrackFileType);
     }
   } else if (std::count(first, first + kFirstBytes, '<') > 0 &&
-             package::role_of(peek_up_to(find, package::kRoleBytes)) == package::FileRole::playlist) {
+             media::role_of(peek_up_to(find, media::kRoleBytes)) == media::FileRole::playlist) {
     gst_type_find_suggest_empty_simple(find, GST_TYPE_FIND_MAXIMUM, kPlaylistType);
   }
 }

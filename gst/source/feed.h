@@ -10,13 +10,13 @@ class Feed {
  public:
   struct Parcel {
     Owned<GstBuffer> buffer;  // null after the last
-    const package::Clip* clip = nullptr;
+    const media::Clip* clip = nullptr;
   };
 
   virtual ~Feed() = default;
 
-  virtual const package::Timeline& timeline() const = 0;
-  virtual Owned<GstCaps> caps_of(const package::Clip& clip) const = 0;
+  virtual const media::Timeline& timeline() const = 0;
+  virtual Owned<GstCaps> caps_of(const media::Clip& clip) const = 0;
 
   // Asks downstream what memory it wants the buffers in.
   virtual void choose_memory(GstPad* /*pad*/) {}
@@ -30,10 +30,10 @@ class Feed {
 enum class Eyes { left, right, both };
 
 // Each codestream, or pair of fields, is read ahead into the decoder's pinned memory if that is on offer.
-std::unique_ptr<Feed> make_picture_feed(const package::Composition& composition, Eyes eyes);
+std::unique_ptr<Feed> make_picture_feed(const media::Composition& composition, Eyes eyes);
 
 // Channels that are not meant for a loudspeaker leave them all without positions, which no audio sink can
 // mix. `speakers_only` leaves such channels out.
-std::unique_ptr<Feed> make_sound_feed(const package::Composition& composition, bool speakers_only);
+std::unique_ptr<Feed> make_sound_feed(const media::Composition& composition, bool speakers_only);
 
 }  // namespace jp2cuda::gst

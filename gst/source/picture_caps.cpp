@@ -3,7 +3,7 @@
 namespace jp2cuda::gst {
 namespace {
 
-using package::PictureFormat;
+using media::PictureFormat;
 
 void set_text(GstCaps* caps, const char* field, const char* text) {
   gst_caps_set_simple(caps, field, G_TYPE_STRING, text, nullptr);
@@ -15,7 +15,7 @@ const char* sampling_of(const PictureFormat& format) {
   return format.chroma_step.height == 1 ? "YCbCr-4:2:2" : "YCbCr-4:2:0";
 }
 
-void set_colorimetry(GstCaps* caps, const package::Colorimetry& color) {
+void set_colorimetry(GstCaps* caps, const media::Colorimetry& color) {
   const GstVideoColorimetry colorimetry{!color.full_range   ? GST_VIDEO_COLOR_RANGE_UNKNOWN
                                         : *color.full_range ? GST_VIDEO_COLOR_RANGE_0_255
                                                             : GST_VIDEO_COLOR_RANGE_16_235,
@@ -26,7 +26,7 @@ void set_colorimetry(GstCaps* caps, const package::Colorimetry& color) {
   if (name) set_text(caps, "colorimetry", name.get());
 }
 
-void set_mastering_display(GstCaps* caps, const package::MasteringDisplay& display) {
+void set_mastering_display(GstCaps* caps, const media::MasteringDisplay& display) {
   GstVideoMasteringDisplayInfo info{};
   for (std::size_t i = 0; i < display.primaries.size(); ++i) {
     info.display_primaries[i] = {display.primaries[i].x, display.primaries[i].y};
@@ -47,10 +47,10 @@ void set_fields(GstCaps* caps, const PictureFormat& format) {
 
 }  // namespace
 
-Owned<GstCaps> picture_caps(const package::Composition& composition, const package::Clip& clip,
+Owned<GstCaps> picture_caps(const media::Composition& composition, const media::Clip& clip,
                             bool both_eyes) {
   const PictureFormat& format = *clip.descriptor().picture;
-  const package::Ratio rate = composition.picture.rate;
+  const media::Ratio rate = composition.picture.rate;
   Owned<GstCaps> owned(gst_caps_new_simple("image/x-jpc", "framerate", GST_TYPE_FRACTION, int(rate.numerator),
                                            int(rate.denominator), "pixel-aspect-ratio", GST_TYPE_FRACTION,
                                            int(format.pixel_aspect.numerator),

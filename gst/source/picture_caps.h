@@ -6,7 +6,7 @@
 
 namespace jp2cuda::gst {
 
-Owned<GstCaps> picture_caps(const package::Composition& composition, const package::Clip& clip,
+Owned<GstCaps> picture_caps(const media::Composition& composition, const media::Clip& clip,
                             bool both_eyes);
 
 }  // namespace jp2cuda::gst

@@ -11,12 +11,12 @@ namespace {
 
 class PictureFeed final : public Feed {
  public:
-  PictureFeed(const package::Composition& composition, Eyes eyes)
+  PictureFeed(const media::Composition& composition, Eyes eyes)
       : composition_(composition), eyes_(eyes), depth_(composition.read_ahead_depth()) {}
 
-  const package::Timeline& timeline() const override { return composition_.picture; }
+  const media::Timeline& timeline() const override { return composition_.picture; }
 
-  Owned<GstCaps> caps_of(const package::Clip& clip) const override {
+  Owned<GstCaps> caps_of(const media::Clip& clip) const override {
     return picture_caps(composition_, clip, shows_both_eyes(clip));
   }
 
@@ -45,26 +45,26 @@ class PictureFeed final : public Feed {
 
  private:
   struct Views {
-    const package::Clip* clip;
+    const media::Clip* clip;
     Owned<GstBuffer> first;
     Owned<GstBuffer> second;
   };
 
-  bool shows_both_eyes(const package::Clip& clip) const { return eyes_ == Eyes::both && clip.is_stereo(); }
+  bool shows_both_eyes(const media::Clip& clip) const { return eyes_ == Eyes::both && clip.is_stereo(); }
 
   // This and what it calls run on the reading threads.
   Views read_frame(u64 frame) {
     Views views{&timeline().clip_at(frame),
-                read_view(frame, eyes_ == Eyes::right ? package::Eye::right : package::Eye::left), nullptr};
+                read_view(frame, eyes_ == Eyes::right ? media::Eye::right : media::Eye::left), nullptr};
     if (!shows_both_eyes(*views.clip)) return views;
-    views.second = read_view(frame, package::Eye::right);
+    views.second = read_view(frame, media::Eye::right);
     GST_BUFFER_FLAG_SET(views.first.get(),
                         GST_VIDEO_BUFFER_FLAG_MULTIPLE_VIEW | GST_VIDEO_BUFFER_FLAG_FIRST_IN_BUNDLE);
     GST_BUFFER_FLAG_SET(views.second.get(), GST_VIDEO_BUFFER_FLAG_MULTIPLE_VIEW);
     return views;
   }
 
-  Owned<GstBuffer> read_view(u64 frame, package::Eye eye) {
+  Owned<GstBuffer> read_view(u64 frame, media::Eye eye) {
     std::optional<NewBuffer> buffer;
     composition_.read_frame(
         frame, eye, [&](std::size_t size) { return buffer.emplace(allocator().get(), size).bytes(); });
@@ -78,19 +78,19 @@ class PictureFeed final : public Feed {
     return Owned<GstAllocator>(allocator_ ? GST_ALLOCATOR(gst_object_ref(allocator_.get())) : nullptr);
   }
 
-  const package::Composition& composition_;
+  const media::Composition& composition_;
   const Eyes eyes_;
   const std::size_t depth_;
   u64 frames_left_ = 0;
   Parcel right_eye_;
   std::mutex mutex_;
   Owned<GstAllocator> allocator_;
-  std::optional<package::ReadAhead<Views>> reader_;  // the last, since its threads use the rest
+  std::optional<media::ReadAhead<Views>> reader_;  // the last, since its threads use the rest
 };
 
 }  // namespace
 
-std::unique_ptr<Feed> make_picture_feed(const package::Composition& composition, Eyes eyes) {
+std::unique_ptr<Feed> make_picture_feed(const media::Composition& composition, Eyes eyes) {
   return std::make_unique<PictureFeed>(composition, eyes);
 }
 

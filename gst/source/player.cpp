@@ -7,7 +7,7 @@ namespace jp2cuda::gst {
 
 Player::Player(GstElement* element, const PlayerSettings& settings, PadMaker make_pad)
     : element_(element),
-      composition_(package::Composition::open(settings.location)),
+      composition_(media::Composition::open(settings.location)),
       duration_(duration_of(composition_.main())) {
   const auto add = [&](const char* pad, std::unique_ptr<Feed> feed) {
     feed->timeline().check_keys();
@@ -34,7 +34,7 @@ Owned<GstEvent> Player::tags() const {
 // parsebin would make up a collection, but sends it too late for a stream that has a thread of its own.
 Owned<GstStreamCollection> Player::describe_streams() const {
   const std::string name = composition_.playlist
-                               ? package::to_string(composition_.playlist->id)
+                               ? media::to_string(composition_.playlist->id)
                                : composition_.main().clips.front().source.file->path().string();
   const Owned<gchar> id(g_compute_checksum_for_string(G_CHECKSUM_SHA256, name.c_str(), -1));
   Owned<GstStreamCollection> collection(gst_stream_collection_new(id.get()));
@@ -94,7 +94,7 @@ void Player::push_to_all(GstEvent* event, guint32 seqnum) {
 
 // Every frame is a key frame, so the segment moves by less than one.
 void Player::snap_to_frame(GstSegment& segment, GstSeekFlags flags) const {
-  const package::Timeline& picture = composition_.picture;
+  const media::Timeline& picture = composition_.picture;
   if (!(flags & GST_SEEK_FLAG_KEY_UNIT) || segment.rate < 0 || segment.start >= duration_of(picture)) return;
   const bool after = (flags & GST_SEEK_FLAG_SNAP_NEAREST) == GST_SEEK_FLAG_SNAP_AFTER;
   const u64 frame = after ? std::min(count_before(segment.start, picture), picture.length() - 1)

@@ -9,7 +9,7 @@
 namespace jp2cuda::gst {
 
 struct PlayerSettings {
-  package::Location location;
+  media::Location location;
   Eyes eyes = Eyes::left;
   bool autoplugged = false;  // in a player, and not in a pipeline that was written for it
 };
@@ -47,7 +47,7 @@ class Player final : Stream::Owner {
   void play(const GstSegment& segment, guint32 seqnum);
 
   GstElement* element_;
-  const package::Composition composition_;
+  const media::Composition composition_;
   const GstClockTime duration_;
   std::chrono::steady_clock::time_point started_;
   std::vector<std::unique_ptr<Stream>> streams_;  // the picture's first

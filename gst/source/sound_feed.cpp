@@ -9,8 +9,8 @@
 namespace jp2cuda::gst {
 namespace {
 
-using package::SoundFormat;
-using package::Speaker;
+using media::SoundFormat;
+using media::Speaker;
 
 constexpr u64 kBuffersPerSecond = 25;
 
@@ -62,12 +62,12 @@ struct ChannelMap {
 
 class SoundFeed final : public Feed {
  public:
-  SoundFeed(const package::Composition& composition, bool speakers_only)
+  SoundFeed(const media::Composition& composition, bool speakers_only)
       : composition_(composition), speakers_only_(speakers_only) {}
 
-  const package::Timeline& timeline() const override { return composition_.sound; }
+  const media::Timeline& timeline() const override { return composition_.sound; }
 
-  Owned<GstCaps> caps_of(const package::Clip& clip) const override {
+  Owned<GstCaps> caps_of(const media::Clip& clip) const override {
     constexpr const char* kFormats[] = {"S16LE", "S24LE", "S32LE"};
     const SoundFormat& format = *clip.descriptor().sound;
     const ChannelMap map(format, speakers_only_);
@@ -86,7 +86,7 @@ class SoundFeed final : public Feed {
   // In reverse the buffers come last first, but the samples within each do not.
   Parcel next() override {
     if (left_.first == left_.end) return {};
-    const package::Clip& clip = timeline().clip_at(left_.reverse ? left_.end - 1 : left_.first);
+    const media::Clip& clip = timeline().clip_at(left_.reverse ? left_.end - 1 : left_.first);
     const u64 within_clip = std::min(left_.end, clip.end) - std::max(left_.first, clip.start);
     const u64 count = std::min(within_clip, timeline().rate.numerator / kBuffersPerSecond + 1);
     const u64 first = left_.reverse ? left_.end - count : left_.first;
@@ -111,7 +111,7 @@ class SoundFeed final : public Feed {
     return buffer.finish();
   }
 
-  const package::Composition& composition_;
+  const media::Composition& composition_;
   const bool speakers_only_;
   Stretch left_;
   std::vector<u8> samples_;
@@ -119,7 +119,7 @@ class SoundFeed final : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> make_sound_feed(const package::Composition& composition, bool speakers_only) {
+std::unique_ptr<Feed> make_sound_feed(const media::Composition& composition, bool speakers_only) {
   return std::make_unique<SoundFeed>(composition, speakers_only);
 }
 

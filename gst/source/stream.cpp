@@ -105,7 +105,7 @@ GstFlowReturn Stream::end_of_feed() const {
 }
 
 // Most reels have the caps of the one before, and then downstream sees no change at all.
-void Stream::update_caps(const package::Clip& clip) {
+void Stream::update_caps(const media::Clip& clip) {
   const Owned<GstCaps> caps = feed_->caps_of(clip);
   const Owned<GstCaps> current(gst_pad_get_current_caps(pad()));
   if (!current || !gst_caps_is_equal(caps.get(), current.get())) gst_pad_set_caps(pad(), caps.get());

@@ -34,7 +34,7 @@ class Package {
   Package(const Package&) = delete;
   Package& operator=(const Package&) = delete;
 
-  package::Location location() const { return {.path = folder_, .keys = folder_ / "keys.txt"}; }
+  media::Location location() const { return {.path = folder_, .keys = folder_ / "keys.txt"}; }
 
  private:
   std::filesystem::path folder_;
@@ -43,7 +43,7 @@ class Package {
 // The source submits frames as fast as they are taken, so the rig only watches them go by.
 class PackageRig final : public PipelineRig {
  public:
-  PackageRig(const Job& job, const package::Location& location) : PipelineRig(job, "jp2cudasrc name=src ! ") {
+  PackageRig(const Job& job, const media::Location& location) : PipelineRig(job, "jp2cudasrc name=src ! ") {
     pipeline().set("src", "location", location.path);
     pipeline().set("src", "keys", location.keys);
     play();
@@ -67,20 +67,20 @@ void measure_package(const Job& job) {
 
 void measure_package_reading(const Job& job) {
   const Package files(job);
-  const auto composition = package::Composition::open(files.location());
+  const auto composition = media::Composition::open(files.location());
   const std::size_t depth = composition.read_ahead_depth();
 
   const std::size_t slot_bytes = std::ranges::max(job.workload.frames, {}, &Data::size).size();
   const std::shared_ptr<void> slots = allocate(depth * slot_bytes, job.input);
   const auto read = [&](u64 n) {
     std::span<u8> slot;
-    composition.read_frame(n % composition.picture.length(), package::Eye::left, [&](std::size_t size) {
+    composition.read_frame(n % composition.picture.length(), media::Eye::left, [&](std::size_t size) {
       return slot = std::span(static_cast<u8*>(slots.get()) + n % depth * slot_bytes, size);
     });
     return slot;
   };
 
-  package::ReadAhead<std::span<u8>> reader(~u64(0), depth, read);
+  media::ReadAhead<std::span<u8>> reader(~u64(0), depth, read);
   Meter meter(depth, Meter::kRun, job.runs);
   for (u64 n = 0; !meter.done(); ++n) {
     const std::span<u8> frame = reader.next();
@@ -90,7 +90,7 @@ void measure_package_reading(const Job& job) {
     meter.count();
   }
   for (const Rate& rate : meter.rates()) report(rate);
-  report("setup", std::to_string(std::min(depth, package::reading_threads())) + " threads");
+  report("setup", std::to_string(std::min(depth, media::reading_threads())) + " threads");
 }
 
 }  // namespace jp2cuda::bench

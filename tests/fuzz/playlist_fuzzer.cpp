@@ -14,9 +14,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
   };
   const Bytes text(data, size);
-  package::role_of(text);
-  attempt([&] { package::parse_playlist(text); });
-  attempt([&] { package::parse_asset_map(text); });
-  attempt([&] { package::parse_keys({reinterpret_cast<const char*>(data), size}); });
+  media::role_of(text);
+  attempt([&] { media::parse_playlist(text); });
+  attempt([&] { media::parse_asset_map(text); });
+  attempt([&] { media::parse_keys({reinterpret_cast<const char*>(data), size}); });
   return 0;
 }

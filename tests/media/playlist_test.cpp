@@ -129,7 +129,7 @@ TEST_F(Playlists, OneOfSeveralIsChosenByIdOrName) {
       Composition::open({package, choice});
     }));
   }
-  for (const package::Location& location : {package::Location{package, "other.xml"},
+  for (const media::Location& location : {media::Location{package, "other.xml"},
                                             {package, asset_id(2)},
                                             {package + "/ASSETMAP.xml", asset_id(2).substr(9)},
                                             {package + "/other.xml"}}) {

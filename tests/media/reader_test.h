@@ -6,8 +6,8 @@
 
 namespace jp2cuda::testing {
 
-using package::Composition;
-using package::Eye;
+using media::Composition;
+using media::Eye;
 
 inline Data frame_of(const Composition& composition, u64 frame, Eye eye = Eye::left) {
   Data bytes;
@@ -30,7 +30,7 @@ inline std::vector<Data> marked_frames(const std::vector<u32>& marks) {
 // In pieces that fit no edit unit and no cipher block.
 inline Data samples_of(const Composition& composition) {
   Data all;
-  for (const package::Clip& clip : composition.sound.clips) {
+  for (const media::Clip& clip : composition.sound.clips) {
     for (u64 at = clip.start; at < clip.end; at += 777) {
       Data piece(std::min<u64>(777, clip.end - at) * clip.descriptor().sound->block_bytes(), 0xEE);
       composition.read_samples(at, piece);

@@ -53,7 +53,7 @@ TEST_F(TrackFiles, InteropStereoIsKnownByItsSampleRate) {
   track.klvs_per_unit = 2;
   track.sample_rate = 48;
   const Composition composition = open(track);
-  EXPECT_EQ(composition.picture.rate, (package::Ratio{24, 1}));
+  EXPECT_EQ(composition.picture.rate, (media::Ratio{24, 1}));
   EXPECT_EQ(frames_of(composition, Eye::left), marked_frames({0, 2}));
   EXPECT_EQ(frames_of(composition, Eye::right), marked_frames({1, 3}));
 }
@@ -71,9 +71,9 @@ TEST_F(TrackFiles, FieldsArePairedWhetherTheIndexListsFramesOrFields) {
     const Composition composition = open(track);
     EXPECT_EQ(frames_of(composition),
               (std::vector{marked_frame(0) + marked_frame(1), marked_frame(2) + marked_frame(3)}));
-    const package::PictureFormat& format = *composition.picture.clips[0].descriptor().picture;
+    const media::PictureFormat& format = *composition.picture.clips[0].descriptor().picture;
     EXPECT_EQ(format.size, (Size{720, 576}));
-    EXPECT_EQ(format.pixel_aspect, (package::Ratio{64, 45}));
+    EXPECT_EQ(format.pixel_aspect, (media::Ratio{64, 45}));
     EXPECT_TRUE(format.two_fields && format.bottom_field_first);
   }
 }

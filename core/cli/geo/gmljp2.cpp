@@ -13,7 +13,7 @@ namespace jp2cuda::cli {
 #if JP2CUDA_PACKAGES
 namespace {
 
-using package::XmlElement;
+using media::XmlElement;
 
 XmlElement find_grid(const XmlElement& element) {
   if (element.name() == "RectifiedGrid") return element;
@@ -49,7 +49,7 @@ bool names_easting_first(const XmlElement& grid) {
   for (const XmlElement& axis : grid.children("axisName")) names += " " + axis.text();
   std::string first;
   std::string second;
-  std::istringstream(package::lower_case(names)) >> first >> second;
+  std::istringstream(media::lower_case(names)) >> first >> second;
   return (first.starts_with("east") || first.starts_with("lon")) &&
          (second.starts_with("north") || second.starts_with("lat"));
 }
@@ -62,7 +62,7 @@ std::optional<Georeferencing> read_gmljp2(Bytes xml) {
   text = text.substr(0, text.find('\0'));
   if (text.find("RectifiedGrid") == text.npos) return std::nullopt;
 #if JP2CUDA_PACKAGES
-  const package::XmlDocument document(xml.first(text.size()));
+  const media::XmlDocument document(xml.first(text.size()));
   const XmlElement grid = find_grid(document.root());
   if (!grid) return std::nullopt;
   const XmlElement point = grid["origin"]["Point"];

@@ -97,7 +97,7 @@ class Y4mFile {
     write_header(model, file);
 
     const std::size_t depth = std::clamp<std::size_t>((96 << 20) / (model.coded.bytes.size() + 1), 2, 16);
-    package::ReadAhead<CodedFrame> frames(count_, options_.config.max_memory ? 1 : depth,
+    media::ReadAhead<CodedFrame> frames(count_, options_.config.max_memory ? 1 : depth,
                                           [&](u64 n) { return input_.open(first_index_ + n); });
     for (u64 n = 0; n < count_; ++n) {
       while (in_flight_.size() > 0 && decoder_.full()) write_oldest(file);
@@ -116,7 +116,7 @@ class Y4mFile {
     use_.see(input_);
     if (options_.index) return;
     count_ = input_.cut_into_pictures();
-    const package::Composition* composition = input_.composition();
+    const media::Composition* composition = input_.composition();
     if (composition && !composition->lost_frames.empty() && !options_.salvage)
       fail_on_damage(composition->lost_frames);
   }
@@ -146,9 +146,9 @@ class Y4mFile {
     for (const std::string& warning : frame.color.warnings) reporter_.warn(job_.input, warning);
     kind_ = frame.kind();
     reporter_.say(job_.input, "the encoder must be told these H.273 code points: " + frame.color_codes());
-    const package::Ratio rate =
-        input_.composition() ? input_.composition()->picture.rate : package::Ratio{24, 1};
-    const package::PictureFormat format = frame.coded.format.value_or(package::PictureFormat{});
+    const media::Ratio rate =
+        input_.composition() ? input_.composition()->picture.rate : media::Ratio{24, 1};
+    const media::PictureFormat format = frame.coded.format.value_or(media::PictureFormat{});
     const char fields = !format.interlaced ? 'p' : format.bottom_field_first ? 'b' : 't';
     file.write(concat("YUV4MPEG2 ", frame.description(), " F", rate.numerator, ":", rate.denominator, " I",
                       fields, " A", format.pixel_aspect.numerator, ":", format.pixel_aspect.denominator,

@@ -5,7 +5,7 @@
 #include "core/media/bounds.h"
 #include "core/media/mxf/picture_color.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr Label kCdciSet("060e2b34.02530101.0d010101.01012800");
@@ -205,4 +205,4 @@ Descriptor read_descriptor(Bytes head) {
   return descriptor;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -8,7 +8,7 @@
 #include "core/media/uuid.h"
 #include "jp2cuda/image.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // SMPTE ST 2086. Chromaticities are in units of 0.00002, and luminances of 0.0001 cd/m².
 struct MasteringDisplay {
@@ -88,4 +88,4 @@ struct Descriptor {
 // not one track of JPEG 2000 or PCM.
 Descriptor read_descriptor(Bytes head);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

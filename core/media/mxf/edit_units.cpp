@@ -4,7 +4,7 @@
 #include "core/media/mxf/element.h"
 #include "core/media/mxf/index_table.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 // Empty unless KLVs fill the range exactly. Fill, other metadata and partition packs may lie among them.
@@ -116,4 +116,4 @@ EditUnits find_edit_units(const File& file, const Partition& header, const Descr
   return units;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

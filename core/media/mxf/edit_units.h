@@ -6,7 +6,7 @@
 #include "core/media/mxf/descriptor.h"
 #include "core/media/mxf/partitions.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 struct EditUnits {
   std::vector<u64> offsets;  // in the file
@@ -25,4 +25,4 @@ struct EditUnits {
 
 EditUnits find_edit_units(const File& file, const Partition& header, const Descriptor& descriptor);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

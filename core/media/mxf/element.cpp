@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <memory>
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr u64 kBlockBytes = 16;
@@ -97,4 +97,4 @@ void Element::decrypt_blocks(u64 first, std::span<u8> out, const Key& key) const
   decrypt(key, before, out);
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -5,7 +5,7 @@
 #include "core/media/mxf/keys.h"
 #include "core/media/mxf/klv.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 class Element {
  public:
@@ -31,4 +31,4 @@ class Element {
   bool encrypted_;
 };
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -1,6 +1,6 @@
 #include "core/media/mxf/header_metadata.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr Label kPrimerKey("060e2b34.02050101.0d010201.0105");
@@ -43,4 +43,4 @@ std::optional<Ratio> ratio_of(Bytes item) {
   return item.size() == 8 ? Ratio::of(big_endian(item, 0, 4), big_endian(item, 4, 4)) : std::nullopt;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -5,7 +5,7 @@
 #include "core/media/mxf/klv.h"
 #include "core/media/ratio.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // It points into the bytes that it was made from.
 class HeaderMetadata {
@@ -24,4 +24,4 @@ class HeaderMetadata {
 
 std::optional<Ratio> ratio_of(Bytes item);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -4,7 +4,7 @@
 
 #include "core/media/bounds.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr Label kIndexSegmentKey("060e2b34.02530101.0d010201.0110");
@@ -112,4 +112,4 @@ IndexTable read_index_table(const File& file, const std::vector<Partition>& part
   return table;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

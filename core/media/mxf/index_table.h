@@ -3,7 +3,7 @@
 
 #include "core/media/mxf/partitions.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 struct IndexTable {
   std::vector<u64> offsets;  // in the file, and rising
@@ -14,4 +14,4 @@ struct IndexTable {
 // Throws Code::invalid if there is none, or if it contradicts itself or the partitions.
 IndexTable read_index_table(const File& file, const std::vector<Partition>& partitions);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/media/bounds.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 Keys parse_keys(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -54,4 +54,4 @@ Keys read_keys(const std::filesystem::path& path) {
   return parse_keys(text);
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -6,7 +6,7 @@
 
 #include "core/media/uuid.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 using Key = std::array<u8, 16>;
 using Keys = std::map<Uuid, Key>;
@@ -17,4 +17,4 @@ Keys parse_keys(std::string_view text);
 // The file may be a pipe, so that keys need never be on a disk.
 Keys read_keys(const std::filesystem::path& path);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

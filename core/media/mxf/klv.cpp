@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr Label kAnyKey("060e2b34");
@@ -77,4 +77,4 @@ std::optional<u64> LocalSet::number(u16 tag) const {
   return big_endian(item, 0, item.size());
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -9,7 +9,7 @@
 #include "core/io/byte_reader.h"
 #include "core/media/file.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // A universal label, or the first bytes of a family of them.
 struct Label {
@@ -65,4 +65,4 @@ class LocalSet {
   std::map<u16, Bytes> items_;
 };
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

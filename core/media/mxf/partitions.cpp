@@ -4,7 +4,7 @@
 
 #include "core/media/bounds.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr Label kPartitionKey("060e2b34.02050101.0d010201.01");
@@ -83,4 +83,4 @@ std::vector<Partition> list_partitions(const File& file, const Partition& header
   return partitions;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

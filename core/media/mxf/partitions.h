@@ -4,7 +4,7 @@
 
 #include "core/media/mxf/klv.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // Its 14th byte tells a header (2) from a body (3) and a footer (4).
 constexpr Label kHeaderPartitionKey("060e2b34.02050101.0d010201.0102");
@@ -32,4 +32,4 @@ std::optional<Partition> partition_at(const File& file, u64 offset);
 // in a file that is cut short.
 std::vector<Partition> list_partitions(const File& file, const Partition& header);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

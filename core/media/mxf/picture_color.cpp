@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr u16 kTransferTag = 0x3210, kPrimariesTag = 0x3219, kCodingEquationsTag = 0x321A;
@@ -97,4 +97,4 @@ std::optional<MasteringDisplay> read_mastering_display(const HeaderMetadata& met
   return display;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -4,7 +4,7 @@
 
 #include "core/media/bounds.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 TrackFile::TrackFile(const std::filesystem::path& path, const Keys& keys)
     : path_(path), file_(naming(path, [&] { return File(path); })) {
@@ -85,4 +85,4 @@ void TrackFile::read_samples(u64 first, std::span<u8> out) const {
   });
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -6,7 +6,7 @@
 #include "core/media/mxf/edit_units.h"
 #include "core/media/mxf/element.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 enum class Eye { left, right };
 
@@ -49,4 +49,4 @@ class TrackFile {
   std::optional<Key> key_;
 };
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -4,7 +4,7 @@
 
 #include "core/media/playlists/conform.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 Composition of_track_file(const std::filesystem::path& path, const Keys& keys) {
@@ -82,4 +82,4 @@ std::size_t Composition::read_ahead_depth() const {
   return std::clamp(kMaxBytes / frame_bytes, kMinFrames, kMaxFrames);
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

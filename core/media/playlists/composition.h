@@ -7,7 +7,7 @@
 #include "core/media/mxf/track_file.h"
 #include "core/media/playlists/playlist.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // A stretch of a track file at its place in the composition, counted in frames or in samples.
 struct Clip {
@@ -68,4 +68,4 @@ struct Composition {
   std::string lost_frames;  // the warning that tells of frames that are missing, if any are
 };
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

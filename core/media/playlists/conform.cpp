@@ -4,7 +4,7 @@
 
 #include "core/media/bounds.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 class Conformer {
@@ -169,4 +169,4 @@ Composition conform(Playlist playlist, const Folder& folder, const Keys& keys) {
   return composition;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

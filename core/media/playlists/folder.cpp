@@ -8,7 +8,7 @@
 #include "core/media/mxf/partitions.h"
 #include "core/media/playlists/xml.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 namespace fs = std::filesystem;
@@ -156,4 +156,4 @@ fs::path Folder::choose_playlist(const std::string& choice) const {
        "; choose one by id or file name", list);
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

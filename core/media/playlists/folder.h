@@ -6,7 +6,7 @@
 
 #include "core/media/playlists/playlist.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 enum class FileRole { other, track_file, playlist, asset_map };
 
@@ -45,4 +45,4 @@ class Folder {
 
 Playlist read_playlist(const std::filesystem::path& file);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

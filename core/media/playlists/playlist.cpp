@@ -2,7 +2,7 @@
 
 #include "core/media/playlists/xml.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 // Markers and metadata are not essence, so nothing is lost with them.
@@ -110,4 +110,4 @@ Playlist parse_playlist(Bytes xml) {
   return playlist;
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -8,7 +8,7 @@
 #include "core/media/uuid.h"
 #include "jp2cuda/image.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // A stretch of a track file, in edit units.
 struct Resource {
@@ -45,4 +45,4 @@ struct Playlist {
 
 Playlist parse_playlist(Bytes xml);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

@@ -7,7 +7,7 @@
 
 #include "core/media/bounds.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
@@ -142,4 +142,4 @@ std::string root_name(Bytes head) {
   return std::string(text.substr(text.find(':') + 1));
 }
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media

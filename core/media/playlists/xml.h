@@ -12,7 +12,7 @@
 #include "core/media/uuid.h"
 #include "jp2cuda/image.h"
 
-namespace jp2cuda::package {
+namespace jp2cuda::media {
 
 // An element, or the lack of one, which has no children and no text.
 class XmlElement {
@@ -59,4 +59,4 @@ std::vector<u8> read_xml_file(const std::filesystem::path& path);
 // The local name of the root element, from the first bytes of a file. Empty if they are not XML.
 std::string root_name(Bytes head);
 
-}  // namespace jp2cuda::package
+}  // namespace jp2cuda::media
