@@ -45,6 +45,7 @@ summary({
   'CUDA kernels': have_cuda ? 'CUDA @0@, for @1@'.format(nvcc_version, ', '.join(architectures)) : 'no',
   'GStreamer': get_option('gstreamer') ? gst.version() : 'no',
   'DCP and IMF': not wheel and have_packages,
+  'Georeferencing in the tool': not wheel and have_geotiff,
   'GDAL driver': not wheel and gdal.found(),
   'Tests and emulator': development,
 })

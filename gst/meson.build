@@ -36,10 +36,7 @@ plugin_sources = files(
   'plugin.cpp',
 )
 
-plugin_dependencies += package_dependency
-if have_packages
-  subdir('source')
-endif
+subdir('source')
 
 if have_cuda
   gst_cuda = [dependency('gstreamer-cuda-1.0', include_type: 'system'), cuda_headers, dependency('dl')]

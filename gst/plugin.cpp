@@ -15,9 +15,7 @@ namespace {
 // the decoder, which calls itself a parser too, before jpeg2000parse, which harms valid input.
 gboolean init_plugin(GstPlugin* plugin) {
   GST_DEBUG_CATEGORY_INIT(jp2cuda_debug, "jp2cudadec", 0, "JPEG 2000 on the GPU");
-#if JP2CUDA_PACKAGES
   if (!jp2cuda::gst::register_package_features(plugin)) return FALSE;
-#endif
   return gst_element_register(plugin, "jp2cudaparse", GST_RANK_PRIMARY + 2, jp2cuda::gst::parser_type()) &&
          gst_element_register(plugin, "jp2cudadec", GST_RANK_PRIMARY + 1, jp2cuda::gst::element_type()) &&
          jp2cuda::gst::register_typefinder(plugin);

@@ -92,7 +92,7 @@ if have_packages
   foreach name, recipe : fuzzers
     if get_option('fuzzers')
       executable(name + '-fuzzer', recipe[0],
-        cpp_args: recipe[1], dependencies: [core_dependency, package_dependency], link_args: '-fsanitize=fuzzer')
+        cpp_args: recipe[1], dependencies: [core_dependency, media_dependency], link_args: '-fsanitize=fuzzer')
     elif recipe[1] == []
       static_library(name + '-fuzzer', recipe[0], dependencies: core_dependency, override_options: quick_to_compile)
     endif
@@ -116,5 +116,5 @@ executable('element-tests', element_test_sources, dependencies: [pipelines, have
 if have_cuda and have_packages
   subdir('bench')
   executable('jp2cuda-bench', bench_sources,
-    dependencies: [pipelines, cudart, package_dependency, package_writer], override_options: ['optimization=1'])
+    dependencies: [pipelines, cudart, media_dependency, package_writer], override_options: ['optimization=1'])
 endif

@@ -5,7 +5,7 @@
 
 #include "core/cli/errors.h"
 #include "core/cli/geo/georeferencing.h"
-#include "core/cli/input.h"
+#include "core/media/playlists/composition.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -27,7 +27,7 @@ class Description {
     add(name, {size.width, size.height}, text_of(size));
   }
   void add_line(const std::string& name, const std::string& text) {
-    lines += name + ": " + without_controls(text) + "\n";
+    lines += name + ": " + printable(text) + "\n";
   }
 
   Json json;
@@ -50,11 +50,11 @@ void describe_channels(const Header& header, Description& out) {
   }
 }
 
-void describe_picture(const CodedFrame& frame, Description& out) {
+void describe_picture(const media::CodedFrame& frame, Description& out) {
   constexpr const char* kCoders[] = {"classic", "ht", "mixed"};
   constexpr const char* kSpaces[] = {"not stated", "gray", "rgb", "ycbcr", "xyz", "cmyk"};
   const Header& header = frame.image().header();
-  out.add_size("size", {header.size.width, header.size.height * frame.field_count()});
+  out.add_size("size", {header.size.width, frame.frame_height()});
   out.add("origin", {header.origin_x, header.origin_y}, concat(header.origin_x, ",", header.origin_y));
   out.add("tiles", {header.tiles.width, header.tiles.height},
           text_of(header.tiles) + " of " + text_of(header.tile_size));
@@ -78,8 +78,8 @@ void describe_picture(const CodedFrame& frame, Description& out) {
 
 void describe_place(const Georeferencing& place, Description& out) {
   out.add("georeferencing", place.source);
-  if (place.epsg()) out.add("crs", concat("EPSG:", *place.epsg()));
-  if (!place.citation().empty()) out.add("crs-name", place.citation());
+  if (place.system.epsg) out.add("crs", concat("EPSG:", *place.system.epsg));
+  if (!place.system.name.empty()) out.add("crs-name", place.system.name);
   if (place.transform) {
     std::ostringstream text;
     for (const double term : *place.transform) {
@@ -87,33 +87,36 @@ void describe_place(const Georeferencing& place, Description& out) {
     }
     out.add("geotransform", *place.transform, text.str());
   }
-  if (!place.tie_points.empty()) out.add("tie-points", place.tie_points.size() / 6);
+  if (!place.tie_points.empty())
+    out.add("tie-points", place.tie_points.size() / Georeferencing::kTiePointNumbers);
 }
 
-#if JP2CUDA_PACKAGES
-void describe_video(const media::Timeline& timeline, Description& out) {
-  const media::Clip& clip = timeline.clips.front();
-  const media::PictureFormat& format = *clip.descriptor().picture;
+void describe_video(const media::StreamInfo& format, Description& out) {
   const auto add_ratio = [&](const char* name, const media::Ratio& ratio) {
     out.add(name, {ratio.numerator, ratio.denominator}, concat(ratio));
   };
   const auto add_code = [&](const char* name, u32 code) {
-    if (code != media::Colorimetry::kUnstated) out.add(name, code, concat(code, " (H.273)"));
+    if (code != media::kUnspecifiedCode) out.add(name, code, concat(code, " (H.273)"));
   };
-  add_ratio("frame-rate", timeline.rate);
+  if (format.rate) add_ratio("frame-rate", *format.rate);
   add_ratio("display-pixel-aspect", format.pixel_aspect);
-  out.add("stereo", clip.is_stereo());
+  if (const auto& part = format.display) {
+    out.add("display-rectangle", {part->x, part->y, part->width, part->height},
+            concat(part->x, ",", part->y, ",", part->width, ",", part->height));
+  }
+  out.add("stereo", format.stereo);
   out.add("fields", !format.interlaced          ? "progressive"
                     : format.bottom_field_first ? "bottom first"
                                                 : "top first");
-  add_code("primaries", format.color.primaries);
-  add_code("transfer", format.color.transfer);
-  add_code("matrix", format.color.matrix);
-  if (format.color.full_range) out.add("range", *format.color.full_range ? "full" : "limited");
+  add_code("primaries", u32(format.color.colorimetry.primaries));
+  add_code("transfer", u32(format.color.colorimetry.transfer));
+  add_code("matrix", format.matrix_code);
+  if (const auto full = format.color.coding.full_range) out.add("range", *full ? "full" : "limited");
   if (format.mastering_display) out.add("mastering-peak", format.mastering_display->max_luminance / 1e4);
 }
 
-void describe_composition(const media::Composition& composition, Description& out) {
+void describe_composition(const media::Reader& reader, Description& out) {
+  const media::Composition& composition = *reader.composition();
   if (const auto& playlist = composition.playlist) {
     out.add("title", playlist->title);
     out.add("playlist", media::to_string(playlist->id));
@@ -122,7 +125,7 @@ void describe_composition(const media::Composition& composition, Description& ou
   const media::Timeline& main = composition.main();
   const double seconds = double(main.length()) / main.rate.value();
   out.add("seconds", seconds, concat(std::fixed, std::setprecision(3), seconds));
-  if (!composition.picture.clips.empty()) describe_video(composition.picture, out);
+  if (reader.frame_count() > 0) describe_video(reader.info(0), out);
   if (!composition.sound.clips.empty()) {
     const media::SoundFormat& sound = *composition.sound.clips.front().descriptor().sound;
     out.add(
@@ -143,46 +146,44 @@ void describe_composition(const media::Composition& composition, Description& ou
 }
 
 // All but the codestream can be described without its key.
-void describe_package(const Input& input, const Options& options, Description& out,
+void describe_package(const media::Reader& reader, const Options& options, Description& out,
                       std::vector<std::string>& warnings) {
-  const media::Composition& composition = *input.composition();
-  warnings = composition.warnings;
-  out.add("pictures", composition.picture.length());
-  describe_composition(composition, out);
-  if (composition.picture.clips.empty()) return;
+  describe_composition(reader, out);
+  if (reader.frame_count() == 0) return;
   try {
-    describe_picture(input.open(options.index), out);
+    describe_picture(reader.open_frame(options.index.value_or(0), options.eye, media::allocate_pageable),
+                     out);
   } catch (const std::runtime_error& error) {
-    const media::Descriptor& descriptor = composition.picture.clips.front().descriptor();
-    if (!descriptor.key_id || !options.keys.empty() || options.index) throw;
-    out.add_size("size", descriptor.picture->size);
+    const bool is_encrypted = reader.composition()->picture.clips.front().descriptor().key_id.has_value();
+    if (!is_encrypted || !options.keys.empty() || options.index) throw;
+    out.add_size("size", reader.info(0).size);
     warnings.push_back(std::string("the codestream is not described: ") + error.what());
   }
 }
-#endif
 
-void describe_file(const Input& input, const Options& options, Description& out,
+void describe_file(const media::CodedFrame& frame, const Path& path, Description& out,
                    std::vector<std::string>& warnings) {
-#if JP2CUDA_PACKAGES
-  if (input.composition()) return describe_package(input, options, out, warnings);
-#endif
-  const CodedFrame frame = input.open(options.index.value_or(0));
-  warnings = input.warnings(frame);
-  out.add("pictures", input.picture_count(frame));
+  warnings.insert(warnings.end(), frame.image().warnings().begin(), frame.image().warnings().end());
   describe_picture(frame, out);
-  if (const auto place = Georeferencing::of(frame.image().header(), input.path(), warnings))
+  if (const auto place = Georeferencing::of(frame.image().header(), path, warnings))
     describe_place(*place, out);
 }
 
 }  // namespace
 
 std::string describe_input(const Path& path, const Options& options, Reporter& reporter, OptionUse& use) {
+  const u32 index = options.index.value_or(0);
+  const auto reader = media::Reader::open(options.location_of(path), {.frame = index, .partial = true});
+  use.see(*reader);
+  std::vector<std::string> warnings = reader->warnings();
   Description out;
-  std::vector<std::string> warnings;
   out.add("file", input_name(path));
-  const Input input(path, options);
-  use.see(input);
-  describe_file(input, options, out, warnings);
+  out.add("pictures", reader->frame_count());
+  if (reader->composition()) {
+    describe_package(*reader, options, out, warnings);
+  } else {
+    describe_file(reader->open_frame(index, options.eye, media::allocate_pageable), path, out, warnings);
+  }
   for (const std::string& warning : warnings) reporter.warn(path, warning);
   out.json["warnings"] = warnings;
   return options.json ? out.json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n" : out.lines;

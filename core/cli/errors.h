@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "jp2cuda/status.h"
+#include "core/media/reader.h"
 
 namespace jp2cuda::cli {
 
@@ -15,15 +15,8 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-inline void check(const Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.message);
-}
-
-template <class T>
-T value_of(Result<T> result) {
-  check(result.status());
-  return std::move(*result);
-}
+using media::check;
+using media::checked;
 
 [[noreturn]] inline void fail_to_write(const std::string& name, int error = errno) {
   throw std::runtime_error("cannot write " + name + ": " + std::strerror(error));

@@ -3,68 +3,66 @@
 #include "core/cli/errors.h"
 
 namespace jp2cuda::cli {
+namespace {
 
-std::uint64_t max_picture_bytes() { return host_memory() / 2; }
+std::shared_ptr<std::uint8_t> allocate_picture(std::size_t bytes) {
+  try {
+    return media::allocate_pageable(bytes);
+  } catch (const std::bad_alloc&) {
+    fail(Code::out_of_memory, "out of host memory: the picture takes ", bytes >> 20,
+         " MB. Use --region or --reduce");
+  }
+}
 
-void check_before_decoding(const CodedFrame& frame, Size size, std::uint64_t bytes, const Options& options) {
-  check(check_output_size(size, 0, options.max_pixels));
-  if (const Status status = check_output_size(size, bytes, 0); !status.ok()) {
+}  // namespace
+
+std::uint64_t memory_limit(const Options& options) {
+  return options.config.max_memory > 0 ? options.config.max_memory : host_memory() / 2;
+}
+
+FramePlan plan_frame(const media::CodedFrame& frame, const Selection& selection) {
+  using enum FramePlan::Parts;
+  return checked(FramePlan::of(frame.fields, frame.fields.size() == 2 ? fields : stripes, selection));
+}
+
+void check_before_decoding(const FramePlan& plan, std::uint64_t bytes, const Options& options) {
+  check(check_output_size(plan.size(), 0, options.max_pixels));
+  if (const Status status = check_output_size(plan.size(), bytes, 0); !status.ok()) {
     throw std::runtime_error(status.message + ". Use --region or --reduce, or write TIFF");
   }
   if (options.salvage) return;
-  for (const Image& field : frame.fields) {
-    const Status status = field.check_tiles(frame.of_field(options.selection));
-    if (status.code == Code::damaged) fail_on_damage(status.message);
-    check(status);
-  }
+  const Status status = plan.check_tiles();
+  if (status.code == Code::damaged) fail_on_damage(status.message);
+  check(status);
 }
 
-FramePlanes::FramePlanes(const CodedFrame& frame, const Options& options, const Layout& layout)
-    : FramePlanes(frame, options.selection, layout, options.stats) {
-  check_before_decoding(frame, extent_.picture, bytes_, options);
+FramePlanes::FramePlanes(FramePlan plan, const Layout& layout, ColorTransform transform)
+    : plan_(std::move(plan)),
+      transform_(std::move(transform)),
+      extent_(checked(plan_.extent())),
+      sizes_(checked(plane_sizes(extent_, layout))),
+      destination_{layout} {
+  for (const PlaneSize& size : sizes_) size_ += size.row_bytes * size.rows;
 }
 
-FramePlanes::FramePlanes(const CodedFrame& frame, const Selection& selection, const Layout& layout,
-                         bool time_stages)
-    : fields_(frame.fields),
-      selection_(frame.of_field(selection)),
-      time_stages_(time_stages),
-      layout_(layout),
-      extent_(value_of(frame.image().extent(selection_))),
-      sizes_(value_of(plane_sizes(extent_, layout))) {
-  extent_.picture.height *= frame.field_count();
-  for (Size& channel : extent_.channels) channel.height *= frame.field_count();
-  for (const PlaneSize& size : sizes_) bytes_ += size.row_bytes * size.rows * frame.field_count();
+std::uint32_t FramePlanes::depth_limit(const Decoder& decoder) const {
+  const std::vector<Request> requests = checked(plan_.requests(destination_));
+  return std::uint32_t(decoder.depth_limit(requests.front()) / plan_.images().size());
 }
 
-void FramePlanes::allocate(std::shared_ptr<std::uint8_t> pinned) {
-  kind_ = pinned ? Memory::pinned : Memory::host;
-  memory_ = pinned ? std::move(pinned)
-                   : std::shared_ptr<std::uint8_t>(new (std::nothrow) std::uint8_t[bytes_],
-                                                   std::default_delete<std::uint8_t[]>());
-  if (!memory_) {
-    throw std::runtime_error("out of host memory: the picture takes " + std::to_string(bytes_ >> 20) +
-                             " MB. Use --region or --reduce");
-  }
+void FramePlanes::submit(Decoder& decoder, Memory memory, bool time_stages) {
+  memory_ = memory == Memory::pinned ? checked(decoder.allocate_host(size_)) : allocate_picture(size_);
+  destination_.memory = memory;
   std::uint8_t* next = memory_.get();
   for (const PlaneSize& size : sizes_) {
-    planes_.push_back(next);
-    next += size.row_bytes * size.rows * fields_.size();
+    destination_.planes.push_back({next, size.row_bytes});
+    next += size.row_bytes * size.rows;
   }
-}
-
-Request FramePlanes::request(std::uint32_t field) const {
-  Request request{fields_[field], selection_, {layout_, kind_}, 0, time_stages_};
-  for (std::size_t i = 0; i < planes_.size(); ++i) {
-    request.destination.planes.push_back({planes_[i] + field * row_bytes(i), fields_.size() * row_bytes(i)});
-  }
-  return request;
-}
-
-void FramePlanes::submit(Decoder& decoder, const ColorTransform& transform) {
-  while (submitted_ < fields_.size() && refusal_.ok()) {
-    refusal_ = decoder.submit(request(submitted_), transform);
-    submitted_ += refusal_.ok();
+  for (Request& request : checked(plan_.requests(destination_))) {
+    request.time_stages = time_stages;
+    refusal_ = decoder.submit(std::move(request), transform_);
+    if (!refusal_.ok()) return;
+    ++submitted_;
   }
 }
 
@@ -78,25 +76,8 @@ Frame FramePlanes::receive(Decoder& decoder) const {
 }
 
 const std::uint8_t* FramePlanes::row(std::size_t plane, std::size_t y) const {
-  return planes_[plane] + y * row_bytes(plane);
-}
-
-FramesInFlight::~FramesInFlight() {
-  decoder_.cancel();
-  while (decoder_.receive()) {
-  }
-}
-
-void FramesInFlight::submit(FramePlanes planes, const ColorTransform& transform) {
-  planes.allocate(value_of(decoder_.allocate_host(planes.bytes())));
-  frames_.emplace_back(std::move(planes)).submit(decoder_, transform);
-}
-
-std::pair<FramePlanes, Frame> FramesInFlight::receive() {
-  Frame outcome = frames_.front().receive(decoder_);
-  std::pair received(std::move(frames_.front()), std::move(outcome));
-  frames_.pop_front();
-  return received;
+  const auto& [data, pitch] = destination_.planes[plane];
+  return static_cast<const std::uint8_t*>(data) + y * pitch;
 }
 
 }  // namespace jp2cuda::cli

@@ -1,77 +1,52 @@
-// The host memory that a frame is decoded into. Two fields take every other row.
+// The host memory that a frame, or a strip of one, is decoded into.
 #pragma once
 
-#include <deque>
-
-#include "core/cli/frame.h"
 #include "core/cli/options.h"
+#include "jp2cuda/frame.h"
 
 namespace jp2cuda::cli {
 
-// The most memory that the inputs, or the decoded pictures, may take.
-std::uint64_t max_picture_bytes();
+// What the pictures in flight may take: --max-memory, or else half of the host's.
+std::uint64_t memory_limit(const Options& options);
 
-// Throws if the frame is over a limit, with an output of this size and so many bytes at once, or if it lacks
-// tiles and is not to be salvaged.
-void check_before_decoding(const CodedFrame& frame, Size size, std::uint64_t bytes, const Options& options);
+FramePlan plan_frame(const media::CodedFrame& frame, const Selection& selection);
+
+// Throws if the frame is over a limit, with so many bytes of output at once, or if it lacks tiles and is not
+// to be salvaged.
+void check_before_decoding(const FramePlan& plan, std::uint64_t bytes, const Options& options);
 
 class FramePlanes {
  public:
-  // All that the options select, after check_before_decoding().
-  FramePlanes(const CodedFrame& frame, const Options& options, const Layout& layout);
+  FramePlanes(FramePlan plan, const Layout& layout, ColorTransform transform);
 
-  FramePlanes(const CodedFrame& frame, const Selection& selection, const Layout& layout, bool time_stages);
+  const FramePlan& plan() const { return plan_; }
+  const Extent& extent() const { return extent_; }
+  const Layout& layout() const { return destination_.layout; }
+  std::size_t size() const { return size_; }  // in bytes
 
-  const Extent& extent() const { return extent_; }  // of the whole frame
-  const Layout& layout() const { return layout_; }
-  std::size_t bytes() const { return bytes_; }
+  std::uint32_t depth_limit(const Decoder& decoder) const;
 
-  // Until then a request has no planes. It takes bytes() of memory, or else allocates them.
-  void allocate(std::shared_ptr<std::uint8_t> pinned = nullptr);
-
-  Request request(std::uint32_t field) const;
+  // Takes the memory. The decoder's own is pinned, which pays only if it is used again. A refusal comes back
+  // from receive(), in its turn.
+  void submit(Decoder& decoder, Memory memory, bool time_stages);
 
   // Waits for the frame's requests, and joins their outcomes.
   Frame receive(Decoder& decoder) const;
 
-  // A refusal comes back from receive(), in its turn.
-  void submit(Decoder& decoder, const ColorTransform& transform);
-
-  std::size_t plane_count() const { return sizes_.size(); }
+  // The planes, end to end and with no padding.
+  Bytes bytes() const { return {memory_.get(), size_}; }
   const std::uint8_t* row(std::size_t plane, std::size_t y) const;
-  std::size_t row_bytes(std::size_t plane) const { return sizes_[plane].row_bytes; }
 
  private:
-  std::vector<Image> fields_;
-  Selection selection_;
-  bool time_stages_;
-  Layout layout_;
+  FramePlan plan_;
+  ColorTransform transform_;
   Extent extent_;
-  std::vector<PlaneSize> sizes_;  // of one field
-  std::size_t bytes_ = 0;
+  std::vector<PlaneSize> sizes_;
+  std::size_t size_ = 0;
   std::shared_ptr<std::uint8_t> memory_;
-  Memory kind_ = Memory::host;
-  std::vector<std::uint8_t*> planes_;
+  Destination destination_;
   std::uint32_t submitted_ = 0;
   Status refusal_;
-};
-
-// The frames of one output that are in a decoder, in pinned memory. Those that are left are cancelled.
-class FramesInFlight {
- public:
-  explicit FramesInFlight(Decoder& decoder) : decoder_(decoder) {}
-  FramesInFlight(const FramesInFlight&) = delete;
-  FramesInFlight& operator=(const FramesInFlight&) = delete;
-  ~FramesInFlight();
-
-  void submit(FramePlanes planes, const ColorTransform& transform);
-  std::pair<FramePlanes, Frame> receive();  // the oldest
-
-  std::size_t size() const { return frames_.size(); }
-
- private:
-  Decoder& decoder_;
-  std::deque<FramePlanes> frames_;
 };
 
 }  // namespace jp2cuda::cli

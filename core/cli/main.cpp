@@ -3,12 +3,10 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include "core/cli/conveyor.h"
+#include "core/cli/decode_loop.h"
 #include "core/cli/description.h"
 #include "core/cli/errors.h"
 #include "core/cli/signals.h"
-#include "core/cli/writers/array_writer.h"
-#include "core/cli/writers/y4m_file.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -61,74 +59,30 @@ bool picture_goes_to_standard_output(const Options& options) {
 // Left to itself, malloc raises this threshold, and then keeps large blocks that have been freed.
 void give_freed_memory_back() { mallopt(M_MMAP_THRESHOLD, 128 << 10); }
 
-// For the formats in which one input keeps the decoder busy.
-template <class Writer>
-class OneByOne {
- public:
-  OneByOne(const Options& options, Reporter& reporter, OptionUse& use)
-      : options_(options), reporter_(reporter), guard_(options), writer_(options, reporter, use) {}
-
-  std::size_t run() {
-    std::size_t failures = 0;
-    for (const Job& job : options_.jobs) {
-      try {
-        guard_.check({job.output});
-        guard_.claim({job.output});
-        writer_.write(job);
-      } catch (const std::exception& error) {
-        reporter_.say(job.input, cause_of(error));
-        ++failures;
-      }
-      reporter_.file_done();
-    }
-    return failures;
-  }
-
-  DecoderState state() const { return writer_.state(); }
-
- private:
-  const Options& options_;
-  Reporter& reporter_;
-  OutputGuard guard_;
-  Writer writer_;
-};
-
-template <class Runner>
-bool decode_with(const Options& options) {
+bool decode(const Options& options) {
   if (options.config.max_memory > 0) give_freed_memory_back();
   Reporter reporter(options.jobs.size());
   if (!options.warning.empty()) reporter.say("warning: " + options.warning);
   OptionUse use(options);
-  Runner runner(options, reporter, use);
-  if (const DecoderState decoder = runner.state();
-      decoder.backend == Backend::cpu && options.config.backend != Backend::cpu) {
-    reporter.say("decoding on the CPU with " + decoder.description);
+  Decoder decoder = checked(Decoder::create(options.config));
+  if (decoder.backend() == Backend::cpu && options.config.backend != Backend::cpu) {
+    reporter.say("decoding on the CPU with " + decoder.description());
   }
   if (!options.folder.empty()) make_folder(options.folder);
-  const std::size_t failures = runner.run();
+  const std::size_t failures = decode_all(options, decoder, reporter, use);
   if (failures == 0) warn_of_unused(use, reporter);
   if (failures > 0 && options.jobs.size() > 1) {
     reporter.say(std::to_string(failures) + " of " + std::to_string(options.jobs.size()) +
                  " files were not decoded");
   }
   reporter.erase_progress();
-  if (options.stats) print(runner.state().text(), picture_goes_to_standard_output(options) ? stderr : stdout);
+  if (options.stats) print(statistics(decoder), picture_goes_to_standard_output(options) ? stderr : stdout);
   return failures == 0;
-}
-
-bool decode(const Options& options) {
-  switch (options.format) {
-    case FileFormat::tiff:
-    case FileFormat::npy: return decode_with<OneByOne<ArrayWriter>>(options);
-    case FileFormat::y4m: return decode_with<OneByOne<VideoWriter>>(options);
-    default: return decode_with<Conveyor>(options);
-  }
 }
 
 bool run(const Options& options) {
   switch (options.action) {
-    case Options::Action::help: print(kUsage); return true;
-    case Options::Action::version: print(std::string("jp2cuda-decode ") + version() + "\n"); return true;
+    case Options::Action::print: print(options.text); return true;
     case Options::Action::info: return describe(options);
     case Options::Action::decode: return decode(options);
   }

@@ -1,5 +1,7 @@
 #include "core/cli/option_use.h"
 
+#include "core/media/playlists/composition.h"
+
 namespace jp2cuda::cli {
 
 OptionUse::OptionUse(const Options& options) {
@@ -20,13 +22,14 @@ OptionUse::OptionUse(const Options& options) {
 }
 
 void OptionUse::applies(const char* option, bool condition) {
-  if (condition && !unused_.empty()) unused_.erase(option);
+  const std::lock_guard lock(mutex_);
+  if (condition) unused_.erase(option);
 }
 
-void OptionUse::see(const Input& input) {
+void OptionUse::see(const media::Reader& input) {
   const media::Composition* composition = input.composition();
   if (!composition) return;
-  applies("playlist", input.has_playlists());
+  applies("playlist", composition->from_folder);
   for (const media::Clip& clip : composition->picture.clips) {
     applies("eye", clip.is_stereo());
     applies("keys", clip.descriptor().key_id.has_value());

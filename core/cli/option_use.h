@@ -2,8 +2,9 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
-#include "core/cli/input.h"
+#include "core/cli/options.h"
 
 namespace jp2cuda::cli {
 
@@ -11,7 +12,8 @@ class OptionUse {
  public:
   explicit OptionUse(const Options& options);
 
-  void see(const Input& input);
+  // Any threads may call these.
+  void see(const media::Reader& input);
   void see(const ColorPlan& picture);
   void see(const ArrayPlan& array);
 
@@ -21,6 +23,7 @@ class OptionUse {
  private:
   void applies(const char* option, bool condition);
 
+  std::mutex mutex_;
   std::map<std::string, std::string> unused_;  // with what each is for
 };
 

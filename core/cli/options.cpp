@@ -1,19 +1,15 @@
 #include "core/cli/options.h"
 
-#include <getopt.h>
-#include <strings.h>
-#include <unistd.h>
-
+#include <CLI/CLI.hpp>
 #include <algorithm>
-#include <set>
-#include <string_view>
 
-#include "core/cli/color_options.h"
-#include "core/cli/numbers.h"
+#include "core/cli/option_values.h"
+#include "core/media/read_ahead.h"
 
 namespace jp2cuda::cli {
+namespace {
 
-const char* const kUsage = R"(usage: jp2cuda-decode [OPTION...] IN OUT
+constexpr const char* kIntroduction = R"(usage: jp2cuda-decode [OPTION...] IN OUT
        jp2cuda-decode [OPTION...] IN... FOLDER/
        jp2cuda-decode --info IN...
 
@@ -24,240 +20,192 @@ OUT.tif and OUT.npy have all the bands with their true values, and may be larger
 than memory. OUT.y4m has all the frames, for an encoder.
 IN may be a DCP or IMF folder, a playlist or an MXF track file.
 IN may be - for standard input, and OUT may be - for standard output.
-
-  --backend B        auto (the default), cuda or cpu
-  --device N         the GPU to use
-  --index N          which picture or frame, counted from 0
-  --reduce N         drop N resolution levels, each of which halves the size
-  --layers N         decode only the first N quality layers
-  --region X,Y,W,H   decode only this rectangle, in full-size pixels
-  --components A,... the bands to show, counted from 0 after colours are converted:
-                     one is gray and three are RGB; a second or fourth is alpha
-  --color-space S    auto (the default), gray, rgb, ycbcr or xyz
-  --range R          of the samples: auto (the default), full or limited
-  --matrix M         of YCbCr samples: auto (the default), bt601, bt709 or bt2020
-  --color-management B
-                     true (the default) converts colours to sRGB; false keeps
-                     the code values, and a PNG file gets the ICC profile
-  --adapt-cinema-white
-                     show the greenish white of a DCI projector as white
-  --format F         png (the default), pnm, pgx, tif, npy or y4m, whatever
-                     OUT's suffix
-  --playlist P       which of a package's playlists, by id or file name
-  --keys FILE        lines of KEY-ID HEX-KEY, for an encrypted package
-  --eye E            left (the default) or right
-  --max-memory N     the most bytes of memory; K, M or G may follow
-  --max-pixels N     refuse a picture of more pixels; 0, the default, is no limit
-  --salvage          write what can be decoded of a damaged file, with a warning
-  --strict           fail on a damaged file (the default)
-  --stats            print counters and the time of each stage
-  --info             describe the files, and decode nothing
-  --json             the same, as a line of JSON for each
-  --help, --version
-
-Exit status: 0 decoded, 1 some file was not decoded, 2 bad usage.
 )";
 
-namespace {
+std::string as_text(const std::string& text, const std::string& /*option*/) { return text; }
 
-constexpr option kOptions[] = {{"backend", required_argument, nullptr, 'b'},
-                               {"device", required_argument, nullptr, 'd'},
-                               {"index", required_argument, nullptr, 'n'},
-                               {"reduce", required_argument, nullptr, 'r'},
-                               {"layers", required_argument, nullptr, 'l'},
-                               {"region", required_argument, nullptr, 'g'},
-                               {"components", required_argument, nullptr, kComponents},
-                               {"color-space", required_argument, nullptr, kColorSpace},
-                               {"range", required_argument, nullptr, kRange},
-                               {"matrix", required_argument, nullptr, kMatrix},
-                               {"color-management", required_argument, nullptr, kColorManagement},
-                               {"adapt-cinema-white", no_argument, nullptr, kAdaptCinemaWhite},
-                               {"format", required_argument, nullptr, 'f'},
-                               {"max-memory", required_argument, nullptr, 'm'},
-                               {"max-pixels", required_argument, nullptr, 'p'},
-                               {"salvage", no_argument, nullptr, 'a'},
-                               {"strict", no_argument, nullptr, 's'},
-                               {"stats", no_argument, nullptr, 't'},
-                               {"info", no_argument, nullptr, 'i'},
-                               {"json", no_argument, nullptr, 'j'},
-                               {"playlist", required_argument, nullptr, 'y'},
-                               {"keys", required_argument, nullptr, 'k'},
-                               {"eye", required_argument, nullptr, 'e'},
-                               {"help", no_argument, nullptr, 'h'},
-                               {"version", no_argument, nullptr, 'v'},
-                               {}};
-
-// `word` is the last argument that getopt has finished with, or empty if it stopped within one.
-[[noreturn]] void reject_option(const std::string& word) {
-  if (!word.starts_with("--")) throw UsageError(std::string("unknown option -") + char(optopt));
-  const std::string name = word.substr(0, word.find('='));
-  if (optopt != 0) throw UsageError(name + " takes no value");
-  std::string meanings;
-  for (const option& known : std::span(kOptions, std::size(kOptions) - 1)) {
-    const std::string whole = std::string("--") + known.name;
-    if (whole.starts_with(name)) meanings.append(meanings.empty() ? "" : " or ").append(whole);
+class CommandLine {
+ public:
+  // CLI11 would take a file such as "[a,b]" for a list, so the paths are what it leaves over.
+  CommandLine() {
+    app_.allow_extras();
+    app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    app_.set_help_flag("-h,--help", "print this text");
+    app_.set_version_flag("--version", std::string("jp2cuda-decode ") + version(), "print the version");
   }
-  throw UsageError(meanings.empty() ? "unknown option " + name : name + " could be " + meanings);
-}
 
-std::uint64_t parse_bytes(const std::string& text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::size_t unit =
-      digits + 1 == text.size() ? std::string_view("KkMmGg").find(text.back()) : text.npos;
-  if (digits == 0 || (digits < text.size() && unit == text.npos)) {
-    throw UsageError("--max-memory takes a whole number, which K, M or G may follow; not '" + text + "'");
+  template <class Target, class Parse>
+  void option(const std::string& name, const char* value, Target& target, Parse parse, const char* help) {
+    const auto set = [name, &target, parse](const std::string& text) { target = parse(text, name); };
+    app_.add_option_function<std::string>(name, set, help)->type_name(value);
   }
-  const std::size_t shift = unit == text.npos ? 0 : 10 * (unit / 2 + 1);
-  const auto count = parse_number<std::uint64_t>(text.substr(0, digits), "--max-memory");
-  if (count << shift >> shift != count) throw UsageError("--max-memory " + text + " is 2^64 bytes or more");
-  return count << shift;
-}
 
-Rect parse_region(std::string_view text) {
-  if (std::count(text.begin(), text.end(), ',') != 3) throw UsageError("--region takes X,Y,WIDTH,HEIGHT");
-  Rect region;
-  for (std::uint32_t* field : {&region.x, &region.y, &region.width, &region.height}) {
-    const std::string_view number = text.substr(0, text.find(','));
-    *field = parse_number<std::uint32_t>(number, "--region");
-    text.remove_prefix(std::min(number.size() + 1, text.size()));
-  }
-  if (region.width == 0 || region.height == 0) {
-    throw UsageError("--region needs a width and a height above 0");
-  }
-  return region;
-}
+  void flag(const char* name, const std::string& help) { app_.add_flag(name, help)->disable_flag_override(); }
 
-Backend parse_backend(std::string_view text) {
-  for (const Backend backend : {Backend::automatic, Backend::cuda, Backend::cpu, Backend::emulated}) {
-    if (text == name(backend)) return backend;
-  }
-  throw UsageError("--backend takes auto, cuda or cpu, not '" + std::string(text) + "'");
-}
-
-media::Eye parse_eye(const std::string& text) {
-  if (strcasecmp(text.c_str(), "left") == 0) return media::Eye::left;
-  if (strcasecmp(text.c_str(), "right") == 0) return media::Eye::right;
-  throw UsageError("--eye takes left or right, not '" + text + "'");
-}
-
-std::optional<FileFormat> format_of(const Path& file) {
-  const std::string suffix = suffix_of(file);
-  if (suffix == "pgx") return FileFormat::pgx;
-  if (suffix == "png") return FileFormat::png;
-  if (suffix == "pnm" || suffix == "pgm" || suffix == "ppm") return FileFormat::pnm;
-  if (suffix == "tif" || suffix == "tiff") return FileFormat::tiff;
-  if (suffix == "npy") return FileFormat::npy;
-  if (suffix == "y4m") return FileFormat::y4m;
-  return std::nullopt;
-}
-
-FileFormat parse_format(const std::string& text) {
-  const std::optional<FileFormat> format = format_of("name." + text);
-  if (!format || text.find('.') != text.npos) {
-    throw UsageError("--format takes png, pnm, pgx, tif, npy or y4m, not '" + text + "'");
-  }
-  return *format;
-}
-
-bool is_named_as_picture(const Path& file) {
-  static const std::set<std::string> kOtherSuffixes = {"avif", "bmp", "dpx",  "exr", "gif", "heic",
-                                                       "jpeg", "jpg", "jxl",  "pam", "pbm", "pdf",
-                                                       "raw",  "tga", "webp", "yuv"};
-  return format_of(file) || has_jpeg2000_suffix(file) || kOtherSuffixes.contains(suffix_of(file));
-}
-
-// `format` is the value of --format, or empty.
-void choose_format(const Path& output, const std::string& format, Options& options) {
-  const std::optional<FileFormat> by_suffix = format_of(output);
-  if (!format.empty()) {
-    if (by_suffix != options.format && is_named_as_picture(output)) {
-      options.warning = "--format " + format + " overrules the suffix of " + output.string();
+  // Throws CLI::ParseError, also for --help and --version.
+  std::vector<Path> parse(std::span<char*> arguments) {
+    std::vector<std::string> reversed;
+    bool in_options = true;
+    for (const std::string_view word : arguments) {
+      in_options = in_options && word != "--";
+      const bool has_empty_value = in_options && word.starts_with("--") && word.find('=') == word.size() - 1;
+      reversed.emplace_back(word.substr(0, word.size() - has_empty_value));
+      if (has_empty_value) reversed.emplace_back();  // or CLI11 would take the next word
     }
-  } else if (by_suffix) {
-    options.format = *by_suffix;
-  } else if (is_named_as_picture(output) || plain_file_of(output)) {
-    throw UsageError(
-        "the output must end in .png, .pnm, .pgx, .tif, .npy or .y4m, or in '/' for a folder; not '" +
-        output.string() + "'");
+    std::ranges::reverse(reversed);
+    app_.parse(reversed);
+
+    std::vector<Path> paths;
+    in_options = true;
+    for (const std::string& word : app_.remaining()) {
+      if (!in_options || word.size() < 2 || word.front() != '-') {
+        paths.emplace_back(word);
+      } else if (word == "--") {
+        in_options = false;
+      } else {
+        throw UsageError("unknown option " + word.substr(0, word.find('=')));
+      }
+    }
+    return paths;
   }
+
+  std::set<std::string> given() const {
+    std::set<std::string> names;
+    for (const CLI::Option* each : app_.get_options()) {
+      if (each->count() > 0) names.insert(each->get_lnames().front());
+    }
+    return names;
+  }
+
+  std::string help() const {
+    return kIntroduction + CLI::Formatter().make_groups(&app_, CLI::AppFormatMode::Normal) +
+           "\nExit status: 0 decoded, 1 some file was not decoded, 2 bad usage.\n";
+  }
+
+ private:
+  CLI::App app_;
+};
+
+void add_color_options(CommandLine& line, ColorContext& color) {
+  using enum ColorSpace;
+  using enum YcbcrCoding::Matrix;
+  line.option(
+      "--components", "A,...", color.options.bands, parse_bands,
+      "the bands to show, counted from 0 after colours\nare converted: one is gray and three are RGB;\n"
+      "a second or fourth is alpha");
+  line.option(
+      "--color-space", "S", color.options.forced,
+      one_of<ColorSpace>("auto, gray, rgb, ycbcr or xyz",
+                         {{"auto", unknown}, {"gray", gray}, {"rgb", rgb}, {"ycbcr", ycbcr}, {"xyz", xyz}}),
+      "auto (the default), gray, rgb, ycbcr or xyz");
+  line.option("--range", "R", color.forced.full_range,
+              one_of<std::optional<bool>>("auto, full or limited",
+                                          {{"auto", std::nullopt}, {"full", true}, {"limited", false}}),
+              "of the samples: auto (the default), full or\nlimited");
+  line.option("--matrix", "M", color.forced.matrix,
+              one_of<std::optional<YcbcrCoding::Matrix>>(
+                  "auto, bt601, bt709 or bt2020",
+                  {{"auto", std::nullopt}, {"bt601", bt601}, {"bt709", bt709}, {"bt2020", bt2020}}),
+              "of YCbCr samples: auto (the default), bt601,\nbt709 or bt2020");
+  line.option("--color-management", "B", color.manage,
+              one_of<bool>("true or false", {{"true", true},
+                                             {"yes", true},
+                                             {"on", true},
+                                             {"1", true},
+                                             {"false", false},
+                                             {"no", false},
+                                             {"off", false},
+                                             {"0", false}}),
+              "true (the default) converts colours to sRGB;\nfalse keeps the code values, and a PNG "
+              "file\ngets the ICC profile");
+  line.flag("--adapt-cinema-white", "show a DCI projector's greenish white as white");
 }
 
-void assign_outputs(std::vector<Path> paths, const std::string& format, Options& options) {
-  if (paths.size() < 2) throw UsageError("an input and an output are needed");
-  const Path last = paths.back();
-  paths.pop_back();
-  if (last.empty()) throw UsageError("the output's name is empty");
-  if (!format.empty()) options.format = parse_format(format);
-  std::error_code ignored;
-  if (!is_standard_stream(last) && (!last.has_filename() || std::filesystem::is_directory(last, ignored))) {
-    options.folder = last;
-    for (const Path& path : paths) {
-      Path name =
-          is_standard_stream(path) ? "stdin" : (path.has_filename() ? path : path.parent_path()).filename();
-      options.jobs.push_back({path, last / name.replace_extension(format.empty() ? "png" : format)});
-    }
-    return;
-  }
-  if (paths.size() > 1) {
-    throw UsageError("with several inputs, the output must be a folder; end a new one's name in '/'");
-  }
-  if (is_standard_stream(last) && isatty(STDOUT_FILENO)) {
-    throw UsageError("standard output is a terminal; send the picture to a file or a pipe");
-  }
-  choose_format(last, format, options);
-  options.jobs.push_back({paths[0], last});
+void add_options(CommandLine& line, Options& options, std::string& format) {
+  using enum Backend;
+  line.option("--backend", "B", options.config.backend,
+              one_of<Backend>("auto, cuda or cpu",
+                              {{"auto", automatic}, {"cuda", cuda}, {"cpu", cpu}, {"emulated", emulated}}),
+              "auto (the default), cuda or cpu");
+  line.option("--device", "N", options.config.device, parse_number<int>, "the GPU to use");
+  line.option("--index", "N", options.index, parse_number<u32>, "which picture or frame, counted from 0");
+  line.option("--reduce", "N", options.selection.reduce, parse_number<u32>,
+              "drop N resolution levels; each halves the size");
+  line.option("--layers", "N", options.selection.layers, parse_number<u32>,
+              "decode only the first N quality layers");
+  line.option("--region", "X,Y,W,H", options.selection.region, parse_region,
+              "decode only this rectangle, in full-size pixels");
+  add_color_options(line, options.color);
+  line.option("--format", "F", format, as_text,
+              "png (the default), pnm, pgx, tif, npy or y4m,\nwhatever OUT's suffix");
+  line.option("--playlist", "P", options.playlist, as_text, "which of a package's, by id or file name");
+  line.option("--keys", "FILE", options.keys, as_text, "lines of KEY-ID HEX-KEY, for a package");
+  line.option("--eye", "E", options.eye,
+              one_of<media::Eye>("left or right", {{"left", media::Eye::left}, {"right", media::Eye::right}}),
+              "left (the default) or right");
+  line.option("--max-memory", "N", options.config.max_memory, parse_bytes,
+              "the most bytes of memory; K, M or G may follow");
+  line.option("--max-pixels", "N", options.max_pixels, parse_number<u64>,
+              "refuse a picture of more pixels; 0, the default,\nis no limit");
+  line.flag("--salvage", "write what can be decoded of a damaged file,\nwith a warning");
+  line.flag("--strict", "fail on a damaged file (the default)");
+  line.flag("--stats", "print counters and the time of each stage");
+  line.flag("--info", "describe the files, and decode nothing");
+  line.flag("--json", "the same, as a line of JSON for each");
+}
+
+bool changes_colors(const ColorContext& color) {
+  return !color.options.bands.empty() || color.options.forced != ColorSpace::unknown || color.forced.matrix ||
+         color.forced.full_range.has_value() || color.adapt_cinema_white;
 }
 
 }  // namespace
+
+media::Access Options::access() const {
+  return {.all_frames = format == FileFormat::y4m && !index,
+          .frame = index,
+          .partial = selection.region || selection.reduce > 0 || selection.layers > 0};
+}
+
+u64 max_bytes_ahead(const Options& options) {
+  return options.config.max_memory > 0 ? 4 << 20 : media::kMaxBytesAhead;
+}
 
 Options parse_options(int argc, char** argv) {
   Options options;
   std::string format;
   if (const char* keys = std::getenv("JP2CUDA_KEYS")) options.keys = keys;
-  opterr = 0;
-  for (int key, before = optind; (key = getopt_long(argc, argv, ":h", kOptions, nullptr)) != -1;
-       before = optind) {
-    if (const option* known = std::ranges::find(kOptions, key, &option::val); known != std::end(kOptions)) {
-      options.given.insert(known->name);
-    }
-    switch (key) {
-      case 'b': options.config.backend = parse_backend(optarg); break;
-      case 'd': options.config.device = parse_number<int>(optarg, "--device"); break;
-      case 'n': options.index = parse_number<std::uint32_t>(optarg, "--index"); break;
-      case 'r': options.selection.reduce = parse_number<std::uint32_t>(optarg, "--reduce"); break;
-      case 'l': options.selection.layers = parse_number<std::uint32_t>(optarg, "--layers"); break;
-      case 'g': options.selection.region = parse_region(optarg); break;
-      case 'f': format = optarg; break;
-      case 'm': options.config.max_memory = parse_bytes(optarg); break;
-      case 'p': options.max_pixels = parse_number<std::uint64_t>(optarg, "--max-pixels"); break;
-      case 'a': options.salvage = true; break;
-      case 's': break;
-      case 't': options.stats = true; break;
-      case 'y': options.playlist = optarg; break;
-      case 'k': options.keys = optarg; break;
-      case 'e': options.eye = parse_eye(optarg); break;
-      case 'j': options.json = true; [[fallthrough]];
-      case 'i': options.action = Options::Action::info; break;
-      case 'h': options.action = Options::Action::help; return options;
-      case 'v': options.action = Options::Action::version; return options;
-      case ':': throw UsageError(std::string(argv[optind - 1]) + " needs a value");
-      case '?': reject_option(optind > before ? argv[optind - 1] : "");
-      default: set_color_option(ColorOption(key), optarg ? optarg : "", options);
-    }
+  CommandLine line;
+  add_options(line, options, format);
+  std::vector<Path> paths;
+  try {
+    paths = line.parse(std::span(argv, argc).subspan(argc > 0 ? 1 : 0));
+  } catch (const CLI::CallForHelp&) {
+    return {.action = Options::Action::print, .text = line.help()};
+  } catch (const CLI::CallForVersion& call) {
+    return {.action = Options::Action::print, .text = concat(call.what(), "\n")};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
   }
+
+  options.given = line.given();
+  options.color.adapt_cinema_white = options.given.contains("adapt-cinema-white");
+  options.salvage = options.given.contains("salvage");
+  options.stats = options.given.contains("stats");
+  options.json = options.given.contains("json");
   if (options.salvage && options.given.contains("strict"))
     throw UsageError("--salvage and --strict contradict each other");
-  const std::vector<Path> paths(argv + optind, argv + argc);
-  if (options.action == Options::Action::decode) {
-    assign_outputs(paths, format, options);
-    if (options.format == FileFormat::pgx && changes_colors(options)) {
-      throw UsageError(
-          "PGX has every channel unchanged, and takes no --components, --color-space, --range, --matrix or "
-          "--adapt-cinema-white");
-    }
-  } else {
+  if (options.json || options.given.contains("info")) {
+    options.action = Options::Action::info;
     if (paths.empty()) throw UsageError("--info needs a file");
     for (const Path& path : paths) options.jobs.push_back({path, {}});
+  } else {
+    assign_outputs(paths, format, options);
+  }
+  if (options.format == FileFormat::pgx && changes_colors(options.color)) {
+    throw UsageError(
+        "PGX has every channel unchanged, and takes no --components, --color-space, --range, --matrix or "
+        "--adapt-cinema-white");
   }
   if (std::ranges::count_if(options.jobs, is_standard_stream, &Job::input) > 1) {
     throw UsageError("standard input can be read only once");

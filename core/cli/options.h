@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/cli/path.h"
-#include "core/media/mxf/track_file.h"
+#include "core/media/reader.h"
 #include "jp2cuda/color.h"
 #include "jp2cuda/jp2cuda.h"
 
@@ -19,9 +19,13 @@ struct Job {
 };
 
 struct Options {
-  enum class Action { decode, info, help, version };
+  enum class Action { decode, info, print };
+
+  media::Location location_of(const Path& input) const { return {input, playlist, keys}; }
+  media::Access access() const;
 
   Action action = Action::decode;
+  std::string text;  // to print
   Config config;
   Selection selection;
   ColorContext color;
@@ -46,6 +50,10 @@ struct Options {
 // Throws UsageError.
 Options parse_options(int argc, char** argv);
 
-extern const char* const kUsage;
+// Sets the jobs and the format, from the paths and from the value of --format, which may be empty.
+void assign_outputs(std::vector<Path> paths, const std::string& format, Options& options);
+
+// Of the input that is read ahead of the decoder.
+std::uint64_t max_bytes_ahead(const Options& options);
 
 }  // namespace jp2cuda::cli

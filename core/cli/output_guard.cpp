@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/cli/errors.h"
-#include "core/cli/input.h"
 #include "core/media/playlists/folder.h"
 
 namespace jp2cuda::cli {
@@ -45,8 +44,7 @@ OutputGuard::OutputGuard(const Options& options) : jobs_unseen_(options.jobs) {
 }
 
 // A package's assets may lie in folders below its asset map.
-void OutputGuard::learn_packages_around([[maybe_unused]] const Path& path) {
-#if JP2CUDA_PACKAGES
+void OutputGuard::learn_packages_around(const Path& path) {
   std::error_code ignored;
   for (Path folder = std::filesystem::canonical(path, ignored); folder.has_relative_path();
        folder = folder.parent_path()) {
@@ -57,7 +55,6 @@ void OutputGuard::learn_packages_around([[maybe_unused]] const Path& path) {
         package_files_.emplace(status->st_dev, status->st_ino);
     }
   }
-#endif
 }
 
 // The name counts too, since a JPEG 2000 file may be damaged at its start, or unreadable.
@@ -67,7 +64,7 @@ void OutputGuard::check(const std::vector<Path>& outputs) {
     if (!holds_data(status)) continue;
     if (inputs_.contains({status->st_dev, status->st_ino})) refuse(output, "it is an input");
     if (begins_as_jpeg2000(output)) refuse(output, "it is a JPEG 2000 file");
-    if (is_package(output)) refuse(output, "it is a track file, a playlist or an asset map");
+    if (media::is_package(output)) refuse(output, "it is a track file, a playlist or an asset map");
     learn_packages_around(output);
     // Another hard link to the file may be in an input's package.
     for (const Job& job : status->st_nlink > 1 ? std::exchange(jobs_unseen_, {}) : std::span<const Job>())
@@ -80,9 +77,11 @@ void OutputGuard::check(const std::vector<Path>& outputs) {
   }
 }
 
-void OutputGuard::claim(const std::vector<Path>& outputs) {
+bool OutputGuard::claim(const std::vector<Path>& outputs) {
+  bool all_plain = true;
   for (const Path& output : outputs) {
     const std::optional<Path> file = plain_file_of(output);
+    all_plain = all_plain && file;
     if (!file) continue;
     std::error_code error;
     const Path name = std::filesystem::weakly_canonical(Path(".") / *file, error);
@@ -90,6 +89,7 @@ void OutputGuard::claim(const std::vector<Path>& outputs) {
       throw std::runtime_error("an earlier input or channel already goes to " + output.string());
     }
   }
+  return all_plain;
 }
 
 }  // namespace jp2cuda::cli

@@ -15,8 +15,8 @@ class OutputGuard {
   // Throws if writing to one of them would destroy something.
   void check(const std::vector<Path>& outputs);
 
-  // Throws if one of them has been claimed before.
-  void claim(const std::vector<Path>& outputs);
+  // Throws if one of them has been claimed before. Returns whether all are plain files.
+  bool claim(const std::vector<Path>& outputs);
 
  private:
   void learn_packages_around(const Path& path);

@@ -10,20 +10,10 @@
 
 namespace jp2cuda::cli {
 
-std::string without_controls(std::string text) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const bool c1_control = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
-    if (c1_control) text[i + 1] = '?';
-    if (byte < ' ' || byte == 0x7F || c1_control) text[i] = '?';
-  }
-  return text;
-}
-
-std::string DecoderState::text() const {
+std::string statistics(const Decoder& decoder) {
   std::ostringstream out;
-  out << "backend: " << name(backend) << "\ndevice: " << description << '\n';
-  for (const auto& [key, value] : counters) out << key << ": " << value << '\n';
+  out << "backend: " << name(decoder.backend()) << "\ndevice: " << decoder.description() << '\n';
+  for (const auto& [key, value] : named_values(decoder.stats())) out << key << ": " << value << '\n';
   return out.str();
 }
 
@@ -39,22 +29,11 @@ Reporter::~Reporter() { erase_progress(); }
 
 void Reporter::say(const std::string& message) {
   erase_progress();
-  std::cerr << "jp2cuda-decode: " + without_controls(message) + "\n";
+  std::cerr << "jp2cuda-decode: " + printable(message) + "\n";
 }
 
-void Reporter::check_frame(const Path& input, const Frame& frame, bool salvage, const std::string& where) {
-  if (frame.status.ok()) return;
-  if (!frame.has_pixels()) throw std::runtime_error(where + frame.status.message);
-  const std::string cause = where + "damaged: " + frame.damage;
-  if (!salvage) fail_on_damage(cause);
-  warn(input, cause);
-}
-
-void Reporter::offer_index(const Path& input, std::uint64_t pictures) {
-  if (pictures > 1) say(input, "--index chooses a picture, from 0 to " + std::to_string(pictures - 1));
-}
-
-void Reporter::show_progress(std::uint64_t done, std::uint64_t total, const char* unit) {
+void Reporter::show_progress(const Progress& progress) {
+  const auto [done, total, unit] = progress;
   constexpr std::size_t kWidth = 30;
   if (!on_terminal_ || total <= 1) return;
   const std::size_t filled = kWidth * done / total;

@@ -8,20 +8,13 @@
 
 namespace jp2cuda::cli {
 
-// A file's name or text may hold control characters, which a terminal would obey.
-std::string without_controls(std::string text);
+// What --stats prints.
+std::string statistics(const Decoder& decoder);
 
-// Of a decoder of either API.
-struct DecoderState {
-  static DecoderState of(const Decoder& decoder) {
-    return {decoder.backend(), decoder.description(), named_values(decoder.stats())};
-  }
-
-  std::string text() const;
-
-  Backend backend;
-  std::string description;
-  std::vector<std::pair<std::string, std::uint64_t>> counters;
+struct Progress {
+  std::uint64_t done = 0;
+  std::uint64_t total = 0;
+  const char* unit = "";
 };
 
 // Throws if the text does not get there.
@@ -37,14 +30,8 @@ class Reporter {
   void say(const Path& input, const std::string& message) { say(input_name(input) + ": " + message); }
   void warn(const Path& input, const std::string& message) { say(input, "warning: " + message); }
 
-  // Throws if the frame has failed, or is damaged and not to be salvaged. Otherwise it warns of any damage.
-  void check_frame(const Path& input, const Frame& frame, bool salvage, const std::string& where = "");
-
-  // Of an input whose first picture was taken unasked.
-  void offer_index(const Path& input, std::uint64_t pictures);
-
-  void show_progress(std::uint64_t done, std::uint64_t total, const char* unit);
-  void file_done() { show_progress(++done_, files_, "files"); }
+  void show_progress(const Progress& progress);
+  void file_done() { show_progress({++done_, files_, "files"}); }
   void erase_progress();
 
  private:

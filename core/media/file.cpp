@@ -1,36 +1,25 @@
 #include "core/media/file.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
+
+#include "core/media/reader.h"
 
 namespace jp2cuda::media {
 
-// Without O_NONBLOCK, opening a FIFO would wait for a writer.
-File::File(const std::filesystem::path& path)
-    : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  if (descriptor_ < 0) fail(Code::bad_request, std::generic_category().message(errno));
-  struct stat status = {};
-  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
-    ::close(descriptor_);
-    fail(Code::bad_request, "not a plain file");
+// The library's own message would name the file a second time.
+File::File(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) {
+    fail(Code::bad_request, error ? error.message() : "not a plain file");
   }
-  size_ = status.st_size;
+  const auto opened = RangeReader::open_file(path);
+  if (!opened.ok()) fail(Code::bad_request, opened.status().message);
+  source_ = *opened;
 }
-
-File::~File() { ::close(descriptor_); }
 
 void File::read(u64 offset, std::span<u8> out) const {
   while (!out.empty()) {
-    const ssize_t count = pread(descriptor_, out.data(), out.size(), off_t(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) {
-      fail(Code::invalid, "byte ", offset, " cannot be read: ", std::generic_category().message(errno));
-    }
+    const std::size_t count = offset < size() ? checked(source_->read_at(offset, out)) : 0;
     if (count == 0) fail(Code::truncated, "the file ends before byte ", offset);
     offset += count;
     out = out.subspan(count);
@@ -38,7 +27,7 @@ void File::read(u64 offset, std::span<u8> out) const {
 }
 
 std::vector<u8> File::read_up_to(u64 offset, u64 count) const {
-  std::vector<u8> bytes(std::min(count, size_ - std::min(offset, size_)));
+  std::vector<u8> bytes(std::min(count, size() - std::min(offset, size())));
   read(offset, bytes);
   return bytes;
 }

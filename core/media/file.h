@@ -1,4 +1,4 @@
-// A plain file, which any number of threads may read at once.
+// A file, which any number of threads may read at once.
 #pragma once
 
 #include <filesystem>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "jp2cuda/range_reader.h"
 #include "kernels/types.h"
 
 namespace jp2cuda::media {
@@ -13,11 +14,9 @@ namespace jp2cuda::media {
 class File {
  public:
   explicit File(const std::filesystem::path& path);
-  ~File();
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
+  explicit File(std::shared_ptr<const RangeReader> source) : source_(std::move(source)) {}
 
-  u64 size() const { return size_; }
+  u64 size() const { return source_->size(); }
 
   // Throws unless all of them are there.
   void read(u64 offset, std::span<u8> out) const;
@@ -26,8 +25,7 @@ class File {
   std::vector<u8> read_up_to(u64 offset, u64 count) const;
 
  private:
-  int descriptor_;
-  u64 size_ = 0;
+  std::shared_ptr<const RangeReader> source_;
 };
 
 // Calls the function, and puts the file's name before the message of any Error that it throws.

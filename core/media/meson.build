@@ -1,15 +1,11 @@
-# The reader of DCP and IMF is linked into the plugin and the tool, so that libjp2cuda needs neither library.
+# The reader is linked into the plugin and the tool, so that libjp2cuda needs neither of these libraries.
 package_libraries = [
   dependency('libxml-2.0', required: get_option('packages'), include_type: 'system'),
   dependency('libcrypto', required: get_option('packages'), include_type: 'system'),
 ]
 have_packages = package_libraries[0].found() and package_libraries[1].found()
-package_dependency = declare_dependency(compile_args: '-DJP2CUDA_PACKAGES=0')
-if not have_packages
-  subdir_done()
-endif
 
-package_sources = files(
+media_sources = files(
   'file.cpp',
   'mxf/descriptor.cpp',
   'mxf/edit_units.cpp',
@@ -21,17 +17,21 @@ package_sources = files(
   'mxf/partitions.cpp',
   'mxf/picture_color.cpp',
   'mxf/track_file.cpp',
+  'picture_file.cpp',
   'playlists/composition.cpp',
   'playlists/conform.cpp',
   'playlists/folder.cpp',
+  'playlists/package_reader.cpp',
   'playlists/playlist.cpp',
   'playlists/xml.cpp',
+  'reader.cpp',
   'uuid.cpp',
+  'whole_file.cpp',
 )
-package_dependency = declare_dependency(
-  compile_args: '-DJP2CUDA_PACKAGES=1',
+media_sources += have_packages ? files('mxf/cipher.cpp', 'playlists/libxml.cpp') : files('no_packages.cpp')
+media_dependency = declare_dependency(
   include_directories: includes,
   dependencies: threads,
-  link_with: static_library('jp2cuda-package', package_sources,
-    include_directories: includes, dependencies: package_libraries, pic: true,
+  link_with: static_library('jp2cuda-media', media_sources,
+    include_directories: includes, dependencies: have_packages ? package_libraries : [], pic: true,
     override_options: ['optimization=1']))

@@ -1,25 +1,29 @@
-// Between times and positions on a timeline.
+// Between times and positions in a track.
 #pragma once
 
-#include "core/media/playlists/composition.h"
+#include "core/media/ratio.h"
 #include "gst/common/handles.h"
 
 namespace jp2cuda::gst {
+
+// So many frames or samples, from time 0.
+struct Track {
+  media::Ratio rate;
+  u64 length = 0;
+};
 
 inline GstClockTime time_of(u64 position, media::Ratio rate) {
   return gst_util_uint64_scale(position, GST_SECOND * rate.denominator, rate.numerator);
 }
 
 // How many frames or samples start before that time. It is exact for the rounded times of time_of().
-inline u64 count_before(GstClockTime time, const media::Timeline& timeline) {
-  const media::Ratio rate = timeline.rate;
+inline u64 count_before(GstClockTime time, const Track& track) {
+  const media::Ratio rate = track.rate;
   return std::min<u64>(gst_util_uint64_scale_ceil(time, rate.numerator, GST_SECOND * rate.denominator),
-                       timeline.length());
+                       track.length);
 }
 
-inline GstClockTime duration_of(const media::Timeline& timeline) {
-  return time_of(timeline.length(), timeline.rate);
-}
+inline GstClockTime duration_of(const Track& track) { return time_of(track.length, track.rate); }
 
 // Where playing it ends.
 inline GstClockTime end_of(const GstSegment& segment) {
@@ -33,11 +37,11 @@ struct Stretch {
   bool reverse = false;
 
   // All that a segment shows any part of.
-  static Stretch of(const GstSegment& segment, const media::Timeline& timeline) {
-    const GstClockTime stop = std::min<GstClockTime>(segment.stop, duration_of(timeline));
-    if (segment.start > stop || segment.start == duration_of(timeline)) return {};
-    const u64 first = count_before(segment.start + 1, timeline) - 1;
-    return {first, std::max(first, count_before(stop, timeline)), segment.rate < 0};
+  static Stretch of(const GstSegment& segment, const Track& track) {
+    const GstClockTime stop = std::min<GstClockTime>(segment.stop, duration_of(track));
+    if (segment.start > stop || segment.start == duration_of(track)) return {};
+    const u64 first = count_before(segment.start + 1, track) - 1;
+    return {first, std::max(first, count_before(stop, track)), segment.rate < 0};
   }
 };
 

@@ -34,8 +34,7 @@ void find_package_type(GstTypeFind* find, gpointer /*unused*/) {
   const guint8* first = gst_type_find_peek(find, 0, kFirstBytes);
   if (!first) return;
   if (media::role_of(Bytes(first, kFirstBytes)) == media::FileRole::track_file) {
-    const auto descriptor =
-        guarded([&] { return media::read_descriptor(peek_up_to(find, kMetadataBytes)); });
+    const auto descriptor = guarded([&] { return media::read_descriptor(peek_up_to(find, kMetadataBytes)); });
     if (descriptor.ok() && defeats_mxfdemux(*descriptor)) {
       gst_type_find_suggest_empty_simple(find, GST_TYPE_FIND_MAXIMUM, kTrackFileType);
     }

@@ -1,6 +1,7 @@
-// Makes the buffers and caps of a composition's picture, or of its sound.
+// Makes the buffers and caps of a reader's pictures, or of a composition's sound.
 #pragma once
 
+#include "core/media/playlists/composition.h"
 #include "gst/source/clock.h"
 
 namespace jp2cuda::gst {
@@ -9,14 +10,14 @@ namespace jp2cuda::gst {
 class Feed {
  public:
   struct Parcel {
-    Owned<GstBuffer> buffer;  // null after the last
-    const media::Clip* clip = nullptr;
+    Owned<GstBuffer> buffer;            // null after the last
+    const void* description = nullptr;  // while it stays the same, so do the caps
   };
 
   virtual ~Feed() = default;
 
-  virtual const media::Timeline& timeline() const = 0;
-  virtual Owned<GstCaps> caps_of(const media::Clip& clip) const = 0;
+  virtual Track track() const = 0;
+  virtual Owned<GstCaps> caps_at(u64 position) const = 0;
 
   // Asks downstream what memory it wants the buffers in.
   virtual void choose_memory(GstPad* /*pad*/) {}
@@ -30,7 +31,7 @@ class Feed {
 enum class Eyes { left, right, both };
 
 // Each codestream, or pair of fields, is read ahead into the decoder's pinned memory if that is on offer.
-std::unique_ptr<Feed> make_picture_feed(const media::Composition& composition, Eyes eyes);
+std::unique_ptr<Feed> make_picture_feed(const media::Reader& reader, Eyes eyes);
 
 // Channels that are not meant for a loudspeaker leave them all without positions, which no audio sink can
 // mix. `speakers_only` leaves such channels out.

@@ -11,9 +11,9 @@ package_elements = static_library('package-elements',
   'source.cpp',
   'stream.cpp',
   dependencies: [
-    package_dependency,
+    media_dependency,
     gst_video,
     dependency('gstreamer-audio-1.0', include_type: 'system').partial_dependency(compile_args: true, includes: true),
   ],
   pic: true)
-plugin_dependencies += declare_dependency(link_with: package_elements)
+plugin_dependencies += declare_dependency(link_with: package_elements, dependencies: media_dependency)

@@ -7,9 +7,6 @@
 
 namespace jp2cuda::gst {
 
-// Valid UTF-8, with no control characters.
-std::string displayable(const std::string& text);
-
 void post_warning(GstElement* element, const std::string& text);
 
 // Only inside a catch block.

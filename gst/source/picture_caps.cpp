@@ -3,25 +3,27 @@
 namespace jp2cuda::gst {
 namespace {
 
-using media::PictureFormat;
+using media::StreamInfo;
 
 void set_text(GstCaps* caps, const char* field, const char* text) {
   gst_caps_set_simple(caps, field, G_TYPE_STRING, text, nullptr);
 }
 
-const char* sampling_of(const PictureFormat& format) {
-  if (!format.ycbcr) return "RGB";
+const char* sampling_of(const StreamInfo& format) {
+  if (format.color.space != ColorSpace::ycbcr) return "RGB";
   if (format.chroma_step.width == 1) return "YCbCr-4:4:4";
   return format.chroma_step.height == 1 ? "YCbCr-4:2:2" : "YCbCr-4:2:0";
 }
 
-void set_colorimetry(GstCaps* caps, const media::Colorimetry& color) {
-  const GstVideoColorimetry colorimetry{!color.full_range   ? GST_VIDEO_COLOR_RANGE_UNKNOWN
-                                        : *color.full_range ? GST_VIDEO_COLOR_RANGE_0_255
-                                                            : GST_VIDEO_COLOR_RANGE_16_235,
-                                        gst_video_color_matrix_from_iso(color.matrix),
-                                        gst_video_transfer_function_from_iso(color.transfer),
-                                        gst_video_color_primaries_from_iso(color.primaries)};
+void set_colorimetry(GstCaps* caps, const StreamInfo& format) {
+  const std::optional<bool> full_range = format.color.coding.full_range;
+  const Colorimetry& color = format.color.colorimetry;
+  const GstVideoColorimetry colorimetry{!full_range   ? GST_VIDEO_COLOR_RANGE_UNKNOWN
+                                        : *full_range ? GST_VIDEO_COLOR_RANGE_0_255
+                                                      : GST_VIDEO_COLOR_RANGE_16_235,
+                                        gst_video_color_matrix_from_iso(format.matrix_code),
+                                        gst_video_transfer_function_from_iso(guint(color.transfer)),
+                                        gst_video_color_primaries_from_iso(guint(color.primaries))};
   const Owned<gchar> name(gst_video_colorimetry_to_string(&colorimetry));
   if (name) set_text(caps, "colorimetry", name.get());
 }
@@ -37,7 +39,7 @@ void set_mastering_display(GstCaps* caps, const media::MasteringDisplay& display
   gst_video_mastering_display_info_add_to_caps(&info, caps);
 }
 
-void set_fields(GstCaps* caps, const PictureFormat& format) {
+void set_fields(GstCaps* caps, const StreamInfo& format) {
   set_text(caps, "interlace-mode", format.interlaced ? "interleaved" : "progressive");
   if (format.interlaced) {
     set_text(caps, "field-order", format.bottom_field_first ? "bottom-field-first" : "top-field-first");
@@ -47,10 +49,8 @@ void set_fields(GstCaps* caps, const PictureFormat& format) {
 
 }  // namespace
 
-Owned<GstCaps> picture_caps(const media::Composition& composition, const media::Clip& clip,
-                            bool both_eyes) {
-  const PictureFormat& format = *clip.descriptor().picture;
-  const media::Ratio rate = composition.picture.rate;
+Owned<GstCaps> picture_caps(const StreamInfo& format, bool both_eyes) {
+  const media::Ratio rate = format.rate.value_or(media::kDefaultFrameRate);
   Owned<GstCaps> owned(gst_caps_new_simple("image/x-jpc", "framerate", GST_TYPE_FRACTION, int(rate.numerator),
                                            int(rate.denominator), "pixel-aspect-ratio", GST_TYPE_FRACTION,
                                            int(format.pixel_aspect.numerator),
@@ -61,12 +61,12 @@ Owned<GstCaps> picture_caps(const media::Composition& composition, const media::
                         int(format.size.height), nullptr);
   }
   set_text(caps, "alignment", "frame");
-  set_text(caps, "colorspace", format.ycbcr ? "sYUV" : "sRGB");
+  set_text(caps, "colorspace", format.color.space == ColorSpace::ycbcr ? "sYUV" : "sRGB");
   set_text(caps, "sampling", sampling_of(format));
   set_fields(caps, format);
-  set_colorimetry(caps, format.color);
+  set_colorimetry(caps, format);
   if (format.mastering_display) set_mastering_display(caps, *format.mastering_display);
-  if (const auto light = composition.playlist ? composition.playlist->light_level : std::nullopt) {
+  if (const auto& light = format.light_level) {
     GstVideoContentLightLevel level{light->max_content, light->max_frame_average};
     gst_video_content_light_level_add_to_caps(&level, caps);
   }

@@ -1,12 +1,11 @@
-// Tells the decoder all that a track file and its playlist say of the picture.
+// Tells the decoder all that a container says of the picture.
 #pragma once
 
-#include "core/media/playlists/composition.h"
+#include "core/media/stream_info.h"
 #include "gst/common/handles.h"
 
 namespace jp2cuda::gst {
 
-Owned<GstCaps> picture_caps(const media::Composition& composition, const media::Clip& clip,
-                            bool both_eyes);
+Owned<GstCaps> picture_caps(const media::StreamInfo& format, bool both_eyes);
 
 }  // namespace jp2cuda::gst

@@ -11,13 +11,15 @@ namespace {
 
 class PictureFeed final : public Feed {
  public:
-  PictureFeed(const media::Composition& composition, Eyes eyes)
-      : composition_(composition), eyes_(eyes), depth_(composition.read_ahead_depth()) {}
+  PictureFeed(const media::Reader& reader, Eyes eyes) : reader_(reader), eyes_(eyes) {}
 
-  const media::Timeline& timeline() const override { return composition_.picture; }
+  Track track() const override {
+    const u64 count = reader_.frame_count();
+    return {count > 0 ? reader_.info(0).rate.value_or(media::kDefaultFrameRate) : media::Ratio{}, count};
+  }
 
-  Owned<GstCaps> caps_of(const media::Clip& clip) const override {
-    return picture_caps(composition_, clip, shows_both_eyes(clip));
+  Owned<GstCaps> caps_at(u64 frame) const override {
+    return picture_caps(reader_.info(frame), shows_both_eyes(reader_.info(frame)));
   }
 
   void choose_memory(GstPad* pad) override {
@@ -29,7 +31,7 @@ class PictureFeed final : public Feed {
   void begin(Stretch stretch) override {
     right_eye_ = {};
     frames_left_ = stretch.end - stretch.first;
-    reader_.emplace(frames_left_, depth_, [this, stretch](u64 n) {
+    frames_.emplace(frames_left_, media::read_ahead_depth(reader_), [this, stretch](u64 n) {
       return read_frame(stretch.reverse ? stretch.end - 1 - n : stretch.first + n);
     });
   }
@@ -38,25 +40,25 @@ class PictureFeed final : public Feed {
     if (right_eye_.buffer) return std::exchange(right_eye_, {});
     if (frames_left_ == 0) return {};
     --frames_left_;
-    Views views = reader_->next();
-    right_eye_ = {std::move(views.second), views.clip};
-    return {std::move(views.first), views.clip};
+    Views views = frames_->next();
+    right_eye_ = {std::move(views.second), views.info};
+    return {std::move(views.first), views.info};
   }
 
  private:
   struct Views {
-    const media::Clip* clip;
+    const media::StreamInfo* info;
     Owned<GstBuffer> first;
     Owned<GstBuffer> second;
   };
 
-  bool shows_both_eyes(const media::Clip& clip) const { return eyes_ == Eyes::both && clip.is_stereo(); }
+  bool shows_both_eyes(const media::StreamInfo& info) const { return eyes_ == Eyes::both && info.stereo; }
 
-  // This and what it calls run on the reading threads.
+  // This and what it calls run on I/O threads.
   Views read_frame(u64 frame) {
-    Views views{&timeline().clip_at(frame),
+    Views views{&reader_.info(frame),
                 read_view(frame, eyes_ == Eyes::right ? media::Eye::right : media::Eye::left), nullptr};
-    if (!shows_both_eyes(*views.clip)) return views;
+    if (!shows_both_eyes(*views.info)) return views;
     views.second = read_view(frame, media::Eye::right);
     GST_BUFFER_FLAG_SET(views.first.get(),
                         GST_VIDEO_BUFFER_FLAG_MULTIPLE_VIEW | GST_VIDEO_BUFFER_FLAG_FIRST_IN_BUNDLE);
@@ -66,10 +68,10 @@ class PictureFeed final : public Feed {
 
   Owned<GstBuffer> read_view(u64 frame, media::Eye eye) {
     std::optional<NewBuffer> buffer;
-    composition_.read_frame(
-        frame, eye, [&](std::size_t size) { return buffer.emplace(allocator().get(), size).bytes(); });
+    reader_.read(frame, eye,
+                 [&](std::size_t size) { return buffer.emplace(allocator().get(), size).bytes(); });
     Owned<GstBuffer> filled = buffer->finish();
-    set_times(filled.get(), frame, frame + 1, timeline().rate);
+    set_times(filled.get(), frame, frame + 1, track().rate);
     return filled;
   }
 
@@ -78,20 +80,19 @@ class PictureFeed final : public Feed {
     return Owned<GstAllocator>(allocator_ ? GST_ALLOCATOR(gst_object_ref(allocator_.get())) : nullptr);
   }
 
-  const media::Composition& composition_;
+  const media::Reader& reader_;
   const Eyes eyes_;
-  const std::size_t depth_;
   u64 frames_left_ = 0;
   Parcel right_eye_;
   std::mutex mutex_;
   Owned<GstAllocator> allocator_;
-  std::optional<media::ReadAhead<Views>> reader_;  // the last, since its threads use the rest
+  std::optional<media::ReadAhead<Views>> frames_;  // the last, since its reads use the rest
 };
 
 }  // namespace
 
-std::unique_ptr<Feed> make_picture_feed(const media::Composition& composition, Eyes eyes) {
-  return std::make_unique<PictureFeed>(composition, eyes);
+std::unique_ptr<Feed> make_picture_feed(const media::Reader& reader, Eyes eyes) {
+  return std::make_unique<PictureFeed>(reader, eyes);
 }
 
 }  // namespace jp2cuda::gst

@@ -7,25 +7,26 @@ namespace jp2cuda::gst {
 
 Player::Player(GstElement* element, const PlayerSettings& settings, PadMaker make_pad)
     : element_(element),
-      composition_(media::Composition::open(settings.location)),
-      duration_(duration_of(composition_.main())) {
+      reader_(media::open_package(settings.location, {.all_frames = true})),
+      composition_(*reader_->composition()),
+      duration_(time_of(composition_.main().length(), composition_.main().rate)) {
   const auto add = [&](const char* pad, std::unique_ptr<Feed> feed) {
-    feed->timeline().check_keys();
-    if (feed->timeline().clips.empty()) return;
+    if (feed->track().length == 0) return;
     Owner& owner = *this;
     streams_.push_back(std::make_unique<Stream>(element, owner, make_pad(element, pad), std::move(feed),
                                                 settings.autoplugged));
   };
-  add(kPicturePad, make_picture_feed(composition_, settings.eyes));
+  composition_.sound.check_keys();
+  add(kPicturePad, make_picture_feed(*reader_, settings.eyes));
   add(kSoundPad, make_sound_feed(composition_, settings.autoplugged));
-  for (const std::string& warning : composition_.warnings) post_warning(element, warning);
+  for (const std::string& warning : reader_->warnings()) post_warning(element, warning);
 }
 
 Owned<GstEvent> Player::tags() const {
   GstTagList* list = gst_tag_list_new(GST_TAG_CONTAINER_FORMAT, "MXF", nullptr);
   if (composition_.playlist && !composition_.playlist->title.empty()) {
     gst_tag_list_add(list, GST_TAG_MERGE_APPEND, GST_TAG_TITLE,
-                     displayable(composition_.playlist->title).c_str(), nullptr);
+                     printable(composition_.playlist->title).c_str(), nullptr);
   }
   gst_tag_list_set_scope(list, GST_TAG_SCOPE_GLOBAL);
   return Owned<GstEvent>(gst_event_new_tag(list));
@@ -94,10 +95,10 @@ void Player::push_to_all(GstEvent* event, guint32 seqnum) {
 
 // Every frame is a key frame, so the segment moves by less than one.
 void Player::snap_to_frame(GstSegment& segment, GstSeekFlags flags) const {
-  const media::Timeline& picture = composition_.picture;
+  const Track picture{composition_.picture.rate, reader_->frame_count()};
   if (!(flags & GST_SEEK_FLAG_KEY_UNIT) || segment.rate < 0 || segment.start >= duration_of(picture)) return;
   const bool after = (flags & GST_SEEK_FLAG_SNAP_NEAREST) == GST_SEEK_FLAG_SNAP_AFTER;
-  const u64 frame = after ? std::min(count_before(segment.start, picture), picture.length() - 1)
+  const u64 frame = after ? std::min(count_before(segment.start, picture), picture.length - 1)
                           : count_before(segment.start + 1, picture) - 1;
   segment.start = segment.time = segment.position = std::min(time_of(frame, picture.rate), segment.stop);
 }

@@ -47,7 +47,8 @@ class Player final : Stream::Owner {
   void play(const GstSegment& segment, guint32 seqnum);
 
   GstElement* element_;
-  const media::Composition composition_;
+  const std::shared_ptr<const media::Reader> reader_;
+  const media::Composition& composition_;
   const GstClockTime duration_;
   std::chrono::steady_clock::time_point started_;
   std::vector<std::unique_ptr<Stream>> streams_;  // the picture's first

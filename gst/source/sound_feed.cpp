@@ -65,11 +65,11 @@ class SoundFeed final : public Feed {
   SoundFeed(const media::Composition& composition, bool speakers_only)
       : composition_(composition), speakers_only_(speakers_only) {}
 
-  const media::Timeline& timeline() const override { return composition_.sound; }
+  Track track() const override { return {timeline().rate, timeline().length()}; }
 
-  Owned<GstCaps> caps_of(const media::Clip& clip) const override {
+  Owned<GstCaps> caps_at(u64 position) const override {
     constexpr const char* kFormats[] = {"S16LE", "S24LE", "S32LE"};
-    const SoundFormat& format = *clip.descriptor().sound;
+    const SoundFormat& format = *timeline().clip_at(position).descriptor().sound;
     const ChannelMap map(format, speakers_only_);
     Owned<GstCaps> caps(gst_caps_new_simple("audio/x-raw", "format", G_TYPE_STRING,
                                             kFormats[format.sample_bytes - 2], "layout", G_TYPE_STRING,
@@ -97,6 +97,8 @@ class SoundFeed final : public Feed {
   }
 
  private:
+  const media::Timeline& timeline() const { return composition_.sound; }
+
   Owned<GstBuffer> read(const SoundFormat& format, u64 first, u64 count) {
     const ChannelMap map(format, speakers_only_);
     samples_.resize(count * format.block_bytes());

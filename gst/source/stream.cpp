@@ -23,8 +23,7 @@ Stream::Stream(GstElement* element, Owner& owner, Owned<GstPad> pad, std::unique
       autoplugged_(autoplugged) {}
 
 GstStream* Stream::new_description(const std::string& id, GstStreamType type) const {
-  return gst_stream_new(id.c_str(), feed_->caps_of(feed_->timeline().clips.front()).get(), type,
-                        GST_STREAM_FLAG_SELECT);
+  return gst_stream_new(id.c_str(), feed_->caps_at(0).get(), type, GST_STREAM_FLAG_SELECT);
 }
 
 void Stream::announce(GstStreamCollection* collection, guint index, guint group, Owned<GstEvent> tags) {
@@ -34,7 +33,7 @@ void Stream::announce(GstStreamCollection* collection, guint index, guint group,
   gst_event_set_stream(start, description);
   gst_event_set_group_id(start, group);
   gst_pad_push_event(pad(), start);
-  update_caps(feed_->timeline().clips.front());
+  update_caps(0);
   gst_pad_push_event(pad(), gst_event_new_stream_collection(collection));
   tags_ = std::move(tags);
   gst_pad_mark_reconfigure(pad());
@@ -44,7 +43,7 @@ void Stream::play(const GstSegment& segment, guint32 seqnum) {
   segment_ = segment;
   seqnum_ = seqnum;
   begun_ = false;
-  clip_ = nullptr;
+  description_ = nullptr;
   position_ = segment.position;
   linked_ = true;
   interrupted_ = false;
@@ -77,7 +76,7 @@ GstFlowReturn Stream::push_next() {
   if (!std::exchange(begun_, true)) {
     push_numbered(gst_event_new_segment(&segment_));
     if (tags_) gst_pad_push_event(pad(), tags_.release());
-    feed_->begin(Stretch::of(segment_, feed_->timeline()));
+    feed_->begin(Stretch::of(segment_, feed_->track()));
   }
   if (interrupted_) return GST_FLOW_EOS;
   if (gst_pad_check_reconfigure(pad())) memory_queries_left_ = kMemoryQueries;
@@ -85,28 +84,28 @@ GstFlowReturn Stream::push_next() {
     --memory_queries_left_;
     feed_->choose_memory(pad());
   }
-  auto [buffer, clip] = feed_->next();
+  auto [buffer, description] = feed_->next();
   if (!buffer) return end_of_feed();
 
   // In reverse, each buffer is a run of its own, so that nothing downstream need hold many.
   const bool reverse = segment_.rate < 0;
-  if (!clip_ || reverse) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
-  if (std::exchange(clip_, clip) != clip) update_caps(*clip);
+  if (!description_ || reverse) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
+  if (std::exchange(description_, description) != description) update_caps(GST_BUFFER_OFFSET(buffer.get()));
   position_ = GST_BUFFER_PTS(buffer.get()) + (reverse ? 0 : GST_BUFFER_DURATION(buffer.get()));
   return gst_pad_push(pad(), buffer.release());
 }
 
 // If it is too early, the task comes here again, and can be paused meanwhile.
 GstFlowReturn Stream::end_of_feed() const {
-  if (!autoplugged_ || !clip_ || !owner_.is_too_early_to_end()) return GST_FLOW_EOS;
+  if (!autoplugged_ || !description_ || !owner_.is_too_early_to_end()) return GST_FLOW_EOS;
   std::this_thread::sleep_for(std::chrono::milliseconds(5));
   if (GST_PAD_IS_FLUSHING(pad())) return GST_FLOW_FLUSHING;
   return linked_ ? GST_FLOW_OK : GST_FLOW_NOT_LINKED;
 }
 
 // Most reels have the caps of the one before, and then downstream sees no change at all.
-void Stream::update_caps(const media::Clip& clip) {
-  const Owned<GstCaps> caps = feed_->caps_of(clip);
+void Stream::update_caps(u64 position) {
+  const Owned<GstCaps> caps = feed_->caps_at(position);
   const Owned<GstCaps> current(gst_pad_get_current_caps(pad()));
   if (!current || !gst_caps_is_equal(caps.get(), current.get())) gst_pad_set_caps(pad(), caps.get());
 }

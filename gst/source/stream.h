@@ -43,7 +43,7 @@ class Stream {
   void iterate();
   GstFlowReturn push_next();
   GstFlowReturn end_of_feed() const;
-  void update_caps(const media::Clip& clip);
+  void update_caps(u64 position);
   void finish(GstFlowReturn flow);
   void push_numbered(GstEvent* event);
 
@@ -58,7 +58,7 @@ class Stream {
   guint32 seqnum_ = GST_SEQNUM_INVALID;
   bool begun_ = false;
   int memory_queries_left_ = 0;
-  const media::Clip* clip_ = nullptr;  // of the last buffer in this segment
+  const void* description_ = nullptr;  // of the last buffer in this segment
   std::atomic<GstClockTime> position_ = 0;
   std::atomic<bool> linked_ = true;
   std::atomic<bool> interrupted_ = false;

@@ -1,5 +1,4 @@
 // A workload as a DCP or an IMF package, through jp2cudasrc and through its reading threads alone.
-#include "core/media/playlists/composition.h"
 #include "core/media/read_ahead.h"
 #include "tests/bench/memory.h"
 #include "tests/bench/pipeline_rig.h"
@@ -67,14 +66,14 @@ void measure_package(const Job& job) {
 
 void measure_package_reading(const Job& job) {
   const Package files(job);
-  const auto composition = media::Composition::open(files.location());
-  const std::size_t depth = composition.read_ahead_depth();
+  const auto source = media::Reader::open(files.location(), {.all_frames = true});
+  const std::size_t depth = media::read_ahead_depth(*source);
 
   const std::size_t slot_bytes = std::ranges::max(job.workload.frames, {}, &Data::size).size();
   const std::shared_ptr<void> slots = allocate(depth * slot_bytes, job.input);
   const auto read = [&](u64 n) {
     std::span<u8> slot;
-    composition.read_frame(n % composition.picture.length(), media::Eye::left, [&](std::size_t size) {
+    source->read(n % source->frame_count(), media::Eye::left, [&](std::size_t size) {
       return slot = std::span(static_cast<u8*>(slots.get()) + n % depth * slot_bytes, size);
     });
     return slot;
@@ -90,7 +89,7 @@ void measure_package_reading(const Job& job) {
     meter.count();
   }
   for (const Rate& rate : meter.rates()) report(rate);
-  report("setup", std::to_string(std::min(depth, media::reading_threads())) + " threads");
+  report("setup", std::to_string(std::min<std::size_t>(depth, media::parallel_reads())) + " threads");
 }
 
 }  // namespace jp2cuda::bench

@@ -155,7 +155,7 @@ TEST_P(ToolUsage, BadUsageExitsWithTwoAndNamesItsCause) {
       {"--matrix 709 a b.png", "--matrix takes auto, bt601, bt709 or bt2020"},
       {"--color-space lab a b.png", "--color-space takes auto, gray, rgb, ycbcr or xyz"},
       {"--color-management maybe a b.png", "--color-management takes true or false, not 'maybe'"},
-      {"--adapt-cinema-white=1 a b.png", "--adapt-cinema-white takes no value"},
+      {"--adapt-cinema-white=1 a b.png", "adapt-cinema-white was given a disallowed flag override"},
       {"--components 0,1, a b.png", "--components takes a whole number"},
       {"--components 0,1,2,3,4 a b.png", "at most four"},
       {"--range limited a b.pgx", "PGX has every channel unchanged"},
@@ -164,28 +164,38 @@ TEST_P(ToolUsage, BadUsageExitsWithTwoAndNamesItsCause) {
       {"--max-memory G a b.png", "K, M or G may follow; not 'G'"},
       {"--max-memory 17179869184G a b.png", "2^64 bytes or more"},
       {"--nonsense=1 a b.png", "unknown option --nonsense "},
-      {"-xy a b.png", "unknown option -x "},
-      {"--strict -xy a b.png", "unknown option -x "},
+      {"-xy a b.png", "unknown option -xy "},
+      {"--strict -xy a b.png", "unknown option -xy "},
       {"--strict a -x b.png", "unknown option -x "},
       {"--strict --salvage a b.png", "contradict each other"},
-      {"--ma 1 a b.png", "--ma could be --matrix or --max-memory or --max-pixels"},
-      {"--strict=1 a b.png", "--strict takes no value"},
-      {"--re 1 a b.png", "--re could be --reduce or --region"},
-      {"a b.png --layers", "--layers needs a value"}};
+      {"--ma 1 a b.png", "unknown option --ma "},
+      {"--strict=1 a b.png", "strict was given a disallowed flag override"},
+      {"a b.png --layers", "--layers: 1 required"}};
   for (const auto& [arguments, cause] : cases) {
     EXPECT_EQ(run(arguments), 2) << arguments;
     EXPECT_TRUE(has(err, cause) && has(err, "--help")) << arguments << ": " << err;
   }
 }
 
-TEST_P(ToolUsage, MaxMemoryTakesUnitsInEitherCaseAndOldAbbreviationsWork) {
+TEST_P(ToolUsage, MaxMemoryTakesUnitsInEitherCase) {
   write_file(folder / "in.j2k", encode({}));
-  for (const char* limit : {"--max-memory 1k", "--max-memory 1K", "--max-m 1024"}) {
+  for (const char* limit : {"--max-memory 1k", "--max-memory 1K", "--max-memory=1024"}) {
     EXPECT_EQ(run(std::string(limit) + " in.j2k out.png"), 1);
     EXPECT_TRUE(has(err, "max-memory is 1024")) << err;
   }
   EXPECT_EQ(run("--max-memory 1g in.j2k out.png"), 0) << err;
-  EXPECT_EQ(run("--inf in.j2k"), 0) << err;
+}
+
+TEST_P(ToolUsage, WordsAreTakenAsTheyAreWritten) {
+  Data file;
+  for (u32 i = 0; i < 11; ++i) file = std::move(file) + encode({.size = {10 + i, 8}});
+  for (const char* name : {"[a,b]", "-c", "++"}) write_file(folder / name, file);
+  ASSERT_EQ(run("--index 1 --index 010 --playlist= '[a,b]' ++ out/ --format png"), 0) << err;
+  ASSERT_EQ(run("--index=10 -- -c out/"), 0) << err;
+  ASSERT_EQ(files("out"), (Names{"[a,b].png", "-c.png", "++.png"}));
+  for (const std::string& name : files("out")) {
+    EXPECT_TRUE(matches(read_png(folder / ("out/" + name)), picture_of({.size = {20, 8}})));
+  }
 }
 
 TEST_P(ToolUsage, WarnsWhenFormatOverrulesAnotherFormatsSuffix) {

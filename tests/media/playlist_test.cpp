@@ -130,9 +130,9 @@ TEST_F(Playlists, OneOfSeveralIsChosenByIdOrName) {
     }));
   }
   for (const media::Location& location : {media::Location{package, "other.xml"},
-                                            {package, asset_id(2)},
-                                            {package + "/ASSETMAP.xml", asset_id(2).substr(9)},
-                                            {package + "/other.xml"}}) {
+                                          {package, asset_id(2)},
+                                          {package + "/ASSETMAP.xml", asset_id(2).substr(9)},
+                                          {package + "/other.xml"}}) {
     EXPECT_EQ(frames_of(Composition::open(location)), marked_frames({105}));
   }
 }

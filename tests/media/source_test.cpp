@@ -141,7 +141,7 @@ TEST_F(Source, FailuresReachTheBusAsPlainText) {
   EXPECT_TRUE(has(Pipeline("jp2cudasrc ! fakesink").play().error, "No location"));
   EXPECT_TRUE(has(Pipeline("jp2cudasrc location=" + folder / "" + " ! fakesink").play().error, kKeyId));
   write_file(folder / "ASSETMAP.xml", text(asset_map({"cpl.xml", "%s&#x9b;a&#10;b"})));
-  EXPECT_TRUE(has(Pipeline(source() + " ! fakesink").play().error, "there is no file %s?a?b"));
+  EXPECT_TRUE(has(Pipeline(source() + " ! fakesink").play().error, "there is no file %s??a?b"));
 }
 
 TEST_F(Source, AFileThatShrinksEndsInAnError) {

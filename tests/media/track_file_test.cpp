@@ -71,7 +71,7 @@ TEST_F(TrackFiles, FieldsArePairedWhetherTheIndexListsFramesOrFields) {
     const Composition composition = open(track);
     EXPECT_EQ(frames_of(composition),
               (std::vector{marked_frame(0) + marked_frame(1), marked_frame(2) + marked_frame(3)}));
-    const media::PictureFormat& format = *composition.picture.clips[0].descriptor().picture;
+    const media::StreamInfo& format = *composition.picture.clips[0].descriptor().picture;
     EXPECT_EQ(format.size, (Size{720, 576}));
     EXPECT_EQ(format.pixel_aspect, (media::Ratio{64, 45}));
     EXPECT_TRUE(format.two_fields && format.bottom_field_first);

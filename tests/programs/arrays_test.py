@@ -11,7 +11,7 @@ import jp2cuda
 import numpy as np
 import pytest
 import tifffile
-from commands import gdal_info, outside, run, tool
+from commands import gdal_info, outside, require_geotiff, run, tool
 from pictures import assert_same, encode, encode_deep, encode_scene, noise
 
 
@@ -88,6 +88,7 @@ def test_over_4_gb_is_bigtiff(cpu, tmp_path):
 
 
 def test_georeferencing_is_gdals_and_follows_region_and_reduce(cpu):
+    require_geotiff()
     placed = 0
     for path in sorted(outside("real/geo").iterdir()):
         said, theirs = json.loads(tool("--info", "--json", path).stdout), gdal_info(path, driver="JP2OpenJPEG")
@@ -119,6 +120,7 @@ def test_georeferencing_is_gdals_and_follows_region_and_reduce(cpu):
     ids=["points", "bottom-up", "control-points"],
 )
 def test_other_kinds_of_georeferencing_move_as_in_gdal(cpu, tmp_path, options):
+    require_geotiff()
     (tmp_path / "plain.jp2").write_bytes(encode(noise()))
     run(
         "gdal_translate",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,6 +18,12 @@ def run(*command, status=0, **options):
 
 def tool(*arguments, **options):
     return run("jp2cuda-decode", "--backend", os.environ.get("JP2CUDA_BACKEND", "cpu"), *arguments, **options)
+
+
+def require_geotiff():
+    """Skips the test if the tool was built without libgeotiff and PROJ."""
+    if b"libgeotiff" not in run("ldd", shutil.which("jp2cuda-decode")).stdout:
+        pytest.skip("this build has no libgeotiff and PROJ")
 
 
 def gdal(name, *arguments, driver="JP2CUDA", **options):

@@ -5,9 +5,11 @@ import re
 import shutil
 from pathlib import Path
 
+import jp2cuda
 import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 from commands import outside, run, tool
 from pictures import assert_same, assert_within, encode, noise
 
@@ -108,6 +110,26 @@ def test_a_frames_samples_go_to_an_array(cpu):
     run("ffmpeg", "-i", path, "-c", "copy", "-f", "image2", "%d.j2c")
     tool("2.j2c", "expected.npy")
     assert_same(np.load("out.npy"), np.load("expected.npy"))
+
+
+@pytest.mark.parametrize(
+    ("options", "rows", "columns"),
+    [
+        ([], slice(None), slice(None)),
+        (["--max-memory=160K"], slice(None), slice(None)),  # in strips
+        (["--max-memory=160K", "--region=6,10,300,100"], slice(10, 110), slice(6, 306)),
+        (["--max-memory=100K", "--reduce=1"], slice(None), slice(None)),
+    ],
+)
+def test_two_fields_are_woven_in_an_array(cpu, options, rows, columns):
+    path = outside("packages/tracks/imf-interlaced.mxf")
+    codestreams = [b"\xff\x4f\xff\x51" + part for part in path.read_bytes().split(b"\xff\x4f\xff\x51")[1:]]
+    reduce = int("--reduce=1" in options)
+    top, bottom = (jp2cuda.imread(field, reduce=reduce, color="raw", bands=[0]) for field in codestreams[2:4])
+    woven = np.stack([top, bottom], axis=1).reshape(2 * len(top), -1)[rows, columns]
+    for output, read in ("out.npy", np.load), ("out.tif", tifffile.imread):
+        tool("--index=1", "--color-space=gray", "--components=0", *options, path, output)
+        assert_same(read(output), woven)
 
 
 def test_failures_name_their_cause_and_no_file_of_a_package_is_overwritten(cpu):

@@ -10,7 +10,7 @@ import PIL.Image
 import pytest
 import tifffile
 from boxes import box, enumerated, jp2, resolution
-from commands import gdal_info, outside, run, tool
+from commands import gdal_info, outside, require_geotiff, run, tool
 from pictures import encode, noise
 
 SRGB = enumerated(16)
@@ -152,6 +152,7 @@ PLACED = [1000.25, 2.5, -0.5, 9001.375, 0.25, -3]
     ],
 )
 def test_a_world_file_places_the_picture(cpu, name, text):
+    require_geotiff()
     Path("map.jp2").write_bytes(encode(noise()))
     Path(name).write_text(text)
     assert json.loads(tool("--json", "map.jp2").stdout)["geotransform"] == PLACED
@@ -160,6 +161,7 @@ def test_a_world_file_places_the_picture(cpu, name, text):
 
 
 def test_a_world_file_yields_to_a_box_and_a_broken_one_is_a_warning(cpu):
+    require_geotiff()
     Path("map.jp2").write_bytes(encode(noise()))
     Path("map.j2w").write_text(WORLD.replace("1001.25", "1,001.25"))
     said = json.loads(tool("--json", "map.jp2").stdout)
@@ -179,6 +181,7 @@ def test_a_world_file_yields_to_a_box_and_a_broken_one_is_a_warning(cpu):
     ],
 )
 def test_the_names_of_gmljp2s_axes_may_put_the_longitude_first(cpu, axes, longitude_first):
+    require_geotiff()
     centre, across, down = (
         " ".join(pair[:: 1 if longitude_first else -1]) for pair in (["20.5", "39"], ["1", "0"], ["0", "-2"])
     )
@@ -187,3 +190,31 @@ def test_the_names_of_gmljp2s_axes_may_put_the_longitude_first(cpu, axes, longit
     grid = f"<RectifiedGrid>{axes}{origin}{vectors}</RectifiedGrid>"
     Path("map.jp2").write_bytes(jp2(noise(), SRGB, after_header=box("xml ", grid.encode())))
     assert json.loads(tool("--json", "map.jp2").stdout)["geotransform"] == [20, 1, 0, 40, 0, -2]
+
+
+@pytest.mark.parametrize(
+    "epsg", [2154, 27700, 3035, 31467, 2193, 4612, 3031, 32661], ids=lambda code: f"EPSG:{code}"
+)  # easting first, northing first, latitude first, and polar in both orders
+def test_gmljp2_is_read_for_any_epsg_system(cpu, epsg):
+    require_geotiff()
+    Path("plain.jp2").write_bytes(encode(noise()))
+    place = ["-a_srs", f"EPSG:{epsg}", "-a_ullr", 10, 80, 66, 0]
+    run("gdal_translate", "-of", "JP2OpenJPEG", "-co", "GeoJP2=NO", *place, "plain.jp2", "map.jp2")
+    said = json.loads(tool("--json", "map.jp2").stdout)
+    assert (said["georeferencing"], said["crs"]) == ("GMLJP2", f"EPSG:{epsg}")
+    tool("map.jp2", "out.tif")
+    written = gdal_info("out.tif", driver="GTiff")
+    assert said["geotransform"] == written["geoTransform"] == [10, 1, 0, 80, 0, -2]
+    assert written["coordinateSystem"]["wkt"].endswith(f'ID["EPSG",{epsg}]]')
+
+
+def test_a_film_may_be_larger_than_its_memory(cpu):
+    picture = noise((64, 64))
+    frame = encode(picture, no_jp2=True)
+    siz_end = 4 + int.from_bytes(frame[4:6])
+    comments = 16 * (b"\xff\x64\xff\xff" + bytes(65533))
+    Path("film.j2c").write_bytes(100 * (frame[:siz_end] + comments + frame[siz_end:]))
+    command = ["jp2cuda-decode", "--backend=cpu", "--max-memory=8M", "film.j2c", "out.y4m"]
+    run("/usr/bin/time", "-f", "%M", "-o", "peak", *command)
+    assert int(Path("peak").read_text()) < 60_000  # kilobytes, of a film of 100 MB
+    assert frames_in("out.y4m") == 100 * [picture.tobytes()]

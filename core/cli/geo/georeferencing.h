@@ -3,11 +3,22 @@
 #pragma once
 
 #include <array>
+#include <map>
+#include <variant>
 
 #include "core/cli/path.h"
 #include "core/cli/writers/tiff_handle.h"
 
 namespace jp2cuda::cli {
+
+struct CoordinateSystem {
+  using Value = std::variant<std::vector<std::uint16_t>, std::vector<double>, std::string>;
+
+  std::map<std::uint16_t, Value> keys;  // GeoTIFF's; empty if no system is named
+  std::array<int, 3> version{1, 1, 0};  // of the key directory
+  std::optional<std::uint16_t> epsg;    // if it has a code
+  std::string name;                     // may be empty
+};
 
 // Places in the picture are in pixels from its top left corner.
 struct Georeferencing {
@@ -20,8 +31,7 @@ struct Georeferencing {
 
   bool write(TIFF* tiff) const;
 
-  std::optional<std::uint16_t> epsg() const;  // of the coordinate system, if it has a code
-  std::string citation() const;               // its name; empty if it has none
+  static constexpr std::size_t kTiePointNumbers = 6;
 
   const char* source = "";
 
@@ -29,14 +39,20 @@ struct Georeferencing {
   std::optional<std::array<double, 6>> transform;
   std::vector<double> tie_points;  // without a transform: column, row, 0, x, y and z of each
 
-  // The key directory, with the numbers and the text that it refers to.
-  std::vector<std::uint16_t> keys;
-  std::vector<double> numbers;
-  std::string text;
+  CoordinateSystem system;
 };
 
-// The key directory of a coordinate system that has an EPSG code.
-std::vector<std::uint16_t> geotiff_keys(std::uint16_t epsg, bool geographic);
+// An EPSG system, as GML uses it.
+struct EpsgSystem {
+  CoordinateSystem system;
+  bool northing_first = false;  // or latitude
+};
+
+// These need libgeotiff and PROJ. In a build without them, all but the first throw.
+void register_geotiff_tags();
+void require_geotiff();
+EpsgSystem find_epsg_system(const std::string& code);
+Georeferencing read_geojp2(Bytes box);
 
 // Empty if it is not GMLJP2. Throws if it is, and cannot be understood.
 std::optional<Georeferencing> read_gmljp2(Bytes xml);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <fstream>
 
-#include "core/base/error.h"
+#include "core/cli/errors.h"
 #include "core/cli/geo/georeferencing.h"
 
 namespace jp2cuda::cli {
@@ -33,7 +33,7 @@ double parse_term(std::string word, const Path& file) {
   const char* const end = word.data() + word.size();
   const auto [stop, error] = std::from_chars(word.data() + word.starts_with('+'), end, value);
   if (error != std::errc() || stop != end || !std::isfinite(value)) {
-    fail(Code::invalid, file.string(), " has '", printable(written), "' in place of a number in plain ASCII");
+    fail(Code::invalid, file.string(), " has '", written, "' in place of a number in plain ASCII");
   }
   return value;
 }

@@ -15,7 +15,7 @@ struct ArrayHeader {
   Size size;
   ArrayPlan plan;
   std::vector<Channel> bands;
-  std::uint32_t strip_rows;  // of every strip but the last; a multiple of kStripRowsStep
+  std::uint32_t strip_rows = 0;  // of every strip but the last; a multiple of kStripRowsStep
   std::optional<Header::Resolution> resolution;
   std::optional<Georeferencing> georeferencing;
 

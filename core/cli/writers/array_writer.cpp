@@ -1,10 +1,7 @@
-#include "core/cli/writers/array_writer.h"
-
-#include <utility>
-
+// TIFF and NumPy files are decoded a strip at a time, so a scene may be larger than memory.
 #include "core/cli/errors.h"
-#include "core/cli/frame_planes.h"
 #include "core/cli/writers/array_file.h"
+#include "core/cli/writers/writer.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -14,8 +11,9 @@ u64 reduced(u64 value, u32 levels) { return (value + (u64(1) << levels) - 1) >> 
 // Where the rows and columns of a selection lie in the whole picture.
 class Scene {
  public:
-  Scene(const Header& header, const Selection& selection) : header_(header), selection_(selection) {
-    if (!selection_.region) selection_.region = {0, 0, header.size.width, header.size.height};
+  Scene(const media::CodedFrame& frame, const Selection& selection)
+      : header_(frame.image().header()), fields_(u32(frame.fields.size())), selection_(selection) {
+    if (!selection_.region) selection_.region = {0, 0, header_.size.width, frame.frame_height()};
   }
 
   Georeferencing place_within(const Georeferencing& whole) const {
@@ -26,7 +24,7 @@ class Scene {
   Selection strip(u32 top, u32 rows) const {
     Selection strip = selection_;
     strip.region->y = full_size_row(top);
-    strip.region->height = full_size_row(top + rows - 1) - strip.region->y + 1;
+    strip.region->height = full_size_row(top + rows - 1) - strip.region->y + fields_;
     return strip;
   }
 
@@ -46,85 +44,92 @@ class Scene {
   u32 full_size(u64 origin, u32 start, u32 index) const {
     return u32(((reduced(origin + start, selection_.reduce) + index) << selection_.reduce) - origin);
   }
-  u32 full_size_row(u32 row) const { return full_size(header_.origin_y, selection_.region->y, row); }
+
+  // Of two fields, a row and the one below it come from the same row of each.
+  u32 full_size_row(u32 row) const {
+    return fields_ * full_size(header_.origin_y, selection_.region->y / fields_, row / fields_);
+  }
 
   const Header& header_;
+  u32 fields_;
   Selection selection_;
 };
 
-ArrayHeader describe_array(const Input& input, const CodedFrame& frame, const Scene& scene,
-                           const Options& options, std::vector<std::string>& warnings) {
-  constexpr u64 kMaxStripBytes = 128 << 20;
-  const Image& image = frame.image();
-  const bool tiff = options.format == FileFormat::tiff;
-  ArrayHeader header{.size = value_of(image.extent(options.selection)).picture,
-                     .plan = value_of(plan_array(image, frame.color_context(options.color),
-                                                 tiff ? ArrayColor::portable : ArrayColor::standard)),
-                     .resolution = frame.resolution(options.selection)};
-  for (const ArrayLayout::Band& band : header.plan.layout.bands)
-    header.bands.push_back(band_format(image, header.plan.layout, band));
-  const u64 memory = options.config.max_memory ? options.config.max_memory : max_picture_bytes();
-  header.strip_rows =
-      scene.strip_rows(header.size.height, std::min(memory / 4, kMaxStripBytes) / header.row_bytes());
-  if (const auto whole = tiff ? Georeferencing::of(image.header(), input.path(), warnings) : std::nullopt) {
-    header.georeferencing = scene.place_within(*whole);
+class ArrayWriter final : public Writer {
+ public:
+  ArrayWriter(const Job& job, const WriterContext& context) : Writer(job, context) {
+    const FramePlan whole = plan_frame(frame_, options_.selection);
+    describe(whole.size());
+    context.use.see(header_.plan);
+    check_before_decoding(whole, 0, options_);
+    if (const ArrayPlan& plan = header_.plan; plan.request) {
+      transform_ = checked(context.colors.transform(frame_.image(), *plan.layout.picture, *plan.request));
+    }
   }
-  return header;
-}
 
-// The two strips have half of --max-memory, and the decoder the rest.
-Config with_half_the_memory(Config config) {
-  config.max_memory = ceil_div<u64>(config.max_memory, 2);
-  return config;
-}
+  u64 piece_count() const override { return ceil_div<u64>(header_.size.height, header_.strip_rows); }
+
+  Piece piece(u64 number) override {
+    const u32 top = u32(number * header_.strip_rows);
+    const Selection strip = scene_.strip(top, std::min(header_.strip_rows, header_.size.height - top));
+    return {FramePlanes(plan_frame(frame_, strip), header_.plan.layout, transform_),
+            {},
+            frame_.held_bytes / piece_count()};
+  }
+
+  void write(u64 number, Piece piece, const Frame& outcome) override {
+    if (!outcome.has_pixels() || outcome.damage != std::exchange(last_damage_, outcome.damage))
+      check_outcome(outcome);
+    if (number == 0) {
+      output_ = &create_file(job_.output);
+      file_ =
+          options_.format == FileFormat::tiff ? begin_tiff(header_, *output_) : begin_npy(header_, *output_);
+    }
+    const FramePlanes& strip = piece.planes.value();
+    file_->write(strip.bytes());
+    written_rows_ += strip.extent().picture.height;
+    if (number + 1 < piece_count()) return;
+    file_->finish();
+    output_->finish();
+  }
+
+  Progress progress() const override { return {written_rows_, header_.size.height, "rows"}; }
+
+ private:
+  void describe(Size size) {
+    constexpr u64 kMaxStripBytes = 128 << 20;
+    const Image& image = frame_.image();
+    const bool tiff = options_.format == FileFormat::tiff;
+    header_ = {.size = size,
+               .plan = checked(plan_array(image, frame_.color_context(options_.color),
+                                          tiff ? ArrayColor::portable : ArrayColor::standard)),
+               .resolution = resolution_of(frame_)};
+    for (const ArrayLayout::Band& band : header_.plan.layout.bands) {
+      header_.bands.push_back(band_format(image, header_.plan.layout, band));
+    }
+    const u64 strip_bytes = std::min(memory_limit(options_) / 4, kMaxStripBytes);
+    header_.strip_rows = scene_.strip_rows(size.height, strip_bytes / header_.row_bytes());
+    std::vector<std::string> warnings;
+    if (const auto whole = tiff ? Georeferencing::of(image.header(), job_.input, warnings) : std::nullopt) {
+      header_.georeferencing = scene_.place_within(*whole);
+    }
+    warn_of(warnings);
+  }
+
+  const media::CodedFrame frame_ = open_still();
+  const Scene scene_{frame_, options_.selection};
+  ArrayHeader header_;
+  ColorTransform transform_;
+  OutputFile* output_ = nullptr;
+  std::unique_ptr<ArrayFile> file_;
+  u32 written_rows_ = 0;
+  std::string last_damage_;
+};
 
 }  // namespace
 
-ArrayWriter::ArrayWriter(const Options& options, Reporter& reporter, OptionUse& use)
-    : options_(options),
-      reporter_(reporter),
-      use_(use),
-      decoder_(value_of(Decoder::create(with_half_the_memory(options.config)))) {}
-
-void ArrayWriter::write(const Job& job) {
-  const Input input(job.input, options_);
-  const CodedFrame frame = input.open(options_.index);
-  if (frame.field_count() > 1) throw std::runtime_error("two fields are woven only in PNG, PNM, PGX and Y4M");
-  const Scene scene(frame.image().header(), options_.selection);
-  std::vector<std::string> warnings = input.warnings(frame);
-  const ArrayHeader header = describe_array(input, frame, scene, options_, warnings);
-  const ArrayPlan& plan = header.plan;
-  use_.see(input);
-  use_.see(plan);
-  check_before_decoding(frame, header.size, 0, options_);
-  const ColorTransform transform =
-      plan.request ? value_of(colors_.transform(frame.image(), *plan.layout.picture, *plan.request))
-                   : ColorTransform();
-  for (const std::string& warning : warnings) reporter_.warn(job.input, warning);
-  if (!options_.index) reporter_.offer_index(job.input, input.picture_count(frame));
-
-  OutputFile output(job.output);
-  const auto file =
-      options_.format == FileFormat::tiff ? begin_tiff(header, output) : begin_npy(header, output);
-  const u32 rows = header.size.height;
-  FramesInFlight strips(decoder_);
-  std::string last_damage;
-  for (u32 submitted = 0, written = 0; written < rows;) {
-    for (; submitted < rows && strips.size() < 2; submitted += header.strip_rows) {
-      const Selection strip = scene.strip(submitted, std::min(header.strip_rows, rows - submitted));
-      strips.submit({frame, strip, plan.layout, options_.stats}, transform);
-    }
-    const auto [strip, outcome] = strips.receive();
-    if (!outcome.has_pixels() || outcome.damage != std::exchange(last_damage, outcome.damage)) {
-      reporter_.check_frame(job.input, outcome, options_.salvage);
-    }
-    file->write({strip.row(0, 0), strip.bytes()});
-    written += strip.extent().picture.height;
-    reporter_.show_progress(written, rows, "rows");
-  }
-  file->finish();
-  output.finish();
-  output.publish();
+std::unique_ptr<Writer> make_array_writer(const Job& job, const WriterContext& context) {
+  return std::make_unique<ArrayWriter>(job, context);
 }
 
 }  // namespace jp2cuda::cli

@@ -1,5 +1,5 @@
 // NumPy's format, version 1.0: a magic string, a Python dictionary padded to 64 bytes, and the samples.
-#include "core/base/error.h"
+#include "core/cli/errors.h"
 #include "core/cli/writers/array_file.h"
 
 namespace jp2cuda::cli {

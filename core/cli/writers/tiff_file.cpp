@@ -7,7 +7,6 @@
 #include "core/cli/errors.h"
 #include "core/cli/writers/array_file.h"
 #include "core/cli/writers/tiff_handle.h"
-#include "kernels/types.h"
 
 namespace jp2cuda::cli {
 namespace {

@@ -3,28 +3,19 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <mutex>
+
+#include "core/cli/geo/georeferencing.h"
 
 namespace jp2cuda::cli {
 namespace {
 
-char tiff_error[256];
+thread_local char tiff_error[256];
 
 void keep_tiff_error(const char* /*module*/, const char* format, va_list arguments) {
   const int cause = errno;
   std::vsnprintf(tiff_error, sizeof tiff_error, format, arguments);
   errno = cause;
-}
-
-void add_geotiff_tags(TIFF* tiff) {
-  using namespace geotiff_tag;
-  static char name[] = "GeoTIFF";
-  const auto list = [](ttag_t tag, TIFFDataType type) {
-    return TIFFFieldInfo{tag, TIFF_VARIABLE2, TIFF_VARIABLE2, type, FIELD_CUSTOM, 1, 1, name};
-  };
-  static const TIFFFieldInfo fields[] = {list(kPixelScale, TIFF_DOUBLE),     list(kTiePoints, TIFF_DOUBLE),
-                                         list(kTransformation, TIFF_DOUBLE), list(kKeys, TIFF_SHORT),
-                                         list(kNumbers, TIFF_DOUBLE),        list(kText, TIFF_ASCII)};
-  TIFFMergeFieldInfo(tiff, fields, std::size(fields));
 }
 
 TiffCursor& cursor_of(thandle_t handle) { return *static_cast<TiffCursor*>(handle); }
@@ -46,9 +37,12 @@ toff_t seek_tiff(thandle_t handle, toff_t offset, int whence) {
 }  // namespace
 
 void prepare_libtiff() {
-  TIFFSetErrorHandler(keep_tiff_error);
-  TIFFSetWarningHandler(nullptr);
-  TIFFSetTagExtender(add_geotiff_tags);
+  static std::once_flag prepared;
+  std::call_once(prepared, [] {
+    TIFFSetErrorHandler(keep_tiff_error);
+    TIFFSetWarningHandler(nullptr);
+    register_geotiff_tags();
+  });
   errno = 0;
 }
 

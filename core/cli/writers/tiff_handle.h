@@ -1,4 +1,4 @@
-// libtiff, made to know GeoTIFF's tags and to keep its messages for us.
+// libtiff, made to keep its messages for us.
 #pragma once
 
 #include <tiffio.h>
@@ -10,15 +10,6 @@
 
 namespace jp2cuda::cli {
 
-namespace geotiff_tag {
-constexpr ttag_t kPixelScale = 33550;
-constexpr ttag_t kTiePoints = 33922;
-constexpr ttag_t kTransformation = 34264;
-constexpr ttag_t kKeys = 34735;
-constexpr ttag_t kNumbers = 34736;
-constexpr ttag_t kText = 34737;
-}  // namespace geotiff_tag
-
 struct CloseTiff {
   void operator()(TIFF* tiff) const { TIFFClose(tiff); }
 };
@@ -27,6 +18,7 @@ using TiffHandle = std::unique_ptr<TIFF, CloseTiff>;
 // Before a file is opened.
 void prepare_libtiff();
 
+// On this thread.
 std::string last_tiff_error();
 
 // For reading. Null if it is not TIFF. The cursor must outlive it.

@@ -27,6 +27,8 @@ enum Tag : u16 {
   kStoredWidth = 0x3203,
   kDisplayHeight = 0x3208,
   kDisplayWidth = 0x3209,
+  kDisplayX = 0x320A,
+  kDisplayY = 0x320B,
   kFrameLayout = 0x320C,
   kVideoLineMap = 0x320D,
   kAspectRatio = 0x320E,
@@ -43,15 +45,23 @@ enum Tag : u16 {
 // How SMPTE ST 422 wraps interlaced pictures.
 enum Wrapping : u8 { kClipWrapped = 2, kKlvPerField = 3, kFieldsInOneKlv = 4, kEditUnitPerField = 5 };
 
-// An aspect such as 2.39 for 2048x858 is only rounded, and means square pixels.
-Ratio pixel_aspect_of(const LocalSet& set, Size stored, u32 fields) {
-  const std::optional<Ratio> picture = ratio_of(set[kAspectRatio]);
-  const auto shown = [&](Tag tag, u64 whole) {
+bool has_klv_per_field(u8 wrapping) { return wrapping == kKlvPerField || wrapping == kEditUnitPerField; }
+
+// In the rows of a field, if the fields are stored apart. It is kept within the stored picture.
+Rect display_of(const LocalSet& set, Size stored) {
+  const auto length = [&](Tag tag, u32 whole) {
     const u64 stated = set.number(tag).value_or(0);
-    return stated > 0 && stated < whole ? stated : whole;
+    return stated > 0 && stated < whole ? u32(stated) : whole;
   };
-  const u64 width = shown(kDisplayWidth, stored.width);
-  const u64 height = shown(kDisplayHeight, stored.height) * fields;
+  const auto start = [&](Tag tag, u32 room) { return u32(std::min<u64>(set.number(tag).value_or(0), room)); };
+  const Size size{length(kDisplayWidth, stored.width), length(kDisplayHeight, stored.height)};
+  return {start(kDisplayX, stored.width - size.width), start(kDisplayY, stored.height - size.height),
+          size.width, size.height};
+}
+
+// An aspect such as 2.39 for 2048x858 is only rounded, and means square pixels.
+Ratio pixel_aspect_of(const LocalSet& set, u64 width, u64 height) {
+  const std::optional<Ratio> picture = ratio_of(set[kAspectRatio]);
   const auto pixel = picture ? Ratio::of(picture->numerator * height, picture->denominator * width) : picture;
   return pixel && std::abs(pixel->value() - 1) > 0.01 ? *pixel : Ratio{};
 }
@@ -78,7 +88,7 @@ Size chroma_step_of(const HeaderMetadata& metadata, const LocalSet& set) {
           u32(set.number(kVerticalSubsampling).value_or(1))};
 }
 
-PictureFormat read_picture(const HeaderMetadata& metadata, const LocalSet& set, bool ycbcr, u8 wrapping) {
+StreamInfo read_picture(const HeaderMetadata& metadata, const LocalSet& set, bool ycbcr, u8 wrapping) {
   constexpr u64 kSeparateFields = 1, kMixedFields = 3, kSegmentedFrame = 4;
   constexpr u64 kMaxSide = 1 << 29;
   const u64 layout = set.number(kFrameLayout).value_or(0);
@@ -86,15 +96,17 @@ PictureFormat read_picture(const HeaderMetadata& metadata, const LocalSet& set, 
   const auto side = [&](Tag tag) { return u32(std::min(set.number(tag).value_or(0), kMaxSide)); };
   const Size stored{side(kStoredWidth), side(kStoredHeight)};
 
-  PictureFormat format{.size = {stored.width, stored.height * fields}, .ycbcr = ycbcr};
-  format.pixel_aspect = pixel_aspect_of(set, stored, fields);
-  format.klv_per_field = wrapping == kKlvPerField || wrapping == kEditUnitPerField;
-  format.two_fields = format.klv_per_field || wrapping == kFieldsInOneKlv;
+  StreamInfo format{.size = {stored.width, stored.height * fields}};
+  Rect display = display_of(set, stored);
+  display.y *= fields;
+  display.height *= fields;
+  if (Size{display.width, display.height} != format.size) format.display = display;
+  format.pixel_aspect = pixel_aspect_of(set, display.width, display.height);
+  format.two_fields = has_klv_per_field(wrapping) || wrapping == kFieldsInOneKlv;
   format.interlaced = format.two_fields || fields == 2 || layout == kMixedFields;
   format.bottom_field_first = format.interlaced && is_bottom_field_first(set);
   format.chroma_step = chroma_step_of(metadata, set);
-  format.color = read_colorimetry(set, ycbcr);
-  format.mastering_display = read_mastering_display(metadata, set);
+  read_color(metadata, set, ycbcr, format);
   return format;
 }
 
@@ -114,7 +126,7 @@ void describe_picture(const HeaderMetadata& metadata, const LocalSet& set, bool 
   if (out.wrapping == kClipWrapped) {
     fail(Code::unsupported, "the picture is clip-wrapped, as no track file's is");
   }
-  PictureFormat& format = out.picture.emplace(read_picture(metadata, set, ycbcr, out.wrapping));
+  StreamInfo& format = out.picture.emplace(read_picture(metadata, set, ycbcr, out.wrapping));
   const std::optional<Ratio> samples = ratio_of(set[kSampleRate]);
   const auto half = samples ? Ratio::of(samples->numerator, u64(2) * samples->denominator) : samples;
   const std::optional<Ratio> edit_rate = essence_edit_rate(metadata);
@@ -127,6 +139,7 @@ void describe_picture(const HeaderMetadata& metadata, const LocalSet& set, bool 
     fail(Code::limit, "the frame rate is not from 1 to ", kMaxFrameRate);
   }
   out.rate = *rate;
+  out.klv_per_field = has_klv_per_field(out.wrapping);
 }
 
 // By their labels (ST 377-4), or else in the order that every cinema uses.

@@ -4,49 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "core/media/ratio.h"
+#include "core/media/stream_info.h"
 #include "core/media/uuid.h"
 #include "jp2cuda/image.h"
 
 namespace jp2cuda::media {
-
-// SMPTE ST 2086. Chromaticities are in units of 0.00002, and luminances of 0.0001 cd/m².
-struct MasteringDisplay {
-  struct Chromaticity {
-    u16 x = 0;
-    u16 y = 0;
-  };
-  std::array<Chromaticity, 3> primaries;  // red, green, blue
-  Chromaticity white;
-  u32 max_luminance = 0;
-  u32 min_luminance = 0;
-};
-
-// Code points of ITU-T H.273.
-struct Colorimetry {
-  static constexpr u32 kUnstated = 2;
-  static constexpr u32 kRgbMatrix = 0;
-  u32 primaries = kUnstated;
-  u32 transfer = kUnstated;
-  u32 matrix = kUnstated;
-  std::optional<bool> full_range;
-};
-
-struct PictureFormat {
-  Size size;  // of a frame
-  Ratio pixel_aspect;
-  bool stereo = false;
-
-  bool interlaced = false;
-  bool bottom_field_first = false;
-  bool two_fields = false;  // said to be a codestream each
-  bool klv_per_field = false;
-
-  bool ycbcr = false;
-  Size chroma_step{1, 1};
-  Colorimetry color;
-  std::optional<MasteringDisplay> mastering_display;
-};
 
 enum class Speaker {
   none,  // narration, a synchronising signal, or unused
@@ -76,10 +38,11 @@ struct SoundFormat {
 };
 
 struct Descriptor {
-  std::optional<PictureFormat> picture;  // one or the other
+  std::optional<StreamInfo> picture;  // one or the other
   std::optional<SoundFormat> sound;
   Ratio rate;       // of frames, or of samples
   u8 wrapping = 0;  // the essence container label's last byte but one
+  bool klv_per_field = false;
   bool has_channel_labels = false;
   std::optional<Uuid> key_id;
 };

@@ -24,7 +24,7 @@ std::vector<Klv> essence_between(const File& file, u64 at, u64 end) {
 }
 
 u32 klvs_per_frame(const Descriptor& descriptor) {
-  return descriptor.picture && (descriptor.picture->stereo || descriptor.picture->klv_per_field) ? 2 : 1;
+  return descriptor.picture && (descriptor.picture->stereo || descriptor.klv_per_field) ? 2 : 1;
 }
 
 // Keeps the first of each pair. A last one with no partner is left out.

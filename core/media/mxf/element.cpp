@@ -1,30 +1,14 @@
 #include "core/media/mxf/element.h"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
-#include <memory>
+
+#include "core/media/mxf/cipher.h"
 
 namespace jp2cuda::media {
 namespace {
 
-constexpr u64 kBlockBytes = 16;
-using Block = std::array<u8, kBlockBytes>;
-
 // The encrypted value starts with an initialisation vector and a check value.
 constexpr u64 kPreambleBytes = 2 * kBlockBytes;
-
-// AES-128-CBC, in place.
-void decrypt(const Key& key, const Block& vector, std::span<u8> blocks) {
-  const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> context(EVP_CIPHER_CTX_new(),
-                                                                           EVP_CIPHER_CTX_free);
-  int written = 0;
-  if (!context || !EVP_DecryptInit_ex(context.get(), EVP_aes_128_cbc(), nullptr, key.data(), vector.data()) ||
-      !EVP_CIPHER_CTX_set_padding(context.get(), 0) ||
-      !EVP_DecryptUpdate(context.get(), blocks.data(), &written, blocks.data(), int(blocks.size()))) {
-    fail(Code::unsupported, "OpenSSL cannot decrypt AES-128-CBC");
-  }
-}
 
 u64 read_number_item(ByteReader& reader) {
   reader.require(read_ber_length(reader) == 8, "a number does not have 8 bytes");

@@ -53,28 +53,13 @@ constexpr CodePoint kPrimaries[] = {
 };
 
 u32 code_of(Bytes label, const Label& family, std::span<const CodePoint> codes) {
-  if (!family.matches(label)) return Colorimetry::kUnstated;
+  if (!family.matches(label)) return kUnspecifiedCode;
   const auto found = std::ranges::find(codes, label[13], &CodePoint::label);
-  return found == codes.end() ? Colorimetry::kUnstated : found->code;
+  return found == codes.end() ? kUnspecifiedCode : found->code;
 }
 
 MasteringDisplay::Chromaticity read_chromaticity(ByteReader& reader) {
   return {reader.word16(), reader.word16()};
-}
-
-}  // namespace
-
-// Some writers give RGB coding equations too, which mean nothing.
-Colorimetry read_colorimetry(const LocalSet& descriptor, bool ycbcr) {
-  Colorimetry color;
-  color.primaries = code_of(descriptor[kPrimariesTag], kPrimariesLabels, kPrimaries);
-  color.transfer = code_of(descriptor[kTransferTag], kTransferLabels, kTransfers);
-  color.matrix =
-      ycbcr ? code_of(descriptor[kCodingEquationsTag], kMatrixLabels, kMatrices) : Colorimetry::kRgbMatrix;
-  if (const auto black = descriptor.number(ycbcr ? kBlackLevelTag : kComponentMinTag)) {
-    color.full_range = *black == 0;
-  }
-  return color;
 }
 
 std::optional<MasteringDisplay> read_mastering_display(const HeaderMetadata& metadata,
@@ -95,6 +80,35 @@ std::optional<MasteringDisplay> read_mastering_display(const HeaderMetadata& met
   std::swap(display.primaries[0], *std::ranges::max_element(display.primaries, {}, &Chromaticity::x));
   if (display.primaries[1].y < display.primaries[2].y) std::swap(display.primaries[1], display.primaries[2]);
   return display;
+}
+
+std::optional<YcbcrCoding::Matrix> matrix_of(u32 code) {
+  switch (code) {
+    case 0: return YcbcrCoding::Matrix::identity;
+    case 1: return YcbcrCoding::Matrix::bt709;
+    case 6: return YcbcrCoding::Matrix::bt601;
+    case 9: return YcbcrCoding::Matrix::bt2020;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+// Some writers give RGB coding equations too, which mean nothing.
+void read_color(const HeaderMetadata& metadata, const LocalSet& descriptor, bool ycbcr, StreamInfo& out) {
+  out.matrix_code = ycbcr ? code_of(descriptor[kCodingEquationsTag], kMatrixLabels, kMatrices) : 0;
+  out.mastering_display = read_mastering_display(metadata, descriptor);
+  StreamColor& color = out.color;
+  color.in_container = true;
+  color.space = ycbcr ? ColorSpace::ycbcr : ColorSpace::rgb;
+  color.colorimetry = {
+      Colorimetry::Primaries(code_of(descriptor[kPrimariesTag], kPrimariesLabels, kPrimaries)),
+      Colorimetry::Transfer(code_of(descriptor[kTransferTag], kTransferLabels, kTransfers))};
+  color.coding.matrix = matrix_of(out.matrix_code);
+  if (const auto black = descriptor.number(ycbcr ? kBlackLevelTag : kComponentMinTag)) {
+    color.coding.full_range = *black == 0;
+  }
+  if (out.mastering_display) color.mastering_peak = float(out.mastering_display->max_luminance) / 10000;
 }
 
 }  // namespace jp2cuda::media

@@ -6,8 +6,6 @@
 
 namespace jp2cuda::media {
 
-Colorimetry read_colorimetry(const LocalSet& descriptor, bool ycbcr);
-std::optional<MasteringDisplay> read_mastering_display(const HeaderMetadata& metadata,
-                                                       const LocalSet& descriptor);
+void read_color(const HeaderMetadata& metadata, const LocalSet& descriptor, bool ycbcr, StreamInfo& out);
 
 }  // namespace jp2cuda::media

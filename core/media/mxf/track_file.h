@@ -1,17 +1,11 @@
 // An MXF file of one picture or one sound, as DCP (SMPTE ST 429-3) and IMF (ST 2067-5) have them.
 #pragma once
 
-#include <functional>
-
 #include "core/media/mxf/edit_units.h"
 #include "core/media/mxf/element.h"
+#include "core/media/reader.h"
 
 namespace jp2cuda::media {
-
-enum class Eye { left, right };
-
-// Gives the memory that a frame of this many bytes is read into.
-using Allocate = std::function<std::span<u8>(std::size_t)>;
 
 // Opening reads the header and the index. Any number of threads may then read. Every error names the file.
 class TrackFile {

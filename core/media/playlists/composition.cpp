@@ -24,7 +24,9 @@ Composition of_track_file(const std::filesystem::path& path, const Keys& keys) {
 
 Composition of_folder(const std::filesystem::path& path, const std::string& choice, const Keys& keys) {
   const Folder folder(path);
-  return conform(read_playlist(folder.choose_playlist(choice)), folder, keys);
+  Composition composition = conform(read_playlist(folder.choose_playlist(choice)), folder, keys);
+  composition.from_folder = true;
+  return composition;
 }
 
 }  // namespace
@@ -71,15 +73,6 @@ void Composition::read_samples(u64 first, std::span<u8> out) const {
     clip.source.file->read_samples(clip.source.entry_point + within, out.first(bytes));
     out = out.subspan(bytes);
   }
-}
-
-std::size_t Composition::read_ahead_depth() const {
-  constexpr u64 kMaxBytes = 96 << 20, kMinFrames = 2, kMaxFrames = 16;
-  u64 frame_bytes = 1;
-  for (const Clip& clip : picture.clips) {
-    frame_bytes = std::max(frame_bytes, clip.source.file->size() / clip.source.file->length());
-  }
-  return std::clamp(kMaxBytes / frame_bytes, kMinFrames, kMaxFrames);
 }
 
 }  // namespace jp2cuda::media

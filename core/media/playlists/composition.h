@@ -1,5 +1,4 @@
 // What a playlist, or a lone track file, plays: a run of frames and a run of sound samples, both from time 0.
-// This is the header that the front ends use. A failure is an exception, whose text may quote a file's.
 #pragma once
 
 #include <memory>
@@ -38,12 +37,6 @@ struct Timeline {
   void check_keys() const;
 };
 
-struct Location {
-  std::filesystem::path path;  // a track file, a playlist, an asset map or a package's folder
-  std::string playlist;        // which of a folder's, by id or file name
-  std::filesystem::path keys;  // none if empty
-};
-
 // Any number of threads may read from it.
 struct Composition {
   static Composition open(const Location& location);
@@ -54,9 +47,6 @@ struct Composition {
   // The samples must lie within one clip.
   void read_samples(u64 first, std::span<u8> out) const;
 
-  // How many frames are worth reading ahead.
-  std::size_t read_ahead_depth() const;
-
   // The one that gives the duration.
   const Timeline& main() const { return picture.clips.empty() ? sound : picture; }
 
@@ -64,6 +54,7 @@ struct Composition {
   Timeline sound;
 
   std::optional<Playlist> playlist;
+  bool from_folder = false;  // whose playlists could be chosen from
   std::vector<std::string> warnings;
   std::string lost_frames;  // the warning that tells of frames that are missing, if any are
 };

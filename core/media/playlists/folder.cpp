@@ -1,12 +1,11 @@
 #include "core/media/playlists/folder.h"
 
-#include <libxml/uri.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "core/media/mxf/partitions.h"
 #include "core/media/playlists/xml.h"
+#include "jp2cuda/framer.h"
 
 namespace jp2cuda::media {
 namespace {
@@ -33,11 +32,6 @@ std::string without_scheme(const std::string& uri) {
   return uri.substr(std::min(uri.find_first_not_of('/', kScheme.size()), uri.size()));
 }
 
-std::string unescaped(const std::string& uri) {
-  const std::unique_ptr<char, xmlFreeFunc> text(xmlURIUnescapeString(uri.c_str(), 0, nullptr), xmlFree);
-  return text ? text.get() : uri;
-}
-
 bool is_within(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
@@ -51,7 +45,7 @@ std::string title_of(const fs::path& playlist) {
 
 FileRole role_of(Bytes head) {
   if (head.size() >= 16 && kHeaderPartitionKey.matches(head.first(16))) return FileRole::track_file;
-  const std::string root = root_name(head);
+  const std::string root = sniff(head) == FileKind::unknown ? root_name(head) : "";
   return root == "CompositionPlaylist" ? FileRole::playlist
          : root == "AssetMap"          ? FileRole::asset_map
                                        : FileRole::other;
@@ -62,12 +56,13 @@ FileRole role_of(const fs::path& file) {
 }
 
 AssetMap parse_asset_map(Bytes xml) {
-  const XmlDocument document(xml);
-  if (document.root().name() != "AssetMap") document.root().reject("is not an AssetMap");
+  const XmlElement root = parse_xml(xml);
+  if (root.name() != "AssetMap") root.reject("is not an AssetMap");
   AssetMap assets;
-  for (const XmlElement asset : document.root()["AssetList"].children("Asset")) {
+  for (const XmlElement& asset : root["AssetList"].children("Asset")) {
     std::vector<std::string> paths;
-    for (const XmlElement chunk : asset["ChunkList"].children("Chunk")) paths.push_back(chunk["Path"].text());
+    for (const XmlElement& chunk : asset["ChunkList"].children("Chunk"))
+      paths.push_back(chunk["Path"].text());
     assets.emplace(asset.uuid("Id"), std::move(paths));
   }
   return assets;
@@ -99,7 +94,7 @@ fs::path Folder::file_of(const Uuid& asset) const {
   if (listed->second.size() != 1) fail(Code::unsupported, name, " is not in one chunk");
   const std::string written = without_scheme(listed->second.front());
   // Not every writer escapes its paths.
-  for (const std::string& relative : {written, unescaped(written)}) {
+  for (const std::string& relative : {written, unescape_uri(written)}) {
     std::error_code missing;
     fs::path real = fs::canonical(path_ / relative, missing);
     if (!is_within(missing ? (path_ / relative).lexically_normal() : real, path_)) {

@@ -24,11 +24,11 @@ struct Dialect {
 constexpr Dialect kDcp{"Id", "Duration"};
 constexpr Dialect kImf{"TrackFileId", "SourceDuration"};
 
-Resource::Start read_start(XmlElement element, const Dialect& dialect) {
+Resource::Start read_start(const XmlElement& element, const Dialect& dialect) {
   return {element.uuid(dialect.asset), element.number("EntryPoint").value_or(0)};
 }
 
-Resource read_resource(XmlElement element, const Dialect& dialect, std::optional<Ratio> default_rate) {
+Resource read_resource(const XmlElement& element, const Dialect& dialect, std::optional<Ratio> default_rate) {
   const XmlElement left = element["LeftEye"] ? element["LeftEye"] : element;
   Resource resource{.start = read_start(left, dialect), .repeats = element.number("RepeatCount").value_or(1)};
   if (resource.repeats == 0) element.reject("has a RepeatCount of 0");
@@ -49,10 +49,10 @@ Resource read_resource(XmlElement element, const Dialect& dialect, std::optional
   return resource;
 }
 
-void read_dcp_reels(XmlElement root, Playlist& playlist) {
-  for (const XmlElement element : root["ReelList"].children("Reel")) {
+void read_dcp_reels(const XmlElement& root, Playlist& playlist) {
+  for (const XmlElement& element : root["ReelList"].children("Reel")) {
     Reel& reel = playlist.reels.emplace_back();
-    for (const XmlElement asset : element["AssetList"].children()) {
+    for (const XmlElement& asset : element["AssetList"].children()) {
       if (asset.name() == "MainPicture" || asset.name() == "MainStereoscopicPicture") {
         reel.picture = {read_resource(asset, kDcp, std::nullopt)};
       } else if (asset.name() == "MainSound") {
@@ -65,19 +65,19 @@ void read_dcp_reels(XmlElement root, Playlist& playlist) {
 }
 
 // A virtual track is the sequences that share a TrackId. The first of the sound is played.
-void read_imf_segments(XmlElement root, Playlist& playlist) {
+void read_imf_segments(const XmlElement& root, Playlist& playlist) {
   const std::optional<Ratio> rate = root.ratio("EditRate");
   std::optional<Uuid> sound_track;
-  for (const XmlElement segment : root["SegmentList"].children("Segment")) {
+  for (const XmlElement& segment : root["SegmentList"].children("Segment")) {
     Reel& reel = playlist.reels.emplace_back();
-    for (const XmlElement sequence : segment["SequenceList"].children()) {
+    for (const XmlElement& sequence : segment["SequenceList"].children()) {
       const bool is_sound = sequence.name() == "MainAudioSequence";
       if (is_sound && !sound_track) sound_track = sequence.uuid("TrackId");
       if (is_sound ? sequence.uuid("TrackId") != sound_track : sequence.name() != "MainImageSequence") {
         note_skipped(sequence.name(), playlist);
         continue;
       }
-      for (const XmlElement resource : sequence["ResourceList"].children("Resource")) {
+      for (const XmlElement& resource : sequence["ResourceList"].children("Resource")) {
         (is_sound ? reel.sound : reel.picture).push_back(read_resource(resource, kImf, rate));
       }
     }
@@ -85,7 +85,7 @@ void read_imf_segments(XmlElement root, Playlist& playlist) {
 }
 
 // Zeros mean that it was not measured.
-std::optional<LightLevel> read_light_level(XmlElement extensions) {
+std::optional<LightLevel> read_light_level(const XmlElement& extensions) {
   const auto level = [&](const char* name) {
     return u16(std::min<u64>(extensions.number(name).value_or(0), 0xFFFF));
   };
@@ -96,8 +96,7 @@ std::optional<LightLevel> read_light_level(XmlElement extensions) {
 }  // namespace
 
 Playlist parse_playlist(Bytes xml) {
-  const XmlDocument document(xml);
-  const XmlElement root = document.root();
+  const XmlElement root = parse_xml(xml);
   if (root.name() != "CompositionPlaylist") root.reject("is not a CompositionPlaylist");
   Playlist playlist{.id = root.uuid("Id"), .light_level = read_light_level(root["ExtensionProperties"])};
   if (root["SegmentList"]) {

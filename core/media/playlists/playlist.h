@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "core/media/ratio.h"
+#include "core/media/stream_info.h"
 #include "core/media/uuid.h"
 #include "jp2cuda/image.h"
 
@@ -27,12 +27,6 @@ struct Resource {
 struct Reel {
   std::vector<Resource> picture;
   std::vector<Resource> sound;
-};
-
-// In cd/m².
-struct LightLevel {
-  u16 max_content = 0;
-  u16 max_frame_average = 0;
 };
 
 struct Playlist {

@@ -2,9 +2,7 @@
 // namespaces differ between Interop, SMPTE and each year of IMF.
 #pragma once
 
-#include <libxml/tree.h>
-
-#include <memory>
+#include <map>
 #include <vector>
 
 #include "core/media/file.h"
@@ -14,14 +12,25 @@
 
 namespace jp2cuda::media {
 
-// An element, or the lack of one, which has no children and no text.
+constexpr std::string_view kXmlSpace = " \t\r\n";
+std::string_view trimmed(std::string_view text);
+
+// An element, or the lack of one, which has no children and no text. It keeps its document.
 class XmlElement {
  public:
-  explicit XmlElement(const xmlNode* node = nullptr) : node_(node) {}
-  explicit operator bool() const { return node_; }
+  struct Node {
+    std::string name;
+    std::string text;
+    std::map<std::string, std::string> attributes;
+    std::vector<Node> children;
+    long line = 0;
+  };
 
-  std::string_view name() const;
-  std::string text() const;                       // trimmed
+  explicit XmlElement(std::shared_ptr<const Node> node = nullptr) : node_(std::move(node)) {}
+  explicit operator bool() const { return node_ != nullptr; }
+
+  std::string_view name() const { return node_ ? std::string_view(node_->name) : ""; }
+  std::string text() const { return node_ ? std::string(trimmed(node_->text)) : ""; }
   std::string attribute(const char* name) const;  // empty if it has none
 
   // The first child of that name.
@@ -37,26 +46,21 @@ class XmlElement {
 
   template <class... Parts>
   [[noreturn]] void reject(const Parts&... problem) const {
-    fail(Code::invalid, "line ", xmlGetLineNo(node_), ": ", name(), " ", problem...);
+    fail(Code::invalid, "line ", node_ ? node_->line : 0, ": ", name(), " ", problem...);
   }
 
  private:
-  const xmlNode* node_;
-};
-
-class XmlDocument {
- public:
-  explicit XmlDocument(Bytes text);
-
-  XmlElement root() const { return XmlElement(xmlDocGetRootElement(document_.get())); }
-
- private:
-  std::unique_ptr<xmlDoc, void (*)(xmlDoc*)> document_;
+  std::shared_ptr<const Node> node_;
 };
 
 std::vector<u8> read_xml_file(const std::filesystem::path& path);
 
-// The local name of the root element, from the first bytes of a file. Empty if they are not XML.
+// The root element.
+XmlElement parse_xml(Bytes text);
+
+// Its local name, from the first bytes of a file. Empty if they are not XML.
 std::string root_name(Bytes head);
+
+std::string unescape_uri(const std::string& uri);
 
 }  // namespace jp2cuda::media

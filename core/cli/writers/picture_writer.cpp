@@ -1,12 +1,11 @@
-#include "core/cli/writers/canvas.h"
-
+// A picture for a PNG, PNM or PGX file: the layout that it is decoded in, and the writing.
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <deque>
 
 #include "core/cli/errors.h"
-#include "core/cli/signals.h"
+#include "core/cli/writers/png_file.h"
+#include "core/cli/writers/writer.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -24,36 +23,64 @@ std::uint8_t* store_big_endian(std::uint8_t* to, std::uint32_t value, std::uint3
   return to;
 }
 
-}  // namespace
+class PictureWriter final : public Writer {
+ public:
+  PictureWriter(const Job& job, const WriterContext& context);
 
-Canvas::Canvas(const CodedFrame& frame, const Options& options, const ColorManager& colors, OptionUse& use)
-    : format_(options.format),
-      channels_(frame.image().header().channels),
-      planes_(frame, options,
-              format_ == FileFormat::pgx ? choose_channels() : choose_picture(frame, options, colors, use)) {
-  picture_.size = planes_.extent().picture;
-  picture_.resolution = frame.resolution(options.selection);
+  // For PGX in plain files, there is one for each channel.
+  std::vector<Path> files() const override;
+
+  Piece piece(u64 /*number*/) override {
+    return {std::exchange(planes_, std::nullopt), {}, frame_.held_bytes};
+  }
+  void write(u64 number, Piece piece, const Frame& outcome) override;
+
+ private:
+  Layout choose_channels();
+  Layout choose_picture();
+  void describe_picture(const Header& header, const ColorPlan& color);
+
+  // A picture's row as PNG and PNM want it: big-endian, alpha last or dropped, and moved right by `shift`.
+  Bytes file_row(const FramePlanes& planes, std::uint32_t y, std::uint32_t shift);
+
+  void write_pgx(const FramePlanes& planes, std::size_t channel, OutputFile& file) const;
+  void write_pnm(const FramePlanes& planes, OutputFile& file);
+
+  const FileFormat format_ = options_.format;
+  const media::CodedFrame frame_ = open_still();
+  const std::vector<Channel>& channels_ = frame_.image().header().channels;
+  std::uint32_t depth_ = 8;  // of a picture's colours
+  PngHeader picture_;        // of a PNM file too
+  ColorTransform transform_;
+  std::optional<FramePlanes> planes_;  // until the piece is asked for
+  std::vector<std::uint8_t> row_;
+};
+
+PictureWriter::PictureWriter(const Job& job, const WriterContext& context) : Writer(job, context) {
+  const Layout layout = format_ == FileFormat::pgx ? choose_channels() : choose_picture();
+  const FramePlanes& planes = planes_.emplace(plan_frame(frame_, options_.selection), layout, transform_);
+  check_before_decoding(planes.plan(), planes.size(), options_);
+  picture_.size = planes.extent().picture;
+  picture_.resolution = resolution_of(frame_);
 }
 
-Layout Canvas::choose_channels() {
+Layout PictureWriter::choose_channels() {
   for (const Channel& channel : channels_) depth_ = std::max(depth_, channel.depth);
   return ChannelLayout{bytes_for(depth_)};
 }
 
-Layout Canvas::choose_picture(const CodedFrame& frame, const Options& options, const ColorManager& colors,
-                              OptionUse& use) {
-  ColorPlan color = frame.plan_colors(colors, options.color, ColorGoal::srgb);
-  use.see(color);
+Layout PictureWriter::choose_picture() {
+  const ColorPlan color = plan_colors(frame_, ColorGoal::srgb);
+  context_.use.see(color);
+  warn_of(color.warnings);
   const Appearance& appearance = color.appearance;
-  warnings_ = std::move(color.warnings);
-  transform_ = value_of(colors.transform(frame.image(), appearance, color.request));
+  transform_ = checked(context_.colors.transform(frame_.image(), appearance, color.request));
   for (const std::uint32_t channel : appearance.colors) depth_ = std::max(depth_, channels_[channel].depth);
   if (depth_ > 16) {
-    warnings_.push_back("the picture keeps 16 of each sample's " + std::to_string(depth_) +
-                        " bits; PGX keeps them all");
+    warn("the picture keeps 16 of each sample's " + std::to_string(depth_) + " bits; PGX keeps them all");
     depth_ = 16;
   }
-  describe_picture(frame.image().header(), color);
+  describe_picture(frame_.image().header(), color);
   using enum PixelFormat;
   const PixelFormat shallow = picture_.alpha ? rgba : picture_.gray ? gray8 : rgb;
   const PixelFormat deep = picture_.alpha ? argb64 : picture_.gray ? gray16_le : gbr_16le;
@@ -61,7 +88,7 @@ Layout Canvas::choose_picture(const CodedFrame& frame, const Options& options, c
 }
 
 // Gray with alpha is written as RGBA, unless it has to stay gray for its profile.
-void Canvas::describe_picture(const Header& header, const ColorPlan& color) {
+void PictureWriter::describe_picture(const Header& header, const ColorPlan& color) {
   const Appearance& appearance = color.appearance;
   const bool png = format_ == FileFormat::png;
   const bool gray = appearance.shown_space() == ColorSpace::gray;
@@ -70,7 +97,7 @@ void Canvas::describe_picture(const Header& header, const ColorPlan& color) {
   if (color.keeps_profile && png && png_takes_profile(header.icc_profile, gray)) {
     picture_.profile = header.icc_profile;
   } else if (color.keeps_profile) {
-    warnings_.emplace_back("the ICC profile is not applied, and the output cannot hold it");
+    warn("the ICC profile is not applied, and the output cannot hold it");
   }
   picture_.gray = gray && (!picture_.alpha || !picture_.profile.empty());
 
@@ -86,25 +113,26 @@ void Canvas::describe_picture(const Header& header, const ColorPlan& color) {
   if (picture_.alpha) picture_.significant_bits[3] = bits(*appearance.alpha);
 }
 
-Bytes Canvas::file_row(std::uint32_t y, std::uint32_t shift, std::vector<std::uint8_t>& scratch) const {
-  const FormatInfo& info = format_info(std::get<PictureLayout>(planes_.layout()).format);
+Bytes PictureWriter::file_row(const FramePlanes& planes, std::uint32_t y, std::uint32_t shift) {
+  const FormatInfo& info = format_info(std::get<PictureLayout>(planes.layout()).format);
   std::vector<FormatInfo::Place> places(info.places, info.places + (picture_.gray ? 1 : 3));
   if (picture_.alpha) places.push_back(info.places[3]);
   const std::uint32_t bytes = info.sample_bytes;
   const std::size_t size = picture_.size.width * places.size() * bytes;
-  if (bytes == 1 && places.size() == places[0].step) return {planes_.row(0, y), size};
-  scratch.resize(size);
-  std::uint8_t* to = scratch.data();
+  if (bytes == 1 && places.size() == places[0].step) return {planes.row(0, y), size};
+  row_.resize(size);
+  std::uint8_t* to = row_.data();
   for (std::size_t x = 0; x < picture_.size.width; ++x) {
     for (const FormatInfo::Place& place : places) {
-      const std::uint8_t* from = planes_.row(place.plane, y) + place.offset + x * place.step;
+      const std::uint8_t* from = planes.row(place.plane, y) + place.offset + x * place.step;
       to = bytes == 1 ? store_big_endian(to, *from, 1) : store_big_endian(to, load(from, 2) >> shift, 2);
     }
   }
-  return scratch;
+  return row_;
 }
 
-std::vector<Path> Canvas::files_for(const Path& output) const {
+std::vector<Path> PictureWriter::files() const {
+  const Path& output = job_.output;
   if (format_ != FileFormat::pgx || !plain_file_of(output)) return {output};
   std::vector<Path> files;
   files.reserve(channels_.size());
@@ -115,31 +143,30 @@ std::vector<Path> Canvas::files_for(const Path& output) const {
   return files;
 }
 
-// The files of a picture appear together. In a single stream, PGX channels follow one another.
-void Canvas::save(const std::vector<Path>& files) const {
-  std::deque<OutputFile> written;
-  std::vector<std::uint8_t> scratch;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    OutputFile& file = written.emplace_back(files[i]);
+// In a single stream, PGX channels follow one another.
+void PictureWriter::write(u64 /*number*/, Piece piece, const Frame& outcome) {
+  check_outcome(outcome);
+  const FramePlanes& planes = piece.planes.value();
+  const std::vector<Path> paths = files();
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    OutputFile& file = create_file(paths[i]);
     switch (format_) {
-      case FileFormat::pnm: write_pnm(file); break;
+      case FileFormat::pnm: write_pnm(planes, file); break;
       case FileFormat::png:
         write_png(
-            picture_, [&](std::uint32_t y) { return file_row(y, 0, scratch); }, file);
+            picture_, [&](std::uint32_t y) { return file_row(planes, y, 0); }, file);
         break;
       default:
-        for (std::size_t channel = i; channel < channels_.size(); channel += files.size()) {
-          write_pgx(channel, file);
+        for (std::size_t channel = i; channel < channels_.size(); channel += paths.size()) {
+          write_pgx(planes, channel, file);
         }
     }
     file.finish();
   }
-  const SignalDelay delay;
-  for (OutputFile& file : written) file.publish();
 }
 
-void Canvas::write_pgx(std::size_t channel, OutputFile& file) const {
-  const Size size = planes_.extent().channels[channel];
+void PictureWriter::write_pgx(const FramePlanes& planes, std::size_t channel, OutputFile& file) const {
+  const Size size = planes.extent().channels[channel];
   const std::uint32_t held = bytes_for(depth_);
   const std::uint32_t bytes = bytes_for(channels_[channel].depth);
   file.write(std::string("PG ML ") + (channels_[channel].is_signed ? "- " : "+ ") +
@@ -147,7 +174,7 @@ void Canvas::write_pgx(std::size_t channel, OutputFile& file) const {
              std::to_string(size.height) + "\n");
   std::vector<std::uint8_t> out(std::size_t(size.width) * bytes);
   for (std::uint32_t y = 0; y < size.height; ++y) {
-    const std::uint8_t* from = planes_.row(channel, y);
+    const std::uint8_t* from = planes.row(channel, y);
     for (std::size_t x = 0; held > 1 && x < size.width; ++x) {
       store_big_endian(&out[x * bytes], load(from + x * held, held), bytes);
     }
@@ -155,14 +182,19 @@ void Canvas::write_pgx(std::size_t channel, OutputFile& file) const {
   }
 }
 
-void Canvas::write_pnm(OutputFile& file) const {
+void PictureWriter::write_pnm(const FramePlanes& planes, OutputFile& file) {
   file.write((picture_.gray ? "P5\n" : "P6\n") + std::to_string(picture_.size.width) + " " +
              std::to_string(picture_.size.height) + "\n" + std::to_string((1 << depth_) - 1) + "\n");
-  std::vector<std::uint8_t> scratch;
   for (std::uint32_t y = 0; y < picture_.size.height; ++y) {
-    const Bytes bytes = file_row(y, 16 - depth_, scratch);
+    const Bytes bytes = file_row(planes, y, 16 - depth_);
     file.write(bytes.data(), bytes.size());
   }
+}
+
+}  // namespace
+
+std::unique_ptr<Writer> make_picture_writer(const Job& job, const WriterContext& context) {
+  return std::make_unique<PictureWriter>(job, context);
 }
 
 }  // namespace jp2cuda::cli

@@ -1,0 +1,59 @@
+#include "core/media/reader.h"
+
+#include "core/media/picture_file.h"
+#include "core/media/playlists/folder.h"
+
+namespace jp2cuda::media {
+
+std::shared_ptr<u8> allocate_pageable(std::size_t bytes) {
+  return {new u8[bytes], std::default_delete<u8[]>()};
+}
+
+ColorContext CodedFrame::color_context(ColorContext users) const {
+  users.stream = info.color;
+  users.stream.frame_height = frame_height();
+  return users;
+}
+
+bool is_package(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const auto type =
+      path == "-" ? std::filesystem::file_type::fifo : std::filesystem::status(path, ignored).type();
+  if (type != std::filesystem::file_type::regular) return type == std::filesystem::file_type::directory;
+  const Result<FileRole> role = guarded([&] { return role_of(path); });
+  return role.ok() && *role != FileRole::other;
+}
+
+std::shared_ptr<const Reader> Reader::open(const Location& location, const Access& access) {
+  return is_package(location.path) ? open_package(location, access)
+                                   : open_picture_file(location.path, access);
+}
+
+const StreamInfo& Reader::info(u64 /*frame*/) const {
+  static const StreamInfo kNothingStated;
+  return kNothingStated;
+}
+
+void Reader::require_frame(u64 frame) const {
+  if (frame < frame_count()) return;
+  if (frame_count() == 0) fail(Code::bad_request, "it has sound, and no picture");
+  fail(Code::bad_request, "there is no frame ", frame, ": it has ", frame_count(), ", counted from 0");
+}
+
+CodedFrame Reader::open_frame(u64 frame, Eye eye, const AllocateShared& allocate) const {
+  std::shared_ptr<u8> memory;
+  std::span<u8> bytes;
+  read(frame, eye, [&](std::size_t size) { return bytes = {(memory = allocate(size)).get(), size}; });
+  CodedFrame coded{{checked(Image::open_picture(bytes, 0, memory))}, info(frame), bytes.size()};
+  if (coded.info.interlaced && coded.image().picture_count() == 2) {
+    const Image second = checked(coded.image().picture(1));
+    const Header& first = coded.image().header();
+    if (second.header().size != first.size || second.header().channels != first.channels) {
+      fail(Code::invalid, "the frame's two fields differ in size or in channels");
+    }
+    coded.fields.insert(coded.info.bottom_field_first ? coded.fields.begin() : coded.fields.end(), second);
+  }
+  return coded;
+}
+
+}  // namespace jp2cuda::media

@@ -1,0 +1,105 @@
+// Whatever holds pictures: a JPEG 2000 file, joined codestreams, a track file or a playlist. This is the
+// header that the front ends use. A failure is an Error, whose text may quote a file's.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "core/base/error.h"
+#include "core/media/stream_info.h"
+
+namespace jp2cuda::media {
+
+struct Composition;
+
+enum class Eye { left, right };
+
+// These give the memory that a frame of so many bytes is read into. The caller keeps the first kind, and the
+// frame's images keep the second.
+using Allocate = std::function<std::span<u8>(std::size_t)>;
+using AllocateShared = std::function<std::shared_ptr<u8>(std::size_t)>;
+
+std::shared_ptr<u8> allocate_pageable(std::size_t bytes);
+
+struct Location {
+  std::filesystem::path path;  // a file or a package's folder; "-" is standard input
+  std::string playlist;        // which of a folder's, by id or file name
+  std::filesystem::path keys;  // none if empty
+};
+
+// What will be asked of a reader, so that it reads no more than it must.
+struct Access {
+  bool all_frames = false;   // joined codestreams are then indexed, and every key is checked
+  std::optional<u32> frame;  // otherwise the one; without it the first, which warns of any others
+  bool partial = false;      // only headers, or part of a picture: even a small file is then read by ranges
+};
+
+// A frame whose headers have been read. It may outlive its reader.
+struct CodedFrame {
+  const Image& image() const { return fields.front(); }
+  u32 frame_height() const { return image().header().size.height * u32(fields.size()); }
+
+  // The user's, with what the container states.
+  ColorContext color_context(ColorContext users) const;
+
+  std::vector<Image> fields;  // one, or the top and the bottom field, which are alike
+  StreamInfo info;
+  u64 held_bytes = 0;  // of the input, that it keeps in memory
+};
+
+// Any number of threads may use it at once. ReadAhead does so for a user who wants frames in order.
+class Reader {
+ public:
+  static std::shared_ptr<const Reader> open(const Location& location, const Access& access);
+
+  virtual ~Reader() = default;
+
+  virtual u64 frame_count() const = 0;
+
+  // Frames that share a description get the same object, which lives as long as the reader.
+  virtual const StreamInfo& info(u64 frame) const;
+
+  // One codestream, or those of two fields end to end. The eye matters only in stereo.
+  virtual void read(u64 frame, Eye eye, const Allocate& allocate) const = 0;
+
+  // Likewise, as images. It allocates nothing if the frame is in memory already, or is read by ranges.
+  virtual CodedFrame open_frame(u64 frame, Eye eye, const AllocateShared& allocate) const;
+
+  // The usual size of a coded frame.
+  virtual u64 frame_bytes() const = 0;
+
+  // The playlist, the sound and the track files. Null unless it is a package or a track file.
+  virtual const Composition* composition() const { return nullptr; }
+
+  // What a user should be told of it.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  // The warning that tells of frames that are missing, or nothing.
+  const std::string& lost_frames() const { return lost_frames_; }
+
+ protected:
+  // Throws unless there is such a frame.
+  void require_frame(u64 frame) const;
+
+  std::vector<std::string> warnings_;
+  std::string lost_frames_;
+};
+
+// Whether it is a folder, or one of the files that a package is made of.
+bool is_package(const std::filesystem::path& path);
+
+// As Reader::open, but any other file is an error.
+std::shared_ptr<const Reader> open_package(const Location& location, const Access& access);
+
+inline void check(const Status& status) {
+  if (!status.ok()) throw Error(status.code, status.message);
+}
+
+template <class T>
+T checked(Result<T> result) {
+  check(result.status());
+  return std::move(*result);
+}
+
+}  // namespace jp2cuda::media
