@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <new>
 #include <span>
 #include <sstream>
@@ -47,6 +48,9 @@ template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Code code, const Parts&... parts) {
   throw Error(code, concat(parts...));
 }
+
+// How often a thread that waits looks whether its picture has been cancelled.
+constexpr std::chrono::milliseconds kCancelPollInterval{10};
 
 inline void throw_if_cancelled(const std::atomic<bool>& cancelled) {
   if (cancelled) fail(Code::cancelled, "cancelled");

@@ -14,7 +14,7 @@ WorkerPool::~WorkerPool() {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
-  for (Bell& bell : bells_) bell.notify_one();
+  for (Wakeup& wakeup : wakeups_) wakeup.notify_one();
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -23,7 +23,7 @@ void WorkerPool::post(std::function<void()> task) {
   start_threads_for(1);
   tasks_.push_back(std::move(task));
   // Under the lock, since the pool may be destroyed as soon as the task has run.
-  if (Bell* bell = take_sleeper()) bell->notify_one();
+  if (Wakeup* wakeup = take_sleeper()) wakeup->notify_one();
 }
 
 void WorkerPool::Turn::await_suspend(std::coroutine_handle<> routine) const { pool.post(routine); }
@@ -35,15 +35,15 @@ void WorkerPool::parallel_for(u32 count, u32 threads, const std::function<void(u
   }
   const auto loop = std::make_shared<SharedLoop>(count, body);
   const u32 helpers = std::min({count, threads, max_threads_}) - 1;
-  std::vector<Bell*> bells;
-  bells.reserve(helpers);
+  std::vector<Wakeup*> wakeups;
+  wakeups.reserve(helpers);
   {
     const std::lock_guard lock(mutex_);
     start_threads_for(helpers);
     tasks_.insert(tasks_.end(), helpers, [loop] { loop->take_part(); });
-    while (bells.size() < helpers && !sleepers_.empty()) bells.push_back(take_sleeper());
+    while (wakeups.size() < helpers && !sleepers_.empty()) wakeups.push_back(take_sleeper());
   }
-  for (Bell* bell : bells) bell->notify_one();
+  for (Wakeup* wakeup : wakeups) wakeup->notify_one();
   loop->take_part();
   loop->wait();
 }
@@ -54,7 +54,7 @@ void WorkerPool::start_threads_for(u32 new_tasks) {
   const std::size_t wanted = std::min<std::size_t>(busy_ + tasks_.size() + new_tasks, max_threads_);
   try {
     while (threads_.size() < wanted) {
-      threads_.emplace_back([this, &bell = bells_.emplace_back()] { work(bell); });
+      threads_.emplace_back([this, &wakeup = wakeups_.emplace_back()] { work(wakeup); });
     }
   } catch (const std::system_error&) {
     if (threads_.empty()) throw;
@@ -62,21 +62,21 @@ void WorkerPool::start_threads_for(u32 new_tasks) {
 }
 
 // The last to fall asleep. So no more threads take turns than the work needs, and their caches stay warm.
-WorkerPool::Bell* WorkerPool::take_sleeper() {
+WorkerPool::Wakeup* WorkerPool::take_sleeper() {
   if (sleepers_.empty()) return nullptr;
-  Bell* const bell = sleepers_.back();
+  Wakeup* const wakeup = sleepers_.back();
   sleepers_.pop_back();
-  return bell;
+  return wakeup;
 }
 
-void WorkerPool::work(Bell& bell) {
+void WorkerPool::work(Wakeup& wakeup) {
   pthread_setname_np(pthread_self(), "jp2cuda-worker");
   std::unique_lock lock(mutex_);
   for (;;) {
     while (!stopping_ && tasks_.empty()) {
-      sleepers_.push_back(&bell);
-      bell.wait(lock);
-      std::erase(sleepers_, &bell);
+      sleepers_.push_back(&wakeup);
+      wakeup.wait(lock);
+      std::erase(sleepers_, &wakeup);
     }
     if (tasks_.empty()) return;
     std::function<void()> task = std::move(tasks_.front());

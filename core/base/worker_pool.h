@@ -39,16 +39,16 @@ class WorkerPool {
   void parallel_for(u32 count, u32 threads, const std::function<void(u32)>& body);
 
  private:
-  using Bell = std::condition_variable;
+  using Wakeup = std::condition_variable;
 
   void start_threads_for(u32 new_tasks);
-  Bell* take_sleeper();
-  void work(Bell& bell);
+  Wakeup* take_sleeper();
+  void work(Wakeup& wakeup);
 
   const u32 max_threads_;
   std::mutex mutex_;
-  std::deque<Bell> bells_;       // one for each thread
-  std::vector<Bell*> sleepers_;  // in the order in which they fell asleep
+  std::deque<Wakeup> wakeups_;     // one for each thread
+  std::vector<Wakeup*> sleepers_;  // in the order in which they fell asleep
   std::deque<std::function<void()>> tasks_;
   std::vector<std::thread> threads_;
   std::size_t busy_ = 0;

@@ -1,8 +1,6 @@
 #include "core/batch/batch_reader.h"
 
-#include "core/base/tuning.h"
 #include "core/batch/tile_planner.h"
-#include "core/packets/tile_fetch.h"
 
 namespace jp2cuda {
 namespace {
@@ -26,30 +24,6 @@ Bytes wanted_whole(const Slice& slice, const OutputPlan& output) {
   return {codestream.main_header().data(), length};
 }
 
-// A tile that is kept is read once, for all the slices.
-std::vector<TileData> fetch_slice(const Slice& slice, const SliceLayout& layout, const Team& team) {
-  const Task& task = *slice.task;
-  const Selection selection = task.decoded();
-  const auto is_unread = [&](u32 tile) {
-    return !slice.kept || !slice.kept->contains(tile) || !slice.kept->at(tile).is_read;
-  };
-  std::vector<u32> unread;
-  std::ranges::copy_if(layout.tiles, std::back_inserter(unread), is_unread);
-  const std::vector<Area> windows =
-      slice.kept
-          ? OutputPlan(task.source(), task.format, task.request.selection.reduce, task.whole, task.whole)
-                .windows()
-          : layout.output.windows();
-  std::vector<TileData> fetched =
-      fetch_tiles(task.source().codestream, unread, {windows, selection, task.cancelled},
-                  [&](u32 count, const std::function<void(u32)>& body) { team.for_each(count, body); });
-  std::vector<TileData> all(layout.tiles.size());
-  for (std::size_t i = 0, next = 0; i < all.size(); ++i) {
-    if (is_unread(layout.tiles[i])) all[i] = std::move(fetched[next++]);
-  }
-  return all;
-}
-
 // A want of memory is the batch's to deal with. Any other failure is the picture's own.
 void fail_picture(Task& task, Status status) {
   if (status.code == Code::out_of_memory) throw Error(status.code, status.message);
@@ -71,7 +45,7 @@ void BatchReader::find_layouts(std::span<const Slice> slices, LayoutCache& layou
 }
 
 void BatchReader::read_packets(LayoutCache& layouts, const Team& team) {
-  fetch_from_readers(team);
+  fetch_local_files(team);
   const Team team_each = team.limited_to(team.size() / std::max(run_count_, 1U));
   team.for_each(run_count_, [&](u32 index) {
     try {
@@ -132,25 +106,23 @@ void BatchReader::keep_tiles(const Picture& picture) const {
   }
 }
 
-// Waiting for a slow reader takes no core, so more pictures do it at once than the team has threads.
-void BatchReader::fetch_from_readers(const Team& team) {
-  std::vector<Picture*> waiting;
-  bool slow = false;
+// Any other reader's pictures have been fetched by now.
+void BatchReader::fetch_local_files(const Team& team) {
+  std::vector<Picture*> local;
   for (Picture& picture : pictures_) {
     const ByteSource& source = picture.slice.task->source().codestream.source();
-    if (!source.in_memory()) waiting.push_back(&picture);
-    slow |= source.may_hang();
+    if (!source.in_memory() && !source.may_hang()) local.push_back(&picture);
   }
-  std::optional<WorkerPool> own;
-  const Team threads = slow ? Team(own.emplace(tuning::kMaxHostThreads), waiting.size()) : team;
-  threads.for_each(u32(waiting.size()), [&](u32 index) {
-    Picture& picture = *waiting[index];
-    try {
-      picture.fetched =
-          fetch_slice(picture.slice, *picture.layout, team.limited_to(team.size() / waiting.size()));
-    } catch (const std::exception&) {
-      picture.fetch_status = current_failure();
-    }
+  team.for_each(u32(local.size()), [&](u32 index) {
+    const Team own = team.limited_to(team.size() / local.size());
+    const auto for_each = [&](u32 count, const std::function<void(u32)>& body) { own.for_each(count, body); };
+    Picture& picture = *local[index];
+    Task& task = *picture.slice.task;
+    picture.fetch_status = status_of([&] {
+      if (picture.slice.kept) return task.fetch(picture.slice.area, for_each);
+      task.tiles.fetch(picture.layout->tiles,
+                       {picture.layout->output.windows(), task.decoded(), task.cancelled}, for_each);
+    });
   });
 }
 
@@ -167,6 +139,8 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
   WorkAllowance allowance = picture.allowance;
   TilePlanner planner(codestream.size(), picture.number, run.jobs);
   run.jobs.input.read_in_place(picture.codestream.data());
+  const TileRequest wanted{layout.output.windows(), selection, picture.slice.task->cancelled};
+  bool guessed_wrong = false;
 
   for (u32 i = run.first_tile; i < run.first_tile + run.tile_count; ++i) {
     const auto start = now();
@@ -174,23 +148,25 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
     std::shared_ptr<const TileLayout> tile_layout = layout.tile_layouts[i];
     KeptTile* kept =
         picture.slice.kept && picture.slice.kept->contains(tile) ? &picture.slice.kept->at(tile) : nullptr;
-    TileIndex& index = kept ? kept->index : run.index;
-    if (!kept || !kept->is_read) {
-      TileData data = codestream.in_memory() ? codestream.read_tile(tile, codestream.source())
-                                             : std::move(picture.fetched[i]);
-      index.read(codestream, tile, std::move(data), selection, tile_layout ? tile_layout->geometry : nullptr,
-                 allowance, team);
+    std::shared_ptr<const TileIndex> index = kept ? kept->index : nullptr;
+    if (!index) {
+      index = picture.slice.task->tiles.index(
+          tile, wanted,
+          {kept ? kept->own : run.index, tile_layout ? tile_layout->geometry : nullptr, allowance, team});
     }
-    if (kept) kept->is_read = true;
+    if (kept) kept->index = index;
+    guessed_wrong |= !index;
+    if (guessed_wrong) continue;  // to find all such tiles at once
     run.parse_time += now() - start;
 
-    if (!tile_layout || tile_layout->geometry != index.geometry()) {
-      tile_layout = std::make_shared<TileLayout>(codestream.size(), tile, index.geometry(),
+    if (!tile_layout || tile_layout->geometry != index->geometry()) {
+      tile_layout = std::make_shared<TileLayout>(codestream.size(), tile, index->geometry(),
                                                  layout.output.windows(), selection.reduce, memory_);
     }
-    planner.plan(tile, index, std::move(tile_layout));
+    planner.plan(tile, *index, std::move(tile_layout));
     run.total_time += now() - start;
   }
+  if (guessed_wrong) PictureTiles::fail_for_wrong_guess();
 }
 
 // Takes in what the picture's threads found, and caches its layout if they changed it. False if it has

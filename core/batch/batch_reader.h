@@ -13,8 +13,8 @@ namespace jp2cuda {
 
 // The tiles that a picture's next slice needs again, so that no packet is read twice.
 struct KeptTile {
-  TileIndex index;
-  bool is_read = false;
+  TileIndex own;
+  std::shared_ptr<const TileIndex> index{};  // once it has been read
 };
 using KeptTiles = std::map<u32, KeptTile>;
 
@@ -51,9 +51,6 @@ class BatchReader {
     WorkAllowance allowance;
     u32 number;  // that its blocks report damage under
     std::span<const std::unique_ptr<TileRun>> runs;
-
-    // From a reader: the data of each of the layout's tiles, or why there is none.
-    mutable std::vector<TileData> fetched{};
     Status fetch_status{};
   };
 
@@ -74,7 +71,7 @@ class BatchReader {
 
  private:
   void add_picture(const Slice& slice, LayoutCache& layouts, u32 threads);
-  void fetch_from_readers(const Team& team);
+  void fetch_local_files(const Team& team);
   void read_run(TileRun& run, const Team& team) const;
   void keep_tiles(const Picture& picture) const;
   static bool settle(const Picture& picture, LayoutCache& layouts);

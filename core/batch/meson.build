@@ -5,6 +5,7 @@ core_sources += files(
   'downloads.cpp',
   'launches.cpp',
   'table_writer.cpp',
+  'task.cpp',
   'tile_planner.cpp',
   'uploads.cpp',
   'warp_packer.cpp',

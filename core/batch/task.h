@@ -7,6 +7,7 @@
 #include "core/device/device.h"
 #include "core/image/source.h"
 #include "core/layout/output_format.h"
+#include "core/packets/picture_tiles.h"
 
 namespace jp2cuda {
 
@@ -18,6 +19,15 @@ struct Task : Ticket {
   Area whole;                                     // the selected pixels
   std::shared_ptr<const Event> destination_free;  // recorded in the destination's after_stream
   std::atomic<bool> cancelled = false;
+  PictureTiles tiles{source().codestream};
+
+  // Where its bytes come from. Only a reader that may hang needs an I/O thread.
+  enum class Fetching {
+    by_workers,
+    ahead,     // before it is admitted
+    by_slice,  // in its batch, which it has to itself
+  };
+  Fetching fetching = Fetching::by_workers;
 
   // The engine fills these in. What a batch does for all its pictures is counted in the first.
   Frame frame{};
@@ -28,6 +38,9 @@ struct Task : Ticket {
 
   const Image::Source& source() const { return request.image.source(); }
   Selection decoded() const { return source().decoded_for(request.selection); }
+
+  // Gets the tiles of some of its rows.
+  void fetch(const Area& slice, const ForEach& for_each = nullptr);
 
   void note_damage(std::string_view damage) {
     if (frame.damage.empty()) frame.damage = damage;

@@ -112,25 +112,25 @@ Bytes Codestream::ppm_share(u32 position) const {
 
 const TilePartIndex& Codestream::index(const ByteSource& source) const {
   if (in_memory()) return index_;
-  Learnt& learnt = learnt_.get();
-  const std::unique_lock lock = source.lock(learnt.mutex);
-  if (!learnt.index) {
+  Located& located = located_.get();
+  const std::unique_lock lock = source.lock(located.mutex);
+  if (!located.index) {
     ByteWindow bytes(source, range_);
     TilePartIndex built;
     built.build(bytes, main_header().size(), size_.tile_count());
-    learnt.index = std::move(built);
+    located.index = std::move(built);
   }
-  return *learnt.index;
+  return *located.index;
 }
 
 bool Codestream::is_indexed() const {
   if (in_memory()) return true;
-  Learnt& learnt = learnt_.get();
-  const std::unique_lock lock(learnt.mutex, std::try_to_lock);  // its holder may be waiting for a reader
-  return lock && learnt.index;
+  Located& located = located_.get();
+  const std::unique_lock lock(located.mutex, std::try_to_lock);  // its holder may be waiting for a reader
+  return lock && located.index;
 }
 
-// What is learnt on the way is kept, so decoding does not search again.
+// What is found on the way is kept, so decoding does not search again.
 std::vector<u32> Codestream::missing_tiles(std::vector<u32> tiles, bool may_search,
                                            const ByteSource& source) const {
   if (!may_search && !listed_ && !is_indexed()) return {};
@@ -145,19 +145,19 @@ u64 Codestream::end(const ByteSource& source) const {
 }
 
 std::vector<TilePartPlace> Codestream::locate_tile(u32 tile, const ByteSource& source) const {
-  Learnt& learnt = learnt_.get();
-  const std::unique_lock lock = source.lock(learnt.mutex);
-  if (learnt.index) {
+  Located& located = located_.get();
+  const std::unique_lock lock = source.lock(located.mutex);
+  if (located.index) {
     std::vector<TilePartPlace> places;
-    for (const TilePartIndex::Entry& entry : learnt.index->of_tile(tile)) {
+    for (const TilePartIndex::Entry& entry : located.index->of_tile(tile)) {
       if (entry.ends_in_zeros) return {};
       places.push_back({{range_.offset + entry.start, entry.end - entry.start}, entry.position});
     }
     return places;
   }
   if (listed_) return listed_->of_tile(tile);
-  if (!learnt.hops) learnt.hops.emplace(range_.offset + main_header().size());
-  return learnt.hops->hop_to(tile, source, end_of(range_));
+  if (!located.hops) located.hops.emplace(range_.offset + main_header().size());
+  return located.hops->hop_to(tile, source, end_of(range_));
 }
 
 std::optional<TilePart> Codestream::tile_part_at(const TilePartPlace& place, u32 tile, u32 index,

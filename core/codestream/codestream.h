@@ -42,7 +42,7 @@ struct TileData {
   // The parts were found without the index, or are an excerpt. They are right if all the packets that are
   // wanted can be read from them. If not, Codestream::read_tile has the last word.
   bool is_guess = false;
-  const std::atomic<bool>* cancelled = nullptr;  // for that
+  bool is_excerpt = false;
 
   // Leaves it as if the file ended after so many bytes of this part's body.
   void cut(std::size_t part, u64 bytes);
@@ -65,6 +65,7 @@ class Codestream {
   ByteRange range() const { return range_; }
   bool has_packed_headers() const { return has_packed_headers_; }
   const ByteSource& source() const { return source_; }
+  const SourceCache& cache() const { return cache_; }
 
   // If so, read_tile() copies nothing, and all the bytes that it gives lie in one block of memory.
   bool in_memory() const { return source_.in_memory(); }
@@ -93,8 +94,8 @@ class Codestream {
                                        const SharedBytes& bytes) const;
 
  private:
-  // What has been learnt of a reader's tile-parts since it was opened.
-  struct Learnt {
+  // What has been found of a reader's tile-parts since it was opened.
+  struct Located {
     std::mutex mutex;
     std::optional<TilePartIndex> index;
     std::optional<TilePartGuesses> hops;
@@ -114,10 +115,11 @@ class Codestream {
   HeaderParameters parameters_;
   TilePartIndex index_;                    // in memory
   std::optional<TilePartGuesses> listed_;  // by a reader's TLM segments
-  PerProcess<Learnt> learnt_;
+  PerProcess<Located> located_;
   bool has_packed_headers_ = false;
   std::vector<u8> packed_headers_;  // the PPM segments, joined
   std::vector<Bytes> ppm_shares_;   // of each tile-part, in the order of the file
+  SourceCache cache_;
 };
 
 }  // namespace jp2cuda

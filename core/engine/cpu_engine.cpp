@@ -21,7 +21,7 @@ Routine CpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
   const auto decode_within = [&](u64 bytes) {
     CpuResult result = decode_on_cpu(task.request, task.format, task.whole,
                                      {bytes, ledger_.budget(), ceil_div(workers_.max_threads(), batches),
-                                      parallel_for, task.cancelled, abandoned_});
+                                      parallel_for, task.cancelled, abandoned_, task.tiles});
     task.frame.damage = std::move(result.damage);
     task.frame.times = result.times;
   };

@@ -10,7 +10,8 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // All but Cost::held_bytes. Cost::max_in_flight is what it can keep busy, whatever the budget.
+  // All but Cost::input_bytes and held_bytes. Cost::max_in_flight is what it can keep busy, whatever the
+  // budget.
   virtual Cost cost_of(const Task& task) const = 0;
 
   // How many such pictures in flight that much memory is enough for.

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/base/io_threads.h"
 #include "core/base/tuning.h"
 #include "core/engine/batch_cutter.h"
 #include "core/engine/gpu_cost.h"
@@ -47,8 +48,14 @@ Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
   Ledger::RetryScope scope(ledger_, workers_);
   BatchCutter cutter(tasks, ledger_.working_budget());
   while (!cutter.slices().empty()) {
+    const Slice first = cutter.slices().front();
+    const bool fetches = first.task->fetching == Task::Fetching::by_slice;
     Status failure;
     try {
+      if (fetches) {
+        OnIoThread fetch(workers_, [&] { first.task->fetch(first.area); });
+        co_await fetch;
+      }
       co_await decode_batch(cutter.slices(), Load{device_.properties().multiprocessors, batches});
     } catch (const std::exception&) {
       failure = current_failure();
@@ -58,6 +65,12 @@ Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
       forecast_.forget();
       const bool others_had_some = co_await scope.retry();
       if (others_had_some || cutter.shrink()) continue;
+    }
+    // The queue would start the picture again from its first slice.
+    if ((fetches || first.kept) && failure.ok() && first.task->tiles.has_wrong_guess()) {
+      first.task->fetching = Task::Fetching::by_slice;
+      first.task->frame.status = {};
+      continue;
     }
     for (const Slice& slice : cutter.slices()) {
       if (slice.task->frame.status.ok()) slice.task->frame.status = failure;

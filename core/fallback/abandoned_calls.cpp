@@ -4,37 +4,32 @@
 #include <thread>
 #include <utility>
 
+#include "core/base/io_threads.h"
+
 namespace jp2cuda {
-namespace {
-
-constexpr std::chrono::milliseconds kPollInterval{10};
-
-}  // namespace
 
 void AbandonedCalls::run(std::function<void()> call, const std::atomic<bool>& cancelled) const {
   // Whichever comes second of ending and being abandoned finds this set.
   const auto settled = std::make_shared<std::atomic<bool>>(false);
-  std::packaged_task<void(std::function<void()>&)> task([](auto& work) { work(); });
-  std::future<void> outcome = task.get_future();
-  std::thread thread([call = std::move(call), task = std::move(task), settled, count = count_]() mutable {
-    task(call);
-    call = nullptr;
+  const auto task = std::make_shared<std::packaged_task<void(std::function<void()>&)>>(
+      [](std::function<void()>& work) { std::exchange(work, nullptr)(); });
+  std::future<void> outcome = task->get_future();
+  start_io([call = std::move(call), task, settled, count = count_]() mutable {
+    (*task)(call);
     if (settled->exchange(true)) --*count;
   });
-  while (outcome.wait_for(kPollInterval) != std::future_status::ready) {
+  while (outcome.wait_for(kCancelPollInterval) != std::future_status::ready) {
     if (!cancelled) continue;
     if (!settled->exchange(true)) ++*count_;
-    thread.detach();
     throw_if_cancelled(cancelled);
   }
-  thread.join();
   outcome.get();
 }
 
 void AbandonedCalls::wait(const std::atomic<bool>& cancelled) const {
   while (*count_ > 0) {
     throw_if_cancelled(cancelled);
-    std::this_thread::sleep_for(kPollInterval);
+    std::this_thread::sleep_for(kCancelPollInterval);
   }
 }
 

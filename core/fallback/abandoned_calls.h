@@ -1,4 +1,4 @@
-// Cancelling work that cannot be interrupted. A long call into OpenJPEG runs on a thread of its own, and a
+// Cancelling work that cannot be interrupted. A long call into OpenJPEG runs on an I/O thread, and a
 // frame that is cancelled leaves that thread to end by itself.
 #pragma once
 

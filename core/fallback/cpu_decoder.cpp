@@ -102,13 +102,13 @@ class CpuPicture {
 
   void inspect() {
     const OutputPlan output = plan(whole_);
-    const TileWish wish{output.windows(), decoded_, resources_.cancelled};
+    const TileRequest wanted{output.windows(), decoded_, resources_.cancelled};
     const std::vector<u32> tiles = tiles_touched(size_, output.windows(), decoded_.reduce);
-    std::vector<TileData> data = fetch_tiles(source_.codestream, tiles, wish, resources_.parallel_for);
+    PictureTiles& data = resources_.tiles;
+    if (!source_.codestream.source().may_hang()) data.fetch(tiles, wanted, resources_.parallel_for);
     const std::vector<TileCounts> counts = count_tiles(source_.codestream, tiles, data, output.windows());
     for (const TileCounts& tile : counts) require_room(inspection_bytes(tile), tile.tile);
-    Inspection inspection =
-        inspect_tiles(source_.codestream, counts, std::move(data), wish, resources_.parallel_for);
+    Inspection inspection = inspect_tiles(source_.codestream, counts, data, wanted, resources_.parallel_for);
     tiles_ = std::move(inspection.tiles);
     result_.damage = std::move(inspection.damage);
     main_header_ = tidy_main_header(source_.codestream);
@@ -298,9 +298,8 @@ u64 cpu_working_bytes(const Image::Source& source, const Area& whole, const Sele
     const std::vector<u32> touched =
         tiles_touched(codestream.size(), output.windows(), source.levels_dropped(selection.reduce));
     const std::vector<TileCounts> tiles =
-        codestream.in_memory()
-            ? count_tiles(codestream, touched, read_tiles(codestream, touched), output.windows())
-            : estimate_tiles(codestream, touched, output.windows());
+        codestream.in_memory() ? count_tiles(codestream, touched, PictureTiles(codestream), output.windows())
+                               : estimate_tiles(codestream, touched, output.windows());
     u64 inspection = 0;
     Lanes lanes;
     for (const TileCounts& tile : tiles) {

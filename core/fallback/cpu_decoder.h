@@ -5,6 +5,7 @@
 #include "core/fallback/abandoned_calls.h"
 #include "core/image/source.h"
 #include "core/layout/output_format.h"
+#include "core/packets/picture_tiles.h"
 #include "jp2cuda/decoder.h"
 
 namespace jp2cuda {
@@ -22,6 +23,7 @@ struct CpuResources {
   ForEach parallel_for;  // a body may call it again
   const std::atomic<bool>& cancelled;
   const AbandonedCalls& abandoned;
+  PictureTiles& tiles;  // fetched already, if the reader may hang
 };
 
 struct CpuResult {

@@ -247,10 +247,11 @@ u64 sound_packet_bytes(const TileIndex& index, const Selection& selection) {
 }  // namespace
 
 std::vector<TileCounts> count_tiles(const Codestream& codestream, std::span<const u32> tiles,
-                                    std::span<const TileData> data, const std::vector<Area>& windows) {
+                                    const PictureTiles& data, const std::vector<Area>& windows) {
   WorkAllowance allowance = allowance_for(codestream, windows);
   std::vector<TileCounts> all(tiles.size());
-  for (std::size_t i = 0; i < all.size(); ++i) all[i] = count_tile(codestream, tiles[i], data[i], allowance);
+  for (std::size_t i = 0; i < all.size(); ++i)
+    all[i] = count_tile(codestream, tiles[i], data.data(tiles[i]), allowance);
   return all;
 }
 
@@ -285,17 +286,20 @@ u64 inspection_bytes(const TileCounts& counts) {
 }
 
 Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCounts>& tiles,
-                         std::vector<TileData> data, const TileWish& wish, const ForEach& for_each) {
-  const auto& [windows, selection, cancelled] = wish;
+                         PictureTiles& data, const TileRequest& request, const ForEach& for_each) {
+  const auto& [windows, selection, cancelled] = request;
   WorkAllowance allowance = allowance_for(codestream, windows);
-  TileIndex index;
+  TileIndex scratch;
+  bool guessed_wrong = false;
   JobLists jobs;
   Inspection inspection;
   inspection.tiles.reserve(tiles.size());
-  for (std::size_t i = 0; i < tiles.size(); ++i) {
-    const TileCounts& counts = tiles[i];
+  for (const TileCounts& counts : tiles) {
     throw_if_cancelled(cancelled);
-    index.read(codestream, counts.tile, std::move(data[i]), selection, nullptr, allowance);
+    const auto read = data.index(counts.tile, request, {scratch, nullptr, allowance, {}, false});
+    guessed_wrong |= !read;
+    if (guessed_wrong) continue;  // to find all such tiles at once
+    const TileIndex& index = *read;
     jobs.clear();
     const auto layout =
         std::make_shared<TileLayout>(codestream.size(), counts.tile, index.geometry(), windows,
@@ -329,6 +333,7 @@ Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCou
     if (jobs.ht_may_be_too_deep) make_shallow(tile, index, codestream.size());
     tile.halved = halved_components(index, codestream.size());
   }
+  if (guessed_wrong) PictureTiles::fail_for_wrong_guess();
   return inspection;
 }
 

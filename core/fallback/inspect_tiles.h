@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/packets/tile_fetch.h"
+#include "core/packets/picture_tiles.h"
 
 namespace jp2cuda {
 
@@ -24,7 +24,7 @@ struct TileCounts {
 
 // `windows` has an area for each component. It reads only the tiles' headers.
 std::vector<TileCounts> count_tiles(const Codestream& codestream, std::span<const u32> tiles,
-                                    std::span<const TileData> data, const std::vector<Area>& windows);
+                                    const PictureTiles& data, const std::vector<Area>& windows);
 
 // The same for a reader, by the main header alone.
 std::vector<TileCounts> estimate_tiles(const Codestream& codestream, std::span<const u32> tiles,
@@ -53,6 +53,6 @@ struct Inspection {
 // Reads and plans the tiles as the GPU path does, for the same limits, refusals and damage reports. It also
 // refuses what OpenJPEG would decode wrongly.
 Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCounts>& tiles,
-                         std::vector<TileData> data, const TileWish& wish, const ForEach& for_each);
+                         PictureTiles& data, const TileRequest& request, const ForEach& for_each);
 
 }  // namespace jp2cuda

@@ -6,15 +6,28 @@
 
 namespace jp2cuda {
 
-ByteSource ByteSource::for_work(const std::atomic<bool>* cancelled, ForEach for_each) const {
+ByteSource ByteSource::for_work(const std::atomic<bool>* cancelled, ForEach for_each,
+                                const SourceCache::User* cache) const {
   ByteSource copy = *this;
   if (calls_) copy.held_ = std::make_shared<HeldBytes>();
   copy.cancelled_ = cancelled;
   copy.for_each_ = std::move(for_each);
+  copy.cache_ = cache;
   return copy;
 }
 
+// The cache gets the range in one piece, so that nobody has to join it again.
 SharedBytes ByteSource::fetch(const ByteRange& range) const {
+  if (cache_ && range.length > 0 && !held_->find(range)) {
+    cache_->fill(
+        *held_, {&range, 1}, [&] { return std::vector(held_->find(range) ? 0 : 1, range); },
+        [&](std::span<const ByteRange>) { return std::vector{assemble(range)}; }, *cancelled_);
+  }
+  return assemble(range);
+}
+
+// From what is held, and from the reader.
+SharedBytes ByteSource::assemble(const ByteRange& range) const {
   if (auto found = held_ ? held_->find(range) : std::nullopt) return std::move(*found);
   const std::shared_ptr<u8[]> buffer(new u8[range.length]);
   std::vector<ReaderCalls::Read> reads;
@@ -26,18 +39,29 @@ SharedBytes ByteSource::fetch(const ByteRange& range) const {
 }
 
 void ByteSource::prefetch(std::span<const ByteRange> ranges, bool may_double) const {
-  std::vector<ByteRange> missing;
-  u64 bytes = 0;
-  for (const ByteRange& range : ranges) {
-    for (const ByteRange& gap : held_->gaps(range)) bytes += missing.emplace_back(gap).length;
-  }
-  std::vector<ReaderCalls::Read> reads;
-  for (const ByteRange& range : join_ranges(std::move(missing), request_cost(), may_double ? bytes : 0)) {
-    const std::shared_ptr<u8[]> buffer(new u8[range.length]);
-    reads.push_back({range.offset, {buffer.get(), range.length}, buffer});
-  }
-  calls_->read_all(reads, cancelled_, for_each_);
-  for (const ReaderCalls::Read& read : reads) held_->add(read.offset, {read.into, read.owner});
+  const auto plan = [&] {
+    std::vector<ByteRange> missing;
+    u64 bytes = 0;
+    for (const ByteRange& range : ranges) {
+      for (const ByteRange& gap : held_->gaps(range)) bytes += missing.emplace_back(gap).length;
+    }
+    return join_ranges(std::move(missing), request_cost(), may_double ? bytes : 0);
+  };
+  const auto read = [&](std::span<const ByteRange> planned) {
+    std::vector<ReaderCalls::Read> reads;
+    std::vector<SharedBytes> runs;
+    for (const ByteRange& range : planned) {
+      const std::shared_ptr<u8[]> buffer(new u8[range.length]);
+      reads.push_back({range.offset, {buffer.get(), range.length}, buffer});
+      runs.push_back({reads.back().into, buffer});
+    }
+    calls_->read_all(reads, cancelled_, for_each_);
+    return runs;
+  };
+  if (cache_) return cache_->fill(*held_, ranges, plan, read, *cancelled_);
+  const std::vector<ByteRange> planned = plan();
+  std::vector<SharedBytes> runs = read(planned);
+  for (std::size_t i = 0; i < runs.size(); ++i) held_->add(planned[i].offset, std::move(runs[i]));
 }
 
 std::unique_lock<std::mutex> ByteSource::lock(std::mutex& mutex) const {
@@ -55,7 +79,8 @@ SharedBytes ByteSource::held(const ByteRange& range) const {
 }
 
 void ByteWindow::move_to(u64 at, std::size_t count) {
-  held_ = source_.read({range_.offset + at, std::min<u64>(count, size() - at)});
+  const ByteRange range{range_.offset + at, std::min<u64>(count, size() - at)};
+  held_ = source_.in_memory() ? source_.read(range) : source_.assemble(range);
   held_at_ = at;
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/io/held_bytes.h"
 #include "core/io/reader_calls.h"
+#include "core/io/source_cache.h"
 
 namespace jp2cuda {
 
@@ -20,13 +21,22 @@ class ByteSource {
   u64 request_cost() const { return calls_ ? calls_->traits().request_cost : 0; }
   u64 size() const { return size_; }
 
+  // For a reader.
+  u32 max_parallel_reads() const { return calls_->max_parallel_reads(); }
+  bool shares_reader(const ByteSource& other) const { return calls_ == other.calls_; }
+
   SharedBytes read(const ByteRange& range) const {
     return calls_ ? fetch(range) : SharedBytes{memory_.subspan(range.offset, range.length), nullptr};
   }
 
   // A copy for one thread's piece of work. It starts with no bytes, and keeps those that it prefetches. Its
-  // reads end early once `cancelled` is set.
-  ByteSource for_work(const std::atomic<bool>* cancelled = nullptr, ForEach for_each = nullptr) const;
+  // reads end early once `cancelled` is set. With a `cache`, which needs `cancelled`, it reads only what that
+  // lacks, and adds it there.
+  ByteSource for_work(const std::atomic<bool>* cancelled = nullptr, ForEach for_each = nullptr,
+                      const SourceCache::User* cache = nullptr) const;
+
+  // The same again, with no bytes.
+  ByteSource emptied() const { return for_work(cancelled_, for_each_, cache_); }
 
   // The rest are for such a copy of a reader.
 
@@ -40,7 +50,10 @@ class ByteSource {
   SharedBytes held(const ByteRange& range) const;
 
  private:
+  friend class ByteWindow;  // which keeps nothing
+
   SharedBytes fetch(const ByteRange& range) const;
+  SharedBytes assemble(const ByteRange& range) const;
 
   Bytes memory_;
   std::shared_ptr<const ReaderCalls> calls_;
@@ -48,6 +61,7 @@ class ByteSource {
   std::shared_ptr<HeldBytes> held_;
   const std::atomic<bool>* cancelled_ = nullptr;
   ForEach for_each_;
+  const SourceCache::User* cache_ = nullptr;
 };
 
 // One thread's view of a range of a source, for walking headers and searching. Offsets count from the start

@@ -4,10 +4,40 @@
 
 namespace jp2cuda {
 
-void HeldBytes::add(u64 offset, SharedBytes run) {
-  const u64 end = offset + run.bytes.size();
-  runs_.erase(runs_.upper_bound(offset), runs_.upper_bound(end));
-  runs_.emplace(end, std::move(run));
+void HeldBytes::add(u64 offset, SharedBytes run, u64 user) {
+  const ByteRange range{offset, run.bytes.size()};
+  if (range.length == 0 || find(range)) return;
+  for (auto next = runs_.upper_bound(offset); next != runs_.end() && next->first <= end_of(range);) {
+    const u64 length = next->second.bytes.size();
+    const bool is_within = next->first - length >= offset;
+    bytes_ -= is_within ? length : 0;
+    next = is_within ? runs_.erase(next) : std::next(next);
+  }
+  runs_.emplace(end_of(range), Run{std::move(run), user});
+  bytes_ += range.length;
+}
+
+void HeldBytes::share(const ByteRange& range, HeldBytes& to, u64 user) {
+  for (auto next = runs_.upper_bound(range.offset); next != runs_.end(); ++next) {
+    auto& [end, run] = *next;
+    if (end - run.bytes.size() >= end_of(range)) break;
+    run.last_user = std::max(run.last_user, user);
+    to.add(end - run.bytes.size(), {run.bytes, run.owner});
+  }
+}
+
+std::map<u64, u64> HeldBytes::bytes_by_last_user() const {
+  std::map<u64, u64> sums;
+  for (const auto& [end, run] : runs_) sums[run.last_user] += run.bytes.size();
+  return sums;
+}
+
+void HeldBytes::drop_up_to(u64 user) {
+  std::erase_if(runs_, [&](const auto& entry) {
+    if (entry.second.last_user > user) return false;
+    bytes_ -= entry.second.bytes.size();
+    return true;
+  });
 }
 
 std::optional<SharedBytes> HeldBytes::find(const ByteRange& range) const {

@@ -19,8 +19,8 @@ struct SharedBytes {
 
 class HeldBytes {
  public:
-  // It may take in earlier runs, but only whole ones.
-  void add(u64 offset, SharedBytes run);
+  // Runs may overlap, but none is kept that lies within another. `user` tells when it was needed last.
+  void add(u64 offset, SharedBytes run, u64 user = 0);
 
   // The bytes, if they lie in one run.
   std::optional<SharedBytes> find(const ByteRange& range) const;
@@ -28,8 +28,20 @@ class HeldBytes {
   // The parts of a range that are not held, in order. If there is an `into`, the others are copied there.
   std::vector<ByteRange> gaps(const ByteRange& range, u8* into = nullptr) const;
 
+  // Adds to `to` every run that has some of the range, without copying.
+  void share(const ByteRange& range, HeldBytes& to, u64 user);
+
+  u64 bytes() const { return bytes_; }
+  std::map<u64, u64> bytes_by_last_user() const;
+  void drop_up_to(u64 user);
+
  private:
-  std::map<u64, SharedBytes> runs_;  // by their ends
+  struct Run : SharedBytes {
+    u64 last_user;
+  };
+
+  std::map<u64, Run> runs_;  // by their ends, and so by their starts too
+  u64 bytes_ = 0;
 };
 
 // Fewer ranges, in order, that cover the same bytes. Every gap of up to `request_cost` is read through. So

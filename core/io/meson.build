@@ -3,4 +3,5 @@ core_sources += files(
   'file_reader.cpp',
   'held_bytes.cpp',
   'reader_calls.cpp',
+  'source_cache.cpp',
 )

@@ -3,15 +3,14 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "core/base/error.h"
+#include "core/base/io_threads.h"
 
 namespace jp2cuda {
 namespace {
 
 constexpr u32 kDefaultParallelReads = 16;
-constexpr std::chrono::milliseconds kCancelPollInterval{10};
 
 // A longer range is read in shares, which threads can make side by side and a cancelled frame can skip.
 constexpr u64 kMaxReadBytes = 8 << 20;
@@ -59,6 +58,10 @@ ReaderCalls::~ReaderCalls() {
   running.changed.wait(lock, [&] { return running.calls == 0; });
 }
 
+u32 ReaderCalls::max_parallel_reads() const {
+  return traits_.max_parallel_reads ? traits_.max_parallel_reads : kDefaultParallelReads;
+}
+
 void ReaderCalls::read_all(const std::vector<Read>& reads, const std::atomic<bool>* cancelled,
                            const ForEach& for_each) const {
   const std::vector<Read> shares =
@@ -68,7 +71,7 @@ void ReaderCalls::read_all(const std::vector<Read>& reads, const std::atomic<boo
   } else if (traits_.is_local) {
     read_locally(shares, *cancelled, for_each);
   } else {
-    read_on_own_threads(shares, *cancelled);
+    read_on_io_threads(shares, *cancelled);
   }
 }
 
@@ -106,14 +109,13 @@ void ReaderCalls::read_locally(const std::vector<Read>& reads, const std::atomic
   for (u32 i = 0; i < reads.size(); ++i) read(i);
 }
 
-// A thread lasts for one read, since a program may have thousands of images open.
-void ReaderCalls::read_on_own_threads(std::span<const Read> reads, const std::atomic<bool>& cancelled) const {
+// The caller waits apart from the reads, so that it can leave one that hangs.
+void ReaderCalls::read_on_io_threads(std::span<const Read> reads, const std::atomic<bool>& cancelled) const {
   struct Outcome {
     std::size_t unfinished;
     Status failure;
   };
   const auto outcome = std::make_shared<Outcome>(Outcome{reads.size(), {}});
-  const u32 max_calls = traits_.max_parallel_reads ? traits_.max_parallel_reads : kDefaultParallelReads;
   Running& running = running_.get();
   const auto call = [this, outcome, &running](const Read& read) {
     const Status filled = status_of([&] { fill(read); });
@@ -127,8 +129,8 @@ void ReaderCalls::read_on_own_threads(std::span<const Read> reads, const std::at
   std::unique_lock lock(running.mutex);
   while (outcome->unfinished > 0 && outcome->failure.ok()) {
     throw_if_cancelled(cancelled);
-    for (; !reads.empty() && running.calls < max_calls; reads = reads.subspan(1)) {
-      std::thread(call, reads.front()).detach();
+    for (; !reads.empty() && running.calls < max_parallel_reads(); reads = reads.subspan(1)) {
+      start_io([call, read = reads.front()] { call(read); });
       ++running.calls;
     }
     running.changed.wait_for(lock, kCancelPollInterval);

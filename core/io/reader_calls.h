@@ -28,6 +28,7 @@ class ReaderCalls {
 
   u64 size() const { return size_; }
   const RangeReader::Traits& traits() const { return traits_; }
+  u32 max_parallel_reads() const;
 
   // Without `cancelled`, the calling thread reads them in turn. `for_each` may be empty.
   void read_all(const std::vector<Read>& reads, const std::atomic<bool>* cancelled,
@@ -43,7 +44,7 @@ class ReaderCalls {
   void fill(const Read& read) const;
   void read_locally(const std::vector<Read>& reads, const std::atomic<bool>& cancelled,
                     const ForEach& for_each) const;
-  void read_on_own_threads(std::span<const Read> reads, const std::atomic<bool>& cancelled) const;
+  void read_on_io_threads(std::span<const Read> reads, const std::atomic<bool>& cancelled) const;
 
   const std::shared_ptr<const RangeReader> reader_;
   const RangeReader::Traits traits_;

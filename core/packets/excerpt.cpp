@@ -27,7 +27,7 @@ std::shared_ptr<const std::vector<u8>> empty_packets(u64 count, bool with_eph) {
 }
 
 Excerpt::Excerpt(const Codestream& codestream, std::vector<TilePart> parts,
-                 std::span<const TilePartPlace> places, const TileWish& wish, WorkAllowance& allowance)
+                 std::span<const TilePartPlace> places, const TileRequest& request, WorkAllowance& allowance)
     : headers_(std::move(parts)) {
   u64 body_bytes = 0;
   for (std::size_t i = 0; i < headers_.size(); ++i) {
@@ -40,8 +40,8 @@ Excerpt::Excerpt(const Codestream& codestream, std::vector<TilePart> parts,
   if (header.packed_headers()) give_up();
   geometry_ = std::make_shared<TileGeometry>(codestream.size(), headers_.front().tile, header.parameters(),
                                              allowance, std::pmr::get_default_resource());
-  layers_ = wish.selection.layers == 0 ? geometry_->layers() : wish.selection.layers;
-  choose_precincts(codestream.size(), wish);
+  layers_ = request.selection.layers == 0 ? geometry_->layers() : request.selection.layers;
+  choose_precincts(codestream.size(), request);
   count_packets(body_bytes, allowance);
   if (packets_.size() == packet_count_) give_up();
   is_placed_ = packets_.empty() || place_by_plt();
@@ -58,8 +58,8 @@ void Excerpt::walk(WorkAllowance& allowance, Visit visit) const {
 }
 
 // Those of the code-blocks that will be decoded.
-void Excerpt::choose_precincts(const ImageSize& size, const TileWish& wish) {
-  const TileLayout layout(size, headers_.front().tile, geometry_, wish.windows, wish.selection.reduce,
+void Excerpt::choose_precincts(const ImageSize& size, const TileRequest& request) {
+  const TileLayout layout(size, headers_.front().tile, geometry_, request.windows, request.selection.reduce,
                           std::pmr::get_default_resource());
   precincts_.resize(geometry_->precinct_count());
   for (const SubbandWindow& window : layout.subbands) {

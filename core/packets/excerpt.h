@@ -13,7 +13,7 @@ class Excerpt {
  public:
   // `parts` have their headers. Throws if those are not valid, or leave no way to read less than the tile.
   Excerpt(const Codestream& codestream, std::vector<TilePart> parts, std::span<const TilePartPlace> places,
-          const TileWish& wish, WorkAllowance& allowance);
+          const TileRequest& request, WorkAllowance& allowance);
 
   // Without PLT, a packet is found only by reading all those before it. This adds the bytes that it wants
   // next, if any, and is called again once they are held. False if the whole tile must be read after all.
@@ -34,7 +34,7 @@ class Excerpt {
   template <class Visit>
   void walk(WorkAllowance& allowance, Visit visit) const;
 
-  void choose_precincts(const ImageSize& size, const TileWish& wish);
+  void choose_precincts(const ImageSize& size, const TileRequest& request);
   void count_packets(u64 body_bytes, WorkAllowance& allowance);
   bool place_by_plt();
   bool place_by_reading(const ByteSource& source, WorkAllowance& allowance);

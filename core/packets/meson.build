@@ -1,6 +1,7 @@
 core_sources += files(
   'excerpt.cpp',
   'packet_split.cpp',
+  'picture_tiles.cpp',
   'precinct_store.cpp',
   'tile_fetch.cpp',
   'tile_header.cpp',

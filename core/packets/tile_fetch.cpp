@@ -11,26 +11,26 @@ constexpr std::size_t kMaxTilesTogether = 256;
 // How far all of a picture's tile-parts together read beyond their headers, in the hope of saving requests.
 constexpr u64 kHeadersReadAhead = 96 << 10;
 
-bool wants_all_of(const Codestream& codestream, const Area& on_grid, const TileWish& wish) {
-  const Selection& selection = wish.selection;
+bool wants_all_of(const Codestream& codestream, const Area& on_grid, const TileRequest& request) {
+  const Selection& selection = request.selection;
   if (selection.reduce > 0) return false;
   if (selection.layers > 0 && selection.layers < codestream.parameters().coding->layers) return false;
-  for (u32 c = 0; c < wish.windows.size(); ++c) {
+  for (u32 c = 0; c < request.windows.size(); ++c) {
     const Area area = codestream.size().component_area(on_grid, c, 0);
-    if (area.clipped(wish.windows[c]).count() < area.count()) return false;
+    if (area.clipped(request.windows[c]).count() < area.count()) return false;
   }
   return true;
 }
 
 class GroupFetch {
  public:
-  GroupFetch(const Codestream& codestream, std::span<const u32> tiles, const TileWish& wish,
+  GroupFetch(const Codestream& codestream, std::span<const u32> tiles, const TileRequest& request,
              ByteSource source, WorkAllowance& allowance)
-      : codestream_(codestream), wish_(wish), source_(std::move(source)), allowance_(allowance) {
+      : codestream_(codestream), request_(request), source_(std::move(source)), allowance_(allowance) {
     for (const u32 tile : tiles) {
       tiles_.push_back({tile, codestream.locate_tile(tile, source_),
                         codestream.has_packed_headers() ||
-                            wants_all_of(codestream, codestream.size().tile_area(tile), wish)});
+                            wants_all_of(codestream, codestream.size().tile_area(tile), request)});
     }
   }
 
@@ -80,7 +80,7 @@ class GroupFetch {
     std::vector<TilePart> parts = parts_of(tile);
     if (parts.empty()) return tile.places.clear();
     try {
-      tile.excerpt.emplace(codestream_, std::move(parts), tile.places, wish_, allowance_);
+      tile.excerpt.emplace(codestream_, std::move(parts), tile.places, request_, allowance_);
     } catch (const Error&) {
       tile.excerpt.reset();
     }
@@ -105,11 +105,11 @@ class GroupFetch {
   TileData data_of(const Tile& tile) const {
     std::vector<TilePart> parts = tile.excerpt ? tile.excerpt->parts(source_) : parts_of(tile);
     if (parts.empty()) return codestream_.read_tile(tile.index, source_);
-    return {.parts = std::move(parts), .is_guess = true, .cancelled = &wish_.cancelled};
+    return {.parts = std::move(parts), .is_guess = true, .is_excerpt = tile.excerpt.has_value()};
   }
 
   const Codestream& codestream_;
-  const TileWish& wish_;
+  const TileRequest& request_;
   const ByteSource source_;
   WorkAllowance& allowance_;
   std::vector<Tile> tiles_;
@@ -117,33 +117,24 @@ class GroupFetch {
 
 }  // namespace
 
-std::vector<TileData> read_tiles(const Codestream& codestream, std::span<const u32> tiles) {
-  std::vector<TileData> data;
-  data.reserve(tiles.size());
-  for (const u32 tile : tiles) data.push_back(codestream.read_tile(tile, codestream.source()));
-  return data;
-}
-
 std::vector<TileData> fetch_tiles(const Codestream& codestream, std::span<const u32> tiles,
-                                  const TileWish& wish, const ForEach& for_each) {
-  if (codestream.in_memory()) return read_tiles(codestream, tiles);
+                                  const TileRequest& request, ByteSource source) {
   const ByteRange range = codestream.range();
-  ByteSource source = codestream.source().for_work(&wish.cancelled, for_each);
 
   // Where all of it is wanted, finding the tile-parts need take no requests of its own.
   const bool wants_all = tiles.size() == codestream.size().tile_count() &&
-                         wants_all_of(codestream, codestream.size().area, wish);
+                         wants_all_of(codestream, codestream.size().area, request);
   if (wants_all) source.prefetch({&range, 1});
 
   u64 samples = 0;
-  for (const Area& window : wish.windows) samples += window.count();
+  for (const Area& window : request.windows) samples += window.count();
   WorkAllowance allowance(range.length, samples);
   std::vector<TileData> data;
   while (data.size() < tiles.size()) {
     const auto group = tiles.subspan(data.size(), std::min(tiles.size() - data.size(), kMaxTilesTogether));
-    GroupFetch(codestream, group, wish, source, allowance)
+    GroupFetch(codestream, group, request, source, allowance)
         .run(kHeadersReadAhead * group.size() / tiles.size(), data);
-    if (!wants_all) source = source.for_work(&wish.cancelled, for_each);
+    if (!wants_all) source = source.emptied();
   }
   return data;
 }

@@ -9,17 +9,14 @@
 
 namespace jp2cuda {
 
-struct TileWish {
+struct TileRequest {
   std::span<const Area> windows;  // the wanted samples of each component
   const Selection& selection;
   const std::atomic<bool>& cancelled;
 };
 
-// For a codestream in memory.
-std::vector<TileData> read_tiles(const Codestream& codestream, std::span<const u32> tiles);
-
-// From any source. Throws if a reader fails, or soon after it is cancelled.
+// From a working copy of its reader. Throws if a reader fails, or soon after it is cancelled.
 std::vector<TileData> fetch_tiles(const Codestream& codestream, std::span<const u32> tiles,
-                                  const TileWish& wish, const ForEach& for_each);
+                                  const TileRequest& request, ByteSource source);
 
 }  // namespace jp2cuda

@@ -35,7 +35,8 @@ bool is_damage(const Error& error) {
 
 }  // namespace
 
-TileIndex::TileIndex(TableMemory* memory) : memory_(memory), precincts_(memory), next_layers_(memory) {}
+TileIndex::TileIndex(TableMemory* memory, TableMemory* of_geometry)
+    : memory_(memory), geometry_memory_(of_geometry), precincts_(memory), next_layers_(memory) {}
 
 u64 TileIndex::Wanted::count() const {
   u64 packets = 0;
@@ -45,18 +46,17 @@ u64 TileIndex::Wanted::count() const {
   return packets;
 }
 
-void TileIndex::read(const Codestream& codestream, u32 tile, TileData data, const Selection& selection,
+bool TileIndex::read(const Codestream& codestream, u32 tile, TileData data, const Selection& selection,
                      const std::shared_ptr<const TileGeometry>& known, WorkAllowance& allowance,
                      const Team& team) {
   if (data.is_guess) {
-    const std::atomic<bool>* const cancelled = data.cancelled;
     read_data(codestream, tile, std::move(data), selection, known, allowance, team);
-    if (damage_.empty() && !has_unread_data_ && !has_zeroed_blocks()) return;
-    data = codestream.read_tile(tile, codestream.source().for_work(cancelled));
+    return damage_.empty() && !has_unread_data_ && !has_zeroed_blocks();
   }
   const std::string loss = cut_at_loss(codestream, tile, data, known, allowance);
   read_data(codestream, tile, std::move(data), selection, known, allowance, team);
   if (!loss.empty() && !damage_.empty()) damage_ = concat("tile ", tile, ": ", loss);
+  return true;
 }
 
 // Zeros, and tile-parts that follow a lost one, may well parse as the packets that a selection wants. Whole
@@ -125,8 +125,8 @@ void TileIndex::read_data(const Codestream& codestream, u32 tile, TileData data,
       allowance.charge(known->work());
       geometry_ = known;
     } else {
-      geometry_ =
-          std::make_shared<TileGeometry>(codestream.size(), tile, header_.parameters(), allowance, memory_);
+      geometry_ = std::make_shared<TileGeometry>(codestream.size(), tile, header_.parameters(), allowance,
+                                                 geometry_memory_);
     }
     const u32 layers =
         selection.layers == 0 ? geometry_->layers() : std::min(selection.layers, geometry_->layers());

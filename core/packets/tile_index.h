@@ -20,14 +20,15 @@ class TileIndex {
     const PrecinctStore::PrecinctBand* band = nullptr;
   };
 
-  explicit TileIndex(TableMemory* memory = std::pmr::get_default_resource());
+  explicit TileIndex(TableMemory* memory = std::pmr::get_default_resource()) : TileIndex(memory, memory) {}
+  TileIndex(TableMemory* memory, TableMemory* of_geometry);
 
   // Reads as far as the selection's resolutions and layers need. `known`, if not null, is the geometry of
   // this tile in a picture with the same main header.
   //
   // Bad or missing data ends the tile there, and is told in damage(). Only what is unsupported, or past a
-  // limit, throws; and a reader that fails, if `data` is a guess that proves wrong.
-  void read(const Codestream& codestream, u32 tile, TileData data, const Selection& selection,
+  // limit, throws. False if `data` is a guess that proves wrong: it must then be given the whole tile.
+  bool read(const Codestream& codestream, u32 tile, TileData data, const Selection& selection,
             const std::shared_ptr<const TileGeometry>& known, WorkAllowance& allowance,
             const Team& team = {});
 
@@ -89,6 +90,7 @@ class TileIndex {
   bool may_end_early() const;
 
   TableMemory* memory_;
+  TableMemory* geometry_memory_;
   TileHeader header_;
   std::shared_ptr<const TileGeometry> geometry_;
   Table<Precinct> precincts_;

@@ -23,7 +23,7 @@ void Admission::Totals::add(const Cost& cost, i64 sign) {
 
 bool Admission::has_room_for(const Ticket& ticket) const {
   return running_.shares + ticket.cost.share() <= Cost::kWhole &&
-         (limits_.max_frames == 0 || unretired_ < limits_.max_frames);
+         (limits_.max_frames == 0 || ticket.has_started || unretired_ < limits_.max_frames);
 }
 
 // Under a tight budget batches are smaller, so that there are as many. One has at most half of what may be in
@@ -61,11 +61,9 @@ bool Admission::is_full(const Flow& video) const {
 
 // A video's oldest input and destination lie outside the budget. So do those that come when there is no room
 // for them: they are the caller's memory, and must not crowd out the working memory.
-void Admission::add(Flow& flow, Ticket& ticket) {
+void Admission::add(Flow& flow, Ticket& ticket, bool is_ready) {
   ticket.flow = &flow;
-  flow.waiting_.push_back(&ticket);
-  if (flow.waiting_.size() == 1) turns_.push_back(&flow);
-  waiting_.add(ticket.cost);
+  if (is_ready) make_ready(ticket);
   if (!flow.is_video()) return;
 
   flow.overfilled_ = is_full(flow);
@@ -81,6 +79,27 @@ void Admission::add(Flow& flow, Ticket& ticket) {
   if (!flow.overfilled_ && !flow.unreceived_.front()->has_ended()) flush(flow);
 }
 
+// The receiver may be waiting for a frame that runs again, while later ones have finished.
+void Admission::make_ready(Ticket& ticket) {
+  Flow& flow = *ticket.flow;
+  ticket.has_started ? flow.waiting_.push_front(&ticket) : flow.waiting_.push_back(&ticket);
+  if (flow.waiting_.size() == 1) turns_.push_back(&flow);
+  waiting_.add(ticket.cost);
+  if (ticket.has_started) flush(flow);
+}
+
+void Admission::withdraw(Ticket& ticket) {
+  ticket.state = State::withdrawn;
+  ticket.flow->ended_ += ticket.flow->is_video();
+}
+
+// A video's frame keeps its place among max_frames, which later frames could otherwise fill for good.
+void Admission::repeat(Ticket& ticket) {
+  ticket.state = State::waiting;
+  ticket.has_started = ticket.flow->is_video();
+  ticket.flow->ended_ -= ticket.flow->is_video();
+}
+
 void Admission::flush(Flow& flow) {
   if (!flow.waiting_.empty() && !std::exchange(flow.flushed_, true)) ++flushed_flows_;
 }
@@ -93,6 +112,7 @@ Ticket* Admission::start_next(Flow& flow) {
   waiting_.add(ticket->cost, -1);
   running_.add(ticket->cost);
   ticket->state = State::running;
+  if (std::exchange(ticket->has_started, true)) return ticket;
   ++unretired_;
   flow.small_ahead_ += flow.is_video() && ticket->cost.small;
   return ticket;
@@ -145,9 +165,8 @@ std::deque<Ticket*> Admission::withdraw(Flow& flow) {
   stop_waiting(flow);
   for (Ticket* ticket : flow.waiting_) {
     waiting_.add(ticket->cost, -1);
-    ticket->state = State::withdrawn;
+    withdraw(*ticket);
   }
-  if (flow.is_video()) flow.ended_ += flow.waiting_.size();
   return std::exchange(flow.waiting_, {});
 }
 
@@ -158,7 +177,7 @@ void Admission::receive(Flow& video, bool had_to_wait) {
   --video.ended_;
   video.shares_ -= ticket.cost.share();
   video_shares_ -= ticket.cost.share();
-  if (ticket.state == State::finished) {
+  if (ticket.has_started) {
     --unretired_;
     video.small_ahead_ -= ticket.cost.small;
   }

@@ -76,7 +76,15 @@ class Admission {
 
   // ---- Events. A flow and its tickets must live until all have ended, and a video's have been received.
 
-  void add(Flow& flow, Ticket& ticket);
+  void add(Flow& flow, Ticket& ticket, bool is_ready = true);
+
+  // A ticket that is not ready is later made so, or withdrawn. A video's are made ready in order.
+  void make_ready(Ticket& ticket);
+  void withdraw(Ticket& ticket);
+
+  // One that has just finished must run again, and is not ready.
+  void repeat(Ticket& ticket);
+
   Batch start_batch();  // only if one is due
   void finish(std::span<Ticket* const> batch);
 

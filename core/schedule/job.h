@@ -7,6 +7,7 @@
 
 #include "core/batch/task.h"
 #include "core/schedule/admission.h"
+#include "core/schedule/fetch_queue.h"
 
 namespace jp2cuda {
 
@@ -25,6 +26,7 @@ struct Item : Task {
   std::function<void()> epilogue;  // runs if the picture is decoded, and must not throw
   std::string warning;
   std::atomic<bool> finished = false;
+  bool awaits_fetch = false;  // the queue's, under its mutex
 };
 
 struct Job : Flow {
@@ -37,6 +39,8 @@ struct Job : Flow {
   // The queue's, under its mutex.
   std::condition_variable progress;
   std::thread::id submitter;
+  FetchQueue fetches{is_video()};
+  std::list<Item*> unready;  // a video's frames that await a fetch, their own or an earlier one's
 };
 
 }  // namespace jp2cuda

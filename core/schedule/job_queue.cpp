@@ -1,6 +1,9 @@
 #include "core/schedule/job_queue.h"
 
+#include <unordered_map>
+
 #include "core/base/host.h"
+#include "core/base/io_threads.h"
 #include "core/base/tuning.h"
 #include "core/engine/cpu_engine.h"
 #include "core/engine/gpu_engine.h"
@@ -60,6 +63,16 @@ bool wait_until_true(std::condition_variable& change, std::unique_lock<std::mute
   return true;
 }
 
+bool is_window(const Task& task) {
+  const Selection& selection = task.request.selection;
+  return selection.region &&
+         task.whole.count() < task.source().codestream.size().area.reduced(selection.reduce).count();
+}
+
+bool needs_refetch(const Task& task) {
+  return task.fetching == Task::Fetching::ahead && task.tiles.has_wrong_guess();
+}
+
 Item& item_of(Ticket* ticket) { return static_cast<Item&>(*ticket); }
 Job& job_of(const Ticket& ticket) { return static_cast<Job&>(*ticket.flow); }
 
@@ -72,7 +85,8 @@ JobQueue::JobQueue(const Config& config, std::shared_ptr<Device> device)
       ledger_(std::make_shared<Ledger>(device_, budget_for(config, device_.get()), config.max_cached_memory)),
       workers_(std::make_unique<WorkerPool>(threads_for(config, device_ != nullptr))),
       engine_(engine_for(device_.get(), *ledger_, *workers_)),
-      admission_({max_frames_, engine_->batch_samples()}) {
+      admission_({max_frames_, engine_->batch_samples()}),
+      fetched_{input_share()} {
   workers_->post([] {});
 }
 
@@ -91,6 +105,11 @@ void JobQueue::prepare(Task& task) const {
     fail(Code::bad_request, "the cpu backend cannot write to device memory");
   }
   task.cost = cost_of(task);
+  if (task.source().codestream.source().may_hang()) {
+    const bool is_too_large = device_ && task.cost.input_bytes > input_share();  // the CPU takes all at once
+    task.fetching = is_too_large ? Task::Fetching::by_slice : Task::Fetching::ahead;
+    task.cost.small &= !is_too_large;
+  }
   task.frame.tag = request.tag;
   if (device_ && request.destination.after_stream) {
     task.destination_free = device_->record(request.destination.after_stream);
@@ -112,14 +131,36 @@ bool JobQueue::wait_for_room(Account& account, Timeout timeout) {
 }
 
 void JobQueue::admit(Job& job, Item& item) {
-  admission_.add(job, item);
+  item.awaits_fetch = item.fetching == Task::Fetching::ahead;
+  const bool is_ready = !item.awaits_fetch && job.unready.empty();
+  if (item.awaits_fetch) job.fetches.add(item);
+  if (!is_ready && job.is_video()) job.unready.push_back(&item);
+  admission_.add(job, item, is_ready);
   ++job.account.unfinished_items;
   job.account.unfinished_bytes += item.cost.held_bytes;
 }
 
+// A whole picture in memory has nothing to gain.
+void JobQueue::share_tiles(Job& job) const {
+  const auto may_gain = [](const Item& item) {
+    return !item.source().codestream.in_memory() || is_window(item);
+  };
+  std::unordered_map<const Image::Source*, u32> items_of;
+  for (const auto& item : job.items) {
+    if (may_gain(*item)) ++items_of[&item->source()];
+  }
+  if (items_of.empty()) return;
+  for (const auto& item : job.items) {
+    const bool has_others = may_gain(*item) && items_of[&item->source()] > 1;
+    if (has_others || is_window(*item)) item->tiles.share(input_share(), has_others);
+  }
+}
+
 void JobQueue::submit(Job& job) {
+  share_tiles(job);
   const std::lock_guard lock(mutex_);
   for (const auto& item : job.items) admit(job, *item);
+  start_fetches(job);
   wake_worker();
 }
 
@@ -131,13 +172,15 @@ bool JobQueue::wait(Job& job, Timeout timeout) {
 }
 
 void JobQueue::append(Job& video, std::unique_ptr<Item> item) {
-  if (item->destination_free || item->source().codestream.source().may_hang()) item->batch_key = &video;
+  if (item->destination_free) item->batch_key = &video;
+  if (is_window(*item)) item->tiles.share(input_share(), false);
   const std::lock_guard lock(mutex_);
   admit(video, *video.items.emplace_back(std::move(item)));
   ledger_->set_held(admission_.held_bytes());
   video.submitter = std::this_thread::get_id();
   u64& peak = video.account.counts.peak_in_flight;
   peak = std::max(peak, max_frames_ ? std::min<u64>(video.items.size(), max_frames_) : video.items.size());
+  start_fetches(video);
   wake_worker();
 }
 
@@ -175,7 +218,52 @@ void JobQueue::cancel(Job& job) {
     item_of(ticket).frame.status = {Code::cancelled, "cancelled"};
     settle(item_of(ticket));
   }
+  for (Task* task : job.fetches.withdraw()) end_fetch(item_of(task), {});
   wake_worker();
+}
+
+void JobQueue::start_fetches(Job& job) {
+  while (Task* task = job.fetches.start_next(fetched_)) {
+    Status started = run_on_io_thread([this, task] { fetch(item_of(task)); });
+    if (!started.ok()) end_fetch(item_of(task), std::move(started));
+  }
+}
+
+// On an I/O thread. Once the lock is let go, the job may be destroyed, and the queue with it.
+void JobQueue::fetch(Item& item) {
+  Status status = status_of([&] { item.fetch(item.whole); });
+  const std::lock_guard lock(mutex_);
+  end_fetch(item, std::move(status));
+  start_fetches(job_of(item));
+  wake_worker();
+}
+
+// A video's frames start in order, or later ones could take all the room that the oldest needs.
+void JobQueue::end_fetch(Item& item, Status status) {
+  Job& job = job_of(item);
+  job.fetches.end_fetch(item);
+  item.frame.status = std::move(status);
+  item.awaits_fetch = false;
+  if (!job.is_video()) return hand_over(item);
+  for (; !job.unready.empty() && !job.unready.front()->awaits_fetch; job.unready.pop_front()) {
+    hand_over(*job.unready.front());
+  }
+}
+
+void JobQueue::hand_over(Item& item) {
+  if (item.cancelled) item.frame.status = {Code::cancelled, "cancelled"};
+  if (item.frame.status.ok()) return admission_.make_ready(item);
+  admission_.withdraw(item);
+  settle(item);
+}
+
+// After a false TLM or PLT. The others of its batch do not wait for that.
+void JobQueue::fetch_again(Item& item) {
+  Job& job = job_of(item);
+  admission_.repeat(item);
+  item.awaits_fetch = true;
+  if (job.is_video()) job.unready.push_front(&item);
+  item.cancelled ? end_fetch(item, {}) : job.fetches.add(item);
 }
 
 // One worker is woken at a time, and it wakes the next.
@@ -210,6 +298,8 @@ DetachedRoutine JobQueue::run_batch(Admission::Batch batch) {
   }
   for (Ticket* ticket : batch.tickets) {
     Item& item = item_of(ticket);
+    if (needs_refetch(item)) continue;
+    item.tiles.release();
     judge_damage(item);
     if (item.epilogue && item.frame.has_pixels()) item.epilogue();
     item.epilogue = nullptr;
@@ -217,8 +307,10 @@ DetachedRoutine JobQueue::run_batch(Admission::Batch batch) {
   const std::lock_guard lock(mutex_);
   admission_.finish(batch.tickets);
   for (Ticket* ticket : batch.tickets) {
-    --job_of(*ticket).account.in_flight;
-    settle(item_of(ticket));
+    Item& item = item_of(ticket);
+    --job_of(item).account.in_flight;
+    needs_refetch(item) ? fetch_again(item) : settle(item);
+    start_fetches(job_of(item));
   }
   wake_worker();
 }
@@ -227,6 +319,8 @@ DetachedRoutine JobQueue::run_batch(Admission::Batch batch) {
 void JobQueue::settle(Item& item) {
   Job& job = job_of(item);
   Account& account = job.account;
+  item.tiles.release();
+  job.fetches.retire(item, fetched_);
   const bool had_room = has_room(account);
   --account.unfinished_items;
   account.unfinished_bytes -= item.cost.held_bytes;

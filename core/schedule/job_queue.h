@@ -1,5 +1,8 @@
 // The queue in front of an engine, with its workers and its memory. It takes jobs from any threads and any
 // decoders, and does what the admission policy says.
+//
+// A picture whose reader may hang is fetched on an I/O thread before the policy may start it, so it holds no
+// worker and no share meanwhile.
 #pragma once
 
 #include <chrono>
@@ -49,14 +52,23 @@ class JobQueue {
   WorkerPool& workers() const { return *workers_; }
 
  private:
+  void share_tiles(Job& job) const;
+  void fetch(Item& item);
   void start_batch();
   DetachedRoutine run_batch(Admission::Batch batch);
 
   // With the mutex held.
   bool has_room(const Account& account) const;
   void admit(Job& job, Item& item);
+  void start_fetches(Job& job);
+  void end_fetch(Item& item, Status status);
+  void hand_over(Item& item);
+  void fetch_again(Item& item);
   void wake_worker();
   void settle(Item& item);
+
+  // Of the budget, for pictures that are fetched ahead; and as much again for what open images keep.
+  u64 input_share() const { return ledger_->budget() / 4; }
 
   const u32 max_frames_;
   const std::shared_ptr<Device> device_;
@@ -66,6 +78,7 @@ class JobQueue {
 
   mutable std::mutex mutex_;
   Admission admission_;
+  FetchQueue::Allowance fetched_;
   bool worker_woken_ = false;
 };
 

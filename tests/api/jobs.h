@@ -34,12 +34,12 @@ inline std::deque<Job> varied_jobs(u32 count) {
   return jobs;
 }
 
-// Submits a picture whose reader holds up the worker that takes it. In a decoder with one thread, all that is
-// submitted before open() then waits together.
+// Submits a picture whose local reader holds up the worker that takes it. In a decoder with one thread, all
+// that is submitted before open() then waits together.
 class Gate {
  public:
   explicit Gate(Decoder& decoder) {
-    const auto reader = std::make_shared<LoggingReader>(job_.stream);
+    const auto reader = std::make_shared<LoggingReader>(job_.stream, RangeReader::Traits{.is_local = true});
     reader->answer = [this, caller = std::this_thread::get_id()](const ByteRange& range) {
       if (std::this_thread::get_id() != caller && !std::exchange(was_reached_, true)) {
         reached_.set_value();

@@ -62,9 +62,7 @@ void copy(const jp2cuda_buffer& buffer, u8* to, Bytes from) {
 }  // namespace
 
 SharedDecoder::SharedDecoder(const Config& config)
-    : choice(choose_backend(config)),
-      queue(queue_for(config, choice.device)),
-      openers(queue->workers().max_threads()) {}
+    : choice(choose_backend(config)), queue(queue_for(config, choice.device)) {}
 
 void SharedDecoder::require_own_process() const {
   if (process.is_inherited()) {

@@ -21,9 +21,6 @@ struct SharedDecoder {
   const ColorManager colors;
   const std::shared_ptr<JobQueue> queue;
   Account account;
-
-  // They open images. The workers would come too late, since they are busy with those opened before.
-  WorkerPool openers;
 };
 
 }  // namespace jp2cuda::c_api

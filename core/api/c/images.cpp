@@ -2,6 +2,7 @@
 #include "core/api/c/array_choice.h"
 #include "core/api/c/handles.h"
 #include "core/api/c/sources.h"
+#include "core/base/io_threads.h"
 #include "core/base/tuning.h"
 
 using namespace jp2cuda;
@@ -14,21 +15,23 @@ static_assert(Channel::Role(JP2CUDA_ROLE_OTHER) == Channel::Role::other);
 
 jp2cuda_image* new_image(const jp2cuda_source& source) { return new jp2cuda_image{open_source(source)}; }
 
-// Starting a thread takes as long as opening several files, or hundreds of images in memory. A reader may be
-// slow without being busy.
-u32 threads_to_open(const jp2cuda_source& first, std::size_t count) {
-  const u64 for_each_thread = first.read_at ? 1 : first.path ? 16 : 1024;
-  const u32 useful =
-      first.read_at ? tuning::kMaxHostThreads : std::min(available_cores(), tuning::kMaxHostThreads);
-  return u32(std::clamp<u64>(count / for_each_thread, 1, useful));
+// Starting a thread takes as long as opening several files, or hundreds of images in memory, unless a
+// decoder's steady work keeps the threads alive. A reader may be slow without being busy.
+u32 threads_to_open(const jp2cuda_decoder* decoder, const jp2cuda_source& first, std::size_t count) {
+  if (first.read_at) return u32(std::min<u64>(count, tuning::kMaxHostThreads));
+  const u64 for_each_thread = first.path ? 16 : decoder ? tuning::kItemsPerThread : 1024;
+  if (count < 2 * for_each_thread) return 1;
+  const u32 useful = decoder ? decoder->shared->queue->workers().max_threads()
+                             : std::min(available_cores(), tuning::kMaxHostThreads);
+  return u32(std::min<u64>(count / for_each_thread, useful));
 }
 
 // Each thread has consecutive sources, so the lowest thread's failure is the first.
-void open_all(const Team& team, const jp2cuda_source* sources, std::size_t count, jp2cuda_image** images) {
-  team.for_each(team.size(), [&](u32 thread) {
+void open_all(u32 threads, const jp2cuda_source* sources, std::size_t count, jp2cuda_image** images) {
+  io_parallel_for(threads, threads, [&](u32 thread) {
     std::exception_ptr failure;
     std::size_t failed = 0;
-    for (std::size_t i = count * thread / team.size(); i < count * (thread + 1) / team.size(); ++i) {
+    for (std::size_t i = count * thread / threads; i < count * (thread + 1) / threads; ++i) {
       try {
         images[i] = new_image(given_at(sources, i, "the source"));
       } catch (const std::exception&) {
@@ -81,18 +84,13 @@ jp2cuda_status jp2cuda_image_open_many(const jp2cuda_source* sources, size_t cou
   return jp2cuda_decoder_open_many(nullptr, sources, count, images, error);
 }
 
-// Files and readers get threads of their own, since they may keep them waiting.
+// On I/O threads, since the workers are busy with the images that were opened before.
 jp2cuda_status jp2cuda_decoder_open_many(jp2cuda_decoder* decoder, const jp2cuda_source* sources,
                                          size_t count, jp2cuda_image** images, jp2cuda_error* error) {
   return call(error, [&] {
     if (count == 0) return;
     std::fill_n(&required(images, "the place for the images"), count, nullptr);
-    const jp2cuda_source first = given(sources, "the source");
-    if (first.data && decoder && !decoder->shared->process.is_inherited()) {
-      return open_all({decoder->shared->openers, count / tuning::kItemsPerThread}, sources, count, images);
-    }
-    WorkerPool own(threads_to_open(first, count));
-    open_all({own, own.max_threads()}, sources, count, images);
+    open_all(threads_to_open(decoder, given(sources, "the source"), count), sources, count, images);
   });
 }
 

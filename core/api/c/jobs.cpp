@@ -85,11 +85,7 @@ void make_items(jp2cuda_job& job, const jp2cuda_item* items, std::size_t count) 
   team.for_each(team.size(), [&](u32 share) {
     ItemMaker maker(*job.decoder);
     for (std::size_t i = count * share / team.size(); i < count * (share + 1) / team.size(); ++i) {
-      with_index(i, [&] {
-        const jp2cuda_item item = given_at(items, i, "the item");
-        job.work.items[i] = maker.make(item);
-        if (item.image->image.source().codestream.source().may_hang()) job.work.items[i]->batch_key = &job;
-      });
+      with_index(i, [&] { job.work.items[i] = maker.make(given_at(items, i, "the item")); });
     }
   });
 }
@@ -99,7 +95,7 @@ void order_after(jp2cuda_job& job, Device& device, void* stream) {
   const std::shared_ptr<const Event> event = device.record(stream);
   for (const auto& item : job.work.items) {
     item->destination_free = event;
-    if (!item->batch_key) item->batch_key = stream ? stream : &kDefaultStream;
+    item->batch_key = stream ? stream : &kDefaultStream;
   }
 }
 

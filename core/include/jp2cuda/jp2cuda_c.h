@@ -329,8 +329,8 @@ jp2cuda_status jp2cuda_decoder_describe(const jp2cuda_decoder* decoder, jp2cuda_
 jp2cuda_status jp2cuda_decoder_counter(const jp2cuda_decoder* decoder, const char* name, uint64_t* value,
                                        jp2cuda_error* error);
 
-/* As jp2cuda_image_open_many, but faster for sources in memory, since the decoder's threads help. It may be
- * NULL. The images may go to any decoder, and outlive this one. */
+/* As jp2cuda_image_open_many, but faster for sources in memory, on as many threads as the decoder has. It may
+ * be NULL. The images may go to any decoder, and outlive this one. */
 jp2cuda_status jp2cuda_decoder_open_many(jp2cuda_decoder* decoder, const jp2cuda_source* sources,
                                          size_t count, jp2cuda_image** images, jp2cuda_error* error);
 

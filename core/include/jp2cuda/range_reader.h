@@ -21,7 +21,7 @@ class JP2CUDA_API RangeReader {
     std::uint32_t max_parallel_reads = 0;  // 0 is automatic
 
     // Its reads never hang, so the decoder's threads make them, in any number. Any other reader is called on
-    // threads of its own, which a cancelled frame does not wait for. The image's last copy does.
+    // the I/O threads, which a cancelled frame does not wait for. The image's last copy does.
     bool is_local = false;
   };
 
