@@ -38,15 +38,18 @@ class BoxReader {
 
   // A JPX picture's own headers go before the file's (T.801 Annex M). Some writers leave a header box outside
   // jp2h, and those come last.
-  void read(std::size_t components) {
+  void read_headers(std::size_t components) {
     read_header(layout_.codestream_header);
     read_header(layout_.layer_header);
-    if (layout_.index == 0 || describes(layout_.default_header, components)) {
-      read_header(layout_.default_header);
+    if (layout_.index == 0 || describes(layout_.default_header(), components)) {
+      read_header(layout_.default_header());
     }
+  }
+
+  void read_top_level(bool takes_header_boxes) {
     takes_color_ = header_.color_space == ColorSpace::unknown;
     for_each_box(bytes_, layout_.boxes, [&](const Box& box) {
-      if (box.fits) read_box(box, 0, layout_.index == 0);
+      if (box.fits) read_box(box, 0, takes_header_boxes);
     });
   }
 
@@ -147,11 +150,30 @@ class BoxReader {
 }  // namespace
 
 Container Container::read(const ByteSource& source, const FileLayout& layout, std::size_t components,
-                          Header& header, std::vector<std::string>& warnings) {
+                          Header& header, std::vector<std::string>& warnings, const FileMetadata* metadata) {
   Container container;
   container.is_file = layout.brand != 0;
-  if (layout.boxes.length > 0) BoxReader(source, layout, container, header, warnings).read(components);
+  if (layout.boxes.length == 0) return container;
+  BoxReader reader(source, layout, container, header, warnings);
+  reader.read_headers(components);
+  if (metadata) {
+    header.xml.insert(header.xml.end(), metadata->xml.begin(), metadata->xml.end());
+    header.uuids.insert(header.uuids.end(), metadata->uuids.begin(), metadata->uuids.end());
+  } else {
+    reader.read_top_level(layout.index == 0);
+  }
   return container;
+}
+
+FileMetadata FileMetadata::read(const ByteSource& source, FileLayout layout) {
+  layout.codestream = ByteRange{};  // so that a faulty box fails no picture
+  Container container;
+  Header header;
+  std::vector<std::string> warnings;
+  BoxReader(source, layout, container, header, warnings).read_top_level(false);
+  header.xml.resize(std::min(header.xml.size(), kMaxBoxes));
+  header.uuids.resize(std::min(header.uuids.size(), kMaxBoxes));
+  return {std::move(header.xml), std::move(header.uuids), std::move(container.fetched)};
 }
 
 }  // namespace jp2cuda

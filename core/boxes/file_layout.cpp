@@ -1,5 +1,6 @@
 #include "core/boxes/file_layout.h"
 
+#include "core/base/limits.h"
 #include "core/boxes/jpm.h"
 #include "core/codestream/markers.h"
 
@@ -12,18 +13,20 @@ bool ends_in_eoc(ByteWindow& bytes, const Box& box) {
          has_marker(bytes, end_of(box.body) - 2, marker::kEoc);
 }
 
-// Whether a JPX compositing layer is made of this codestream alone. Layer n has codestream n, unless it has a
+// The codestream that a JPX compositing layer is made of alone. Layer n has codestream n, unless it has a
 // Codestream Registration box: a grid of four bytes, then six for each codestream (T.801 Annex M).
-bool layer_shows(ByteWindow& bytes, const Box& layer_header, u32 layer, u32 codestream) {
+std::optional<u32> codestream_of_layer(ByteWindow& bytes, const Box& layer_header, u32 layer) {
   const auto registration = find_box(bytes, layer_header.body, box_type("creg"));
-  if (!registration) return layer == codestream;
-  return registration->body.length == 10 && big_endian(registration->head(bytes, 6), 4, 2) == codestream;
+  if (!registration) return layer;
+  if (registration->body.length != 10) return std::nullopt;
+  return u32(big_endian(registration->head(bytes, 6), 4, 2));
 }
 
 // The walk over a file's top-level boxes.
 class Scan {
  public:
-  Scan(ByteWindow& bytes, FileLayout& layout) : bytes_(bytes), layout_(layout) {}
+  Scan(ByteWindow& bytes, FileLayout& layout, std::vector<PictureBoxes>* all)
+      : bytes_(bytes), layout_(layout), all_(all) {}
 
   void run() {
     const u64 end = end_of(layout_.file);
@@ -52,21 +55,17 @@ class Scan {
         if (box.body.length >= 4) layout_.brand = u32(big_endian(box.head(bytes_, 4), 0, 4));
         break;
       case box_type("jp2h"):
-        if (layout_.picture_count == 0 || layout_.default_header.length == 0) {
-          layout_.default_header = box.body;
+        if (layout_.picture_count == 0 || layout_.file_header.length == 0) {
+          layout_.file_header = box.body;
         }
         break;
       case box_type("jpch"):
-        if (codestream_headers_++ == layout_.index) layout_.codestream_header = box.body;
+        if (PictureBoxes* picture = wanted(codestream_headers_++)) picture->codestream_header = box.body;
         break;
-      case box_type("jplh"):
-        if (layout_.layer_header.length == 0 && layer_shows(bytes_, box, layers_++, layout_.index)) {
-          layout_.layer_header = box.body;
-        }
-        break;
+      case box_type("jplh"): take_layer_header(box); break;
       case box_type("ftbl"):
-        if (layout_.picture_count++ == layout_.index) {
-          layout_.codestream = joined_fragments(bytes_, layout_.file, box);
+        if (PictureBoxes* picture = wanted(layout_.picture_count++)) {
+          picture->codestream = joined_fragments(bytes_, layout_.file, box);
         }
         break;
       default: break;
@@ -74,20 +73,32 @@ class Scan {
     return true;
   }
 
+  PictureBoxes* wanted(u32 number) { return boxes_of_picture(number, layout_, all_); }
+
+  // A picture has the first layer that shows it.
+  void take_layer_header(const Box& box) {
+    if (layout_.layer_header.length != 0) return;
+    const std::optional<u32> number = codestream_of_layer(bytes_, box, layers_++);
+    PictureBoxes* const picture = number ? wanted(*number) : nullptr;
+    if (picture && picture->layer_header.length == 0) picture->layer_header = box.body;
+  }
+
   // A codestream says where it ends, so it is given all that follows unless EOC confirms the box's length.
   void take_codestream(const Box& box) {
     const u32 number = layout_.picture_count++;
     doubtful_ |= !box.fits;
-    if (number != 0 && number != layout_.index) return;
+    PictureBoxes* const picture = wanted(number);
+    if (number != 0 && !picture) return;
     const bool confirmed = ends_in_eoc(bytes_, box);
     doubtful_ |= number == 0 && !confirmed && !layout_.is_jpm();
-    if (number != layout_.index) return;
-    layout_.codestream =
+    if (!picture) return;
+    picture->codestream =
         confirmed ? box.body : ByteRange{box.body.offset, end_of(layout_.file) - box.body.offset};
   }
 
   ByteWindow& bytes_;
   FileLayout& layout_;
+  std::vector<PictureBoxes>* all_;
   u32 codestream_headers_ = 0;
   u32 layers_ = 0;
   bool doubtful_ = false;  // some box may have taken in the start of another file
@@ -95,8 +106,18 @@ class Scan {
 
 }  // namespace
 
-FileLayout FileLayout::scan(const ByteSource& source, const ByteRange& file, u32 index) {
-  FileLayout layout{.file = file, .index = index};
+PictureBoxes* boxes_of_picture(u32 number, FileLayout& layout, std::vector<PictureBoxes>* all) {
+  if (!all) return number == layout.index ? &layout : nullptr;
+  check_limit(u64(number) + 1, limits::kListedPictures, "pictures in one file");
+  if (number >= all->size()) all->resize(number + 1);
+  return &(*all)[number];
+}
+
+FileLayout FileLayout::scan(const ByteSource& source, const ByteRange& file, u32 index,
+                            std::vector<PictureBoxes>* all) {
+  FileLayout layout;
+  layout.file = file;
+  layout.index = index;
   ByteWindow bytes(source, {0, end_of(file)});
   if (has_marker(bytes, file.offset, marker::kSoc)) {
     layout.picture_count = 1;
@@ -108,8 +129,8 @@ FileLayout FileLayout::scan(const ByteSource& source, const ByteRange& file, u32
     fail(Code::invalid, "not JPEG 2000: ",
          file.length == 0 ? "there is no data" : "it starts with neither a JP2 signature nor an SOC marker");
   }
-  Scan(bytes, layout).run();
-  if (layout.is_jpm()) locate_jpm_picture(bytes, layout);
+  Scan(bytes, layout, all).run();
+  if (layout.is_jpm()) locate_jpm_picture(bytes, layout, all);
   return layout;
 }
 

@@ -11,7 +11,7 @@ constexpr u8 kDepthsDiffer = 255;               // as BPC: the Bits Per Componen
 ByteRange own_header(ByteWindow& bytes, const FileLayout& layout) {
   if (layout.is_jpm()) return layout.layer_header;
   if (find_box(bytes, layout.codestream_header, box_type("ihdr"))) return layout.codestream_header;
-  return layout.index == 0 ? layout.default_header : ByteRange{};
+  return layout.index == 0 ? layout.default_header() : ByteRange{};
 }
 
 std::string describe_depth(u32 depth, bool is_signed) {

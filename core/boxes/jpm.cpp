@@ -38,11 +38,13 @@ std::optional<Size> upright_size(ByteWindow& bytes, const Box& page) {
 
 class PageWalk {
  public:
-  PageWalk(ByteWindow& bytes, FileLayout& layout) : bytes_(bytes), layout_(layout) {}
+  PageWalk(ByteWindow& bytes, FileLayout& layout, std::vector<PictureBoxes>* all)
+      : bytes_(bytes), layout_(layout), all_(all) {}
 
   void run() {
     layout_.picture_count = 0;
     layout_.codestream.reset();
+    for (std::size_t i = 0; all_ && i < all_->size(); ++i) (*all_)[i].codestream.reset();
     u32 pages = 0;
     for_each_box(bytes_, layout_.boxes, [&](const Box& box) {
       if (box.type == box_type("page")) read_page(box, pages++);
@@ -55,30 +57,30 @@ class PageWalk {
  private:
   void read_page(const Box& page, u32 number) {
     u32 objects = 0;
-    bool has_plain_image = false;
+    PictureBoxes* plain_image = nullptr;
     for_each_box(bytes_, page.body, [&](const Box& layout_object) {
       if (layout_object.type != box_type("lobj")) return;
       for_each_box(bytes_, layout_object.body, [&](const Box& object) {
         if (object.type != box_type("objc")) return;
         ++objects;
-        has_plain_image |= read_object(object, number);
+        plain_image = read_object(object, number);
       });
     });
-    if (objects == 1 && has_plain_image) layout_.page->size = upright_size(bytes_, page);
+    if (objects == 1 && plain_image) plain_image->page->size = upright_size(bytes_, page);
   }
 
-  // Returns whether it is the picture that is wanted, and a whole image.
-  bool read_object(const Box& object, u32 page) {
+  // Null unless it is a picture that is wanted, and a whole image.
+  PictureBoxes* read_object(const Box& object, u32 page) {
     const auto box = find_box(bytes_, object.body, box_type("ohdr"));
-    if (!box || box->body.length < ObjectHeader::kBytes) return false;
+    if (!box || box->body.length < ObjectHeader::kBytes) return nullptr;
     const ObjectHeader header({box->head(bytes_, ObjectHeader::kBytes), "the ohdr box"});
     const auto codestream = codestream_of(header);
-    if (!codestream || !add(*codestream)) return false;
+    PictureBoxes* const picture = codestream ? add(*codestream) : nullptr;
+    if (!picture) return nullptr;
     const auto boxes = find_box(bytes_, object.body, box_type("jp2h"));
-    layout_.layer_header = boxes ? boxes->body : ByteRange{};
-    layout_.default_header = {};
-    layout_.page = FileLayout::Page{page, std::nullopt};
-    return header.is_image && !header.is_cropped;
+    picture->layer_header = boxes ? boxes->body : ByteRange{};
+    picture->page = PictureBoxes::Page{page, std::nullopt};
+    return header.is_image && !header.is_cropped ? picture : nullptr;
   }
 
   // The offset may lead to the codestream itself, to its box, or to a table of its fragments.
@@ -94,24 +96,27 @@ class PageWalk {
     return ByteRange{at, header.length != 0 ? std::min(header.length, left) : left};
   }
 
-  // Counts a codestream if it is JPEG 2000 and new. Returns whether it is the one that is wanted.
-  bool add(const ByteRange& codestream) {
+  // Counts a codestream if it is JPEG 2000 and new. Null unless it is wanted.
+  PictureBoxes* add(const ByteRange& codestream) {
     if (!starts_codestream(bytes_, codestream.offset) || !seen_.insert(codestream.offset).second) {
-      return false;
+      return nullptr;
     }
-    if (layout_.picture_count++ != layout_.index) return false;
-    layout_.codestream = codestream;
-    return true;
+    PictureBoxes* const picture = boxes_of_picture(layout_.picture_count++, layout_, all_);
+    if (picture) picture->codestream = codestream;
+    return picture;
   }
 
   ByteWindow& bytes_;
   FileLayout& layout_;
+  std::vector<PictureBoxes>* all_;
   std::unordered_set<u64> followed_;  // the objects' offsets
   std::unordered_set<u64> seen_;      // the codestreams'
 };
 
 }  // namespace
 
-void locate_jpm_picture(ByteWindow& bytes, FileLayout& layout) { PageWalk(bytes, layout).run(); }
+void locate_jpm_picture(ByteWindow& bytes, FileLayout& layout, std::vector<PictureBoxes>* all) {
+  PageWalk(bytes, layout, all).run();
+}
 
 }  // namespace jp2cuda

@@ -7,6 +7,6 @@ namespace jp2cuda {
 
 // Counts the pictures and finds the layout's own. They are the pages' objects, in order, and then any other
 // codestream boxes, such as a thumbnail.
-void locate_jpm_picture(ByteWindow& bytes, FileLayout& layout);
+void locate_jpm_picture(ByteWindow& bytes, FileLayout& layout, std::vector<PictureBoxes>* all);
 
 }  // namespace jp2cuda

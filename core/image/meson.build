@@ -1,6 +1,7 @@
 core_sources += files(
   'framer.cpp',
   'open.cpp',
+  'picture_list.cpp',
   'picture_walk.cpp',
   'source.cpp',
 )

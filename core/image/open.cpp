@@ -1,19 +1,13 @@
 // Opening one picture of a source, which may hold several files and codestreams joined end to end.
 #include <utility>
 
-#include "core/base/limits.h"
 #include "core/boxes/signatures.h"
-#include "core/image/picture_walk.h"
+#include "core/image/picture_list.h"
 #include "core/image/source.h"
 #include "core/io/file_reader.h"
 
 namespace jp2cuda {
 namespace {
-
-struct JoinedFiles {
-  std::vector<ByteRange> files;
-  u64 junk_bytes = 0;  // between them
-};
 
 // A file's boxes and main header are nearly always at its start, and EOC at its end.
 ByteSource with_both_ends(const ByteSource& bytes) {
@@ -23,28 +17,6 @@ ByteSource with_both_ends(const ByteSource& bytes) {
   const ByteRange ends[] = {{0, head}, {source.size() - tail, tail}};
   if (!source.in_memory()) source.prefetch(ends, false);
   return source;
-}
-
-JoinedFiles split_files(const ByteSource& source) {
-  constexpr u64 kFreeWork = 1 << 22;
-  JoinedFiles joined;
-  PictureWalk walk;
-  u64 junk = 0;
-  for (u64 at = 0; at < source.size();) {
-    ByteWindow rest(source, {at, source.size() - at});
-    const Framer::Cut cut = walk.next(rest, true).value();
-    check_limit(walk.work(), kFreeWork + 4 * source.size(), "steps to find the file's pictures");
-    if (cut.length > 0) {
-      joined.files.push_back({at, cut.length});
-      joined.junk_bytes += std::exchange(junk, 0);
-    } else if (cut.junk) {
-      junk += cut.skipped;
-    } else {
-      joined.files.back().length += cut.skipped;
-    }
-    at += cut.skipped + cut.length;
-  }
-  return joined;
 }
 
 // The layout of the file that has the picture, with the count of all the files' pictures. A file that is too
@@ -58,7 +30,7 @@ FileLayout choose_among(const ByteSource& source, const std::vector<ByteRange>& 
     count += std::max(layout.picture_count, 1U);
     if (!chosen && index < count) chosen = layout;
   }
-  return chosen.value_or(FileLayout{.picture_count = count, .index = index});
+  return chosen.value_or(past_last_picture(count, index));
 }
 
 bool has_codestream_after(const ByteSource& source, u64 offset) {
@@ -77,6 +49,18 @@ void check_jpm_picture(const FileLayout& layout, Image::Source& picture, bool ch
   }
   if (!is_whole_page) {
     picture.warnings.emplace_back("the picture is one object of a JPM file, not a composed page");
+  }
+}
+
+void add_file_notes(Image::Source& picture, const FileLayout& layout, u32 count, u64 junk_bytes,
+                    bool chosen) {
+  picture.picture_count = count;
+  if (layout.is_jpm()) check_jpm_picture(layout, picture, chosen);
+  if (count > 1 && !chosen) {
+    picture.warnings.push_back(concat("the file holds ", count, " pictures, and this is the first"));
+  }
+  if (junk_bytes > 0) {
+    picture.warnings.push_back(concat(junk_bytes, " bytes between the file's pictures are not JPEG 2000"));
   }
 }
 
@@ -101,15 +85,25 @@ Image Image::Source::open(const ByteSource& bytes, std::optional<u32> choice,
   }
   if (!picture) picture = std::make_shared<Source>(source, layout);
   picture->owner = std::move(owner);
-  picture->picture_count = count;
+  add_file_notes(*picture, layout, count, junk_bytes, choice.has_value());
+  return Image(std::move(picture));
+}
 
-  if (layout.is_jpm()) check_jpm_picture(layout, *picture, choice.has_value());
-  if (count > 1 && !choice) {
-    picture->warnings.push_back(concat("the file holds ", count, " pictures, and this is the first"));
+Image Image::Source::open_other(u32 index) const {
+  if (picture_count == 1) return open(codestream.source(), index, owner);
+  const ByteSource source = codestream.source().for_work();
+  std::shared_ptr<const PictureList> list = opened_from_;
+  if (!list) {
+    Listing& listing = listing_.get();
+    const std::lock_guard lock(listing.mutex);
+    if (!listing.list) listing.list = std::make_shared<PictureList>(source);
+    list = listing.list;
   }
-  if (junk_bytes > 0) {
-    picture->warnings.push_back(concat(junk_bytes, " bytes between the file's pictures are not JPEG 2000"));
-  }
+  const auto [layout, metadata] = list->find(source, index);
+  auto picture = std::make_shared<Source>(source, layout, metadata);
+  picture->owner = owner;
+  picture->opened_from_ = list;
+  add_file_notes(*picture, layout, list->count(), list->junk_bytes(), true);
   return Image(std::move(picture));
 }
 
@@ -125,7 +119,7 @@ Image Image::Source::open_ranges(std::shared_ptr<const RangeReader> reader, std:
 }
 
 Result<Image> Image::picture(u32 index) const noexcept {
-  return guarded([&] { return Source::open(source_->codestream.source(), index, source_->owner); });
+  return guarded([&] { return source_->open_other(index); });
 }
 
 Result<Image> Image::open_ranges(std::shared_ptr<const RangeReader> reader,

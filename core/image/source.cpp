@@ -32,9 +32,10 @@ void describe_coding(const Codestream& codestream, Header& header) {
 
 }  // namespace
 
-Image::Source::Source(const ByteSource& source, const FileLayout& layout)
+Image::Source::Source(const ByteSource& source, const FileLayout& layout, const FileMetadata* metadata)
     : codestream(source, layout.require_codestream()),
-      container(Container::read(source, layout, codestream.size().components.size(), header, warnings)),
+      container(
+          Container::read(source, layout, codestream.size().components.size(), header, warnings, metadata)),
       channels(container.make_channels(codestream.size().components, header.channels, warnings)),
       has_indices(
           std::ranges::any_of(channels, [](const ChannelSource& each) { return each.column.has_value(); })),

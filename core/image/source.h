@@ -7,6 +7,8 @@
 
 namespace jp2cuda {
 
+class PictureList;
+
 struct Image::Source {
   // As Image::open, or Image::open_picture if there is a choice, but from any source. It throws.
   static Image open(const ByteSource& bytes, std::optional<u32> choice = std::nullopt,
@@ -16,7 +18,9 @@ struct Image::Source {
   static Image open_ranges(std::shared_ptr<const RangeReader> reader, std::optional<u32> choice,
                            std::shared_ptr<const void> owner = nullptr);
 
-  Source(const ByteSource& source, const FileLayout& layout);
+  Image open_other(u32 index) const;  // as Image::picture, but it throws
+
+  Source(const ByteSource& source, const FileLayout& layout, const FileMetadata* metadata = nullptr);
 
   // The selection's pixels on the reference grid, with its levels dropped. Throws if there are none, or too
   // many.
@@ -47,6 +51,15 @@ struct Image::Source {
   std::vector<ChannelSource> channels;  // one for each of the header's
   bool has_indices;                     // some of them are a palette's
   ImageHeaderCheck ihdr;
+
+ private:
+  struct Listing {
+    std::mutex mutex;
+    std::shared_ptr<const PictureList> list;
+  };
+
+  std::shared_ptr<const PictureList> opened_from_;  // if open_other made it
+  PerProcess<Listing> listing_;                     // otherwise
 };
 
 }  // namespace jp2cuda

@@ -125,6 +125,7 @@ class JP2CUDA_API Image {
 
   // Another of those, as open_picture gives it. The first call lists them all, and the others take constant
   // time.
+  // So only a file's first picture has more than the first 64 of its XML boxes, and of its UUID boxes.
   Result<Image> picture(std::uint32_t index) const noexcept;
 
   const Header& header() const noexcept;
