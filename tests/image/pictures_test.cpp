@@ -19,6 +19,9 @@ class Pictures : public ::testing::Test {
       const Image image = picture(file, i);
       const ByteRange range = image.codestream_range();
       EXPECT_EQ(image.picture_count(), streams.size());
+      EXPECT_EQ(value_of(image.picture(0)).codestream_range(), picture(file, 0).codestream_range());
+      EXPECT_EQ(value_of(picture(file, 0).picture(i)).codestream_range(), range);
+      EXPECT_EQ(value_of(image.picture(i)).warnings(), image.warnings());
       EXPECT_TRUE(slice(file, range.offset, range.offset + range.length) == streams[i]) << "picture " << i;
     }
     EXPECT_TRUE(is_refused(Image::open_picture(file, u32(streams.size())).status(), Code::bad_request,

@@ -45,6 +45,48 @@ TEST(Reader, MutatedFilesOpenAsTheyDoFromMemory) {
   EXPECT_GT(opened, 5000U);
 }
 
+TEST(FurtherPictures, AreWhatOpeningEachByItselfGives) {
+  const std::vector<Data> seeds = varied_files();
+  std::mt19937 random(2);
+  u32 compared = 0;
+  for (u32 i = 0; i < 6000 && !HasFailure(); ++i) {
+    SCOPED_TRACE(i);
+    const Data& seed = seeds[i % seeds.size()];
+    Data file = i < 2 * seeds.size() ? seed : mutate(seed, random);
+    if (i / seeds.size() % 2 == 1) file = std::move(file) + seeds[random() % seeds.size()];
+    const Result<Image> first = Image::open_picture(file, 0);
+    for (u32 index = 0; first.ok() && index <= first->picture_count(); ++index) {
+      const Result<Image> alone = Image::open_picture(file, index);
+      if (!alone.ok() && alone.status().message.ends_with("shorter than its header")) continue;
+      EXPECT_EQ(describe(first->picture(index)), describe(alone));
+      compared += index > 0 && alone.ok();
+    }
+  }
+  EXPECT_GT(compared, 500U);
+}
+
+TEST(FurtherPictures, EachTakesAFewReadsHoweverManyThereAre) {
+  constexpr u32 kCount = 2000;
+  const Data stream = encode({.size = {16, 16}});
+  Data jpx = jp2_file(stream, {}, {}, "jpx ");
+  Data joined = stream;
+  for (u32 i = 1; i < kCount; ++i) {
+    jpx = std::move(jpx) + box("asoc", box("xml ", text("<frame/>"))) + box("jp2c", stream);
+    joined = std::move(joined) + stream;
+  }
+  for (const Data& file : {jpx, joined}) {
+    const auto reader = std::make_shared<LoggingReader>(file);
+    Image image = value_of(value_of(Image::open_ranges(reader)).picture(1));
+    for (const u32 index : {2U, kCount / 2, kCount - 1}) {
+      reader->log.clear();
+      image = value_of(image.picture(index));
+      EXPECT_LE(reader->log.size(), 8U);
+      EXPECT_LE(image.header().xml.size(), 64U);
+      EXPECT_EQ(image.codestream_range(), value_of(Image::open_picture(file, index)).codestream_range());
+    }
+  }
+}
+
 TEST(Reader, MarkersAreFoundAcrossTheEdgesOfBoundedWindows) {
   Dissected stream(encode({.tile = {32, 32}}));
   for (std::size_t shift = 0; shift < 300; ++shift) {

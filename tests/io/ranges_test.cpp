@@ -23,24 +23,6 @@ Recipe scene_tile(bool plt, char tile_parts_by = 0) {
           .tile_parts_by = tile_parts_by};
 }
 
-// Of a tile-part whose header is one PLT segment (T.800 A.7.3).
-std::vector<u64> packet_lengths(const Dissected::Part& part) {
-  std::vector<u64> lengths{0};
-  for (const u8 byte : slice(part.header, 5, part.header.size())) {
-    lengths.back() = lengths.back() << 7 | (byte & 0x7F);
-    if (byte < 0x80) lengths.push_back(0);
-  }
-  lengths.pop_back();
-  return lengths;
-}
-
-// Each length takes two bytes.
-Data plt_of(const std::vector<u64>& lengths) {
-  Data body{0};
-  for (const u64 length : lengths) body.insert(body.end(), {u8(length >> 7 | 0x80), u8(length & 0x7F)});
-  return segment(0xFF58, body);
-}
-
 // The bytes of a tile's packets that a square window depends on, by PLT. They are in the order of resolution,
 // row and column, and the 5/3 filter reaches two samples (T.800 B.12.1.3, F.3.8.1).
 u64 bytes_behind(const Dissected& tile, i32 begin, i32 end, u32 reduce = 0) {

@@ -7,6 +7,24 @@
 
 namespace jp2cuda::testing {
 
+// Of a tile-part whose header is one PLT segment (T.800 A.7.3).
+inline std::vector<u64> packet_lengths(const Dissected::Part& part) {
+  std::vector<u64> lengths{0};
+  for (const u8 byte : slice(part.header, 5, part.header.size())) {
+    lengths.back() = lengths.back() << 7 | (byte & 0x7F);
+    if (byte < 0x80) lengths.push_back(0);
+  }
+  lengths.pop_back();
+  return lengths;
+}
+
+// Each length takes two bytes.
+inline Data plt_of(const std::vector<u64>& lengths) {
+  Data body{0};
+  for (const u64 length : lengths) body.insert(body.end(), {u8(length >> 7 | 0x80), u8(length & 0x7F)});
+  return segment(0xFF58, body);
+}
+
 class ReadingTest : public BackendTest {
  protected:
   Decoded decode_image(const Image& image, const Selection& selection = {}) {
