@@ -112,8 +112,8 @@ u64 SourceCache::total_bytes() {
   return all.bytes;
 }
 
-SourceCache::User::User(const SourceCache& cache, u64 max_bytes, bool shares_job)
-    : state_(cache.state_.get()), max_bytes_(max_bytes), shares_job_(shares_job) {
+SourceCache::User::User(const SourceCache& cache, const Bounds& bounds, bool shares_job)
+    : state_(cache.state_.get()), bounds_(bounds), shares_job_(shares_job) {
   const std::lock_guard lock(state_.all.mutex);
   number_ = ++state_.users_so_far;
   state_.job_users += shares_job_;
@@ -123,8 +123,8 @@ SourceCache::User::User(const SourceCache& cache, u64 max_bytes, bool shares_job
 SourceCache::User::~User() {
   const std::lock_guard lock(state_.all.mutex);
   state_.job_users -= shares_job_;
-  if (state_.job_users > 0 || state_.counted_bytes <= kMaxIdleBytes) return;
-  static_cast<void>(status_of([&] { state_.shrink_to(kMaxIdleBytes / 8 * 7, true); }));
+  if (state_.job_users > 0 || state_.counted_bytes <= bounds_.idle) return;
+  static_cast<void>(status_of([&] { state_.shrink_to(bounds_.idle / 8 * 7, true); }));
 }
 
 // A user waits only while it is reading nothing, so two cannot wait for each other.
@@ -140,7 +140,7 @@ void SourceCache::User::fill(HeldBytes& held, std::span<const ByteRange> wanted,
     throw_if_cancelled(cancelled);
     state_.read_ended.wait_for(lock, kCancelPollInterval);
   }
-  if (ranges.empty()) return state_.note_use(max_bytes_);
+  if (ranges.empty()) return state_.note_use(bounds_.of_process);
 
   const auto own = state_.being_read.insert(state_.being_read.end(), ranges);
   lock.unlock();
@@ -153,7 +153,7 @@ void SourceCache::User::fill(HeldBytes& held, std::span<const ByteRange> wanted,
     held.add(ranges[i].offset, (*runs)[i]);
     state_.runs.add(ranges[i].offset, (*runs)[i], number_);
   }
-  state_.note_use(max_bytes_);
+  state_.note_use(bounds_.of_process);
 }
 
 std::shared_ptr<void> SourceCache::User::find_or_add(u64 key, std::shared_ptr<void> fresh) const {
@@ -168,7 +168,7 @@ void SourceCache::User::set_size(u64 key, u64 bytes) const {
   const auto kept = state_.objects.find(key);
   if (kept == state_.objects.end()) return;
   state_.object_bytes += bytes - std::exchange(kept->second.bytes, bytes);
-  state_.note_use(max_bytes_);
+  state_.note_use(bounds_.of_process);
 }
 
 }  // namespace jp2cuda

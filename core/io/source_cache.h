@@ -14,8 +14,10 @@ class SourceCache {
   struct State;
 
  public:
-  // Between jobs an image keeps this much, or all that its last request used if that is more.
-  static constexpr u64 kMaxIdleBytes = 64 << 20;
+  struct Bounds {
+    u64 of_process;  // for all its caches together
+    u64 idle;        // for this one between jobs, unless its last user had more
+  };
 
   // One request's access, from any threads. The cache must outlive it.
   class User {
@@ -23,14 +25,13 @@ class SourceCache {
     using Plan = std::function<std::vector<ByteRange>()>;
     using Read = std::function<std::vector<SharedBytes>(std::span<const ByteRange>)>;
 
-    // `max_bytes` bounds all the caches of the process together. While a user `shares_job` with others of the
-    // same image, nothing else does.
-    User(const SourceCache& cache, u64 max_bytes, bool shares_job);
+    // Bounds::idle does not apply while a user `shares_job` with others of the same image.
+    User(const SourceCache& cache, const Bounds& bounds, bool shares_job);
     ~User();
     User(const User&) = delete;
     User& operator=(const User&) = delete;
 
-    u64 max_bytes() const { return max_bytes_; }
+    u64 max_bytes() const { return bounds_.of_process; }
     bool shares_job() const { return shares_job_; }
     bool is_first() const { return number_ == 1; }
 
@@ -46,7 +47,7 @@ class SourceCache {
 
    private:
     State& state_;
-    const u64 max_bytes_;
+    const Bounds bounds_;
     const bool shares_job_;
     u64 number_;  // among the cache's users, from 1
   };

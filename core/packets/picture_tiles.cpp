@@ -61,6 +61,15 @@ bool cuts_tile(const ImageSize& size, u32 tile, const TileRequest& request) {
 
 }  // namespace
 
+// Windows that go row by row come back to each of a row of tiles, whose bytes may be twice the average.
+void PictureTiles::share(u64 max_bytes, bool shares_job) {
+  constexpr u64 kMinIdleBytes = 64 << 20;
+  const Size tiles = codestream_.size().tiles;
+  const u64 two_rows = tiles.width > 1 ? 2 * codestream_.range().length / tiles.height : 0;
+  cache_.emplace(codestream_.cache(), SourceCache::Bounds{max_bytes, std::max(kMinIdleBytes, two_rows)},
+                 shares_job);
+}
+
 // Nothing is kept of a scene that is read a whole tile at a time.
 const SourceCache::User* PictureTiles::cache_for(std::span<const u32> tiles,
                                                  const TileRequest& request) const {

@@ -24,7 +24,7 @@ class PictureTiles {
   explicit PictureTiles(const Codestream& codestream) : codestream_(codestream) {}
 
   // Without this it shares nothing, and keeps nothing for others. See SourceCache::User.
-  void share(u64 max_bytes, bool shares_job) { cache_.emplace(codestream_.cache(), max_bytes, shares_job); }
+  void share(u64 max_bytes, bool shares_job);
 
   // Gets those of the tiles that it lacks, or that were guessed wrong, and lets go of all others. They are in
   // order. In memory there is nothing to do.

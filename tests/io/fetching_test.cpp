@@ -260,6 +260,33 @@ TEST_P(FetchedFrames, AFileThatIsRewrittenIsNoticedThoughItsBytesAreKept) {
 
 ON_ALL_BACKENDS(FetchedFrames);
 
+TEST(SharedTiles, BetweenJobsAnImageKeepsWhatWasUsedLast) {
+  const SourceCache cache;
+  const std::atomic<bool> cancelled = false;
+  const Data bytes(400);
+  const auto has_to_read = [&](const ByteRange& range) {
+    HeldBytes held;
+    bool has_read = false;
+    const auto read = [&](std::span<const ByteRange>) {
+      has_read = true;
+      return std::vector{SharedBytes{Bytes(bytes).first(range.length), nullptr}};
+    };
+    SourceCache::User(cache, {.of_process = 1 << 30, .idle = 250}, false)
+        .fill(
+            held, {&range, 1}, [&] { return held.gaps(range); }, read, cancelled);
+    return has_read;
+  };
+  EXPECT_TRUE(has_to_read({0, 100}));
+  EXPECT_TRUE(has_to_read({100, 100}));
+  EXPECT_FALSE(has_to_read({0, 100}));
+  EXPECT_TRUE(has_to_read({200, 100}));
+  EXPECT_FALSE(has_to_read({0, 100}));
+  EXPECT_TRUE(has_to_read({100, 100}));
+  EXPECT_TRUE(has_to_read({1000, 400}));
+  EXPECT_FALSE(has_to_read({1000, 400}));
+  EXPECT_TRUE(has_to_read({100, 100}));
+}
+
 TEST(SharedTiles, TheItemsOfAJobGetOneIndexButALoneWindowInMemoryKeepsNone) {
   const Area window{0, 0, 16, 16};
   const Selection selection;

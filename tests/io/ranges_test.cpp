@@ -1,4 +1,5 @@
 // How much of a scene is read for a window or an overview, and that no fault of TLM or PLT changes a sample.
+#include <deque>
 #include <future>
 #include <numeric>
 #include <thread>
@@ -138,6 +139,39 @@ TEST_P(Scenes, RandomSelectionsGiveWhatMemoryGives) {
     }
   }
   EXPECT_GE(encoded, 40U);
+}
+
+TEST_P(Scenes, RandomWindowsOfOneImageShareTheirBytesAndGiveWhatMemoryGives) {
+  for (u32 seed = 100; seed < 112 && !HasFailure(); ++seed) {
+    std::mt19937 random(seed);
+    const Recipe recipe = random_scene(random, false);
+    const Data file = jp2_file(encode(recipe));
+    const auto reader = std::make_shared<LoggingReader>(file, RangeReader::Traits{.is_local = seed % 2 == 0});
+    const Result<Image> image = open_source(ByteSource(reader));
+    if (!image.ok()) continue;  // the encoder refused the recipe
+    SCOPED_TRACE(recipe);
+    std::vector<Selection> selections;
+    std::vector<Planes> expected;
+    while (selections.size() < 8) {
+      const u32 reduce = pick(random, 0, std::min(recipe.levels, 1U));
+      selections.push_back(
+          {reduce, pick(random, 0, 1), Rect{pick(random, 0, 70), pick(random, 0, 70), 8U << reduce, 8}});
+      expected.push_back(decode(file, selections.back()).planes);
+    }
+    for (u32 round = 0; round < 2; ++round) {
+      reader->log.clear();
+      std::deque<HostPlanes> outs;
+      for (const Selection& selection : selections) {
+        outs.emplace_back(value_of(image->extent(selection)), ChannelLayout{});
+        ASSERT_EQ(decoder().submit({*image, selection, outs.back().destination}).message, "");
+      }
+      for (std::size_t i = 0; i < outs.size(); ++i) {
+        const Frame frame = decoder().receive().value();
+        EXPECT_TRUE(is_exactly({frame.status, frame.damage, outs[i].channels()}, expected[i]));
+      }
+    }
+    for (const ByteRange& range : reader->log) EXPECT_EQ(range.length, 1U);  // looks for a change of the file
+  }
 }
 
 TEST_P(Scenes, NoFaultOfTheIndexesChangesASample) {
