@@ -20,7 +20,9 @@ Task* FetchQueue::start_next(Allowance& allowance) {
   }
   Task* const task = *next;
   if (!started_.contains(task)) {
-    if (!started_.empty() && allowance.bytes + task->cost.input_bytes > allowance.max_bytes) return nullptr;
+    const bool is_full = started_.size() == allowance.max_pictures ||
+                         allowance.bytes + task->cost.input_bytes > allowance.max_bytes;
+    if (is_full && !started_.empty()) return nullptr;
     started_.insert(task);
     allowance.bytes += task->cost.input_bytes;
   }

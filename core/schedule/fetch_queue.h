@@ -17,6 +17,7 @@ class FetchQueue {
   // The input of the pictures whose fetch has started and that are not decoded yet, over all jobs.
   struct Allowance {
     u64 max_bytes;
+    u32 max_pictures;  // of each job; 0 is no limit
     u64 bytes = 0;
   };
 
@@ -28,6 +29,7 @@ class FetchQueue {
   // Null if none may start. A job may always have one picture, so that no other job's reader can hold it up.
   Task* start_next(Allowance& allowance);
   void end_fetch(Task& task) { std::erase(running_, &task); }
+  std::size_t running() const { return running_.size(); }
 
   // Any task that has ended.
   void retire(const Task& task, Allowance& allowance) {

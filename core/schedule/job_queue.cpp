@@ -86,7 +86,7 @@ JobQueue::JobQueue(const Config& config, std::shared_ptr<Device> device)
       workers_(std::make_unique<WorkerPool>(threads_for(config, device_ != nullptr))),
       engine_(engine_for(device_.get(), *ledger_, *workers_)),
       admission_({max_frames_, engine_->batch_samples()}),
-      fetched_{input_share()} {
+      fetched_{input_share(), max_frames_} {
   workers_->post([] {});
 }
 
@@ -224,6 +224,8 @@ void JobQueue::cancel(Job& job) {
 
 void JobQueue::start_fetches(Job& job) {
   while (Task* task = job.fetches.start_next(fetched_)) {
+    u64& peak = job.account.counts.peak_in_flight;
+    peak = std::max<u64>(peak, job.fetches.running());
     Status started = run_on_io_thread([this, task] { fetch(item_of(task)); });
     if (!started.ok()) end_fetch(item_of(task), std::move(started));
   }
