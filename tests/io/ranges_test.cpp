@@ -142,13 +142,16 @@ TEST_P(Scenes, RandomSelectionsGiveWhatMemoryGives) {
 }
 
 TEST_P(Scenes, RandomWindowsOfOneImageShareTheirBytesAndGiveWhatMemoryGives) {
+  u32 encoded = 0;
   for (u32 seed = 100; seed < 112 && !HasFailure(); ++seed) {
     std::mt19937 random(seed);
     const Recipe recipe = random_scene(random, false);
-    const Data file = jp2_file(encode(recipe));
+    const Data stream = encode(recipe);
+    if (stream.empty()) continue;
+    ++encoded;
+    const Data file = jp2_file(stream);
     const auto reader = std::make_shared<LoggingReader>(file, RangeReader::Traits{.is_local = seed % 2 == 0});
-    const Result<Image> image = open_source(ByteSource(reader));
-    if (!image.ok()) continue;  // the encoder refused the recipe
+    const Image image = value_of(open_source(ByteSource(reader)));
     SCOPED_TRACE(recipe);
     std::vector<Selection> selections;
     std::vector<Planes> expected;
@@ -162,8 +165,8 @@ TEST_P(Scenes, RandomWindowsOfOneImageShareTheirBytesAndGiveWhatMemoryGives) {
       reader->log.clear();
       std::deque<HostPlanes> outs;
       for (const Selection& selection : selections) {
-        outs.emplace_back(value_of(image->extent(selection)), ChannelLayout{});
-        ASSERT_EQ(decoder().submit({*image, selection, outs.back().destination}).message, "");
+        outs.emplace_back(value_of(image.extent(selection)), ChannelLayout{});
+        ASSERT_EQ(decoder().submit({image, selection, outs.back().destination}).message, "");
       }
       for (std::size_t i = 0; i < outs.size(); ++i) {
         const Frame frame = decoder().receive().value();
@@ -172,6 +175,7 @@ TEST_P(Scenes, RandomWindowsOfOneImageShareTheirBytesAndGiveWhatMemoryGives) {
     }
     for (const ByteRange& range : reader->log) EXPECT_EQ(range.length, 1U);  // looks for a change of the file
   }
+  EXPECT_GE(encoded, 6U);
 }
 
 TEST_P(Scenes, NoFaultOfTheIndexesChangesASample) {
