@@ -145,7 +145,7 @@ bool Player::is_any_stream_linked() const { return std::ranges::any_of(streams_,
 
 // The decodebin3 of GStreamer 1.22 discards a stream whose EOS reaches it before another's first buffer, and
 // then hangs. So a short one waits until the pipeline has prerolled; but not for ever, since an encoder may
-// need the EOS for that. A drain query would tell exactly, but is not safe: see allocation_filter.h.
+// need the EOS for that. A drain query would tell exactly, but is not safe: see base_adapter.h.
 bool Player::is_too_early_to_end() const {
   using namespace std::chrono_literals;
   GST_OBJECT_LOCK(element_);
