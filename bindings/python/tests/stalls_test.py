@@ -1,10 +1,13 @@
 """File objects that are slow or give nothing, and the work that goes on meanwhile."""
 
+import asyncio
 import io
 import threading
 import warnings
 
+import fsspec.asyn
 import jp2cuda
+import numpy as np
 import pytest
 from pictures import assert_same, encode, encoded_stack, noise, run_python, write_slide
 
@@ -49,6 +52,26 @@ def test_warnings_and_failures_of_opening_come_with_their_own_batch(cpu, tmp_pat
     assert warned[0].filename == __file__
     with pytest.raises(jp2cuda.Error, match=r"^item 2.*café2" if kind == "path" else r"^item 2"):
         next(batches)
+
+
+def test_an_asynchronous_file_system_gets_several_requests_at_once(cpu):
+    picture, running, counts = noise((512, 512)), set(), []
+    data = encode(picture, tile_size=(128, 128))
+
+    class Store(fsspec.asyn.AsyncFileSystem):
+        async def _info(self, path, **_):
+            return {"size": len(data)}
+
+        async def _cat_file(self, path, start=None, end=None):
+            running.add(start)
+            counts.append(len(running))
+            await asyncio.sleep(0.02)
+            running.discard(start)
+            return data[start:end]
+
+    windows = jp2cuda.open(Store().open("a")).read_windows([(at, at, 9, 9) for at in range(0, 512, 128)])
+    assert_same(np.stack(windows), np.stack([picture[at : at + 9, at : at + 9] for at in range(0, 512, 128)]))
+    assert max(counts) > 1
 
 
 def test_a_files_failure_keeps_its_letters(cpu):
