@@ -110,7 +110,7 @@ class DecodeLoop {
       std::unique_ptr<Writer> writer = opening_.take();
       current_->files = writer->files();
       guard_.check(current_->files);
-      const bool all_plain = guard_.claim(current_->files);
+      const bool all_plain = guard_.reserve(current_->files);
       current_->pieces = writer->piece_count();
       current_->is_independent = all_plain && current_->pieces == 1;
       current_->writer = std::move(writer);
@@ -154,8 +154,9 @@ class DecodeLoop {
     decoding_.pop_front();
     if (step.piece.planes) step.outcome = step.piece.planes->receive(decoder_);
     const Conversion& conversion = *step.conversion;
-    if (step.number == 0)
+    if (step.number == 0) {
       step.attempt([&] { guard_.check(conversion.files); });  // a long decode may lie between
+    }
     if (conversion.is_independent) {
       return writing_.add([step = std::move(step)]() mutable {
         step.write();
@@ -170,8 +171,9 @@ class DecodeLoop {
 
   void print_messages(const Conversion& conversion) {
     if (!conversion.writer) return;
-    for (const std::string& message : conversion.writer->take_messages())
+    for (const std::string& message : conversion.writer->take_messages()) {
       reporter_.say(conversion.job.input, message);
+    }
   }
 
   void retire(Step step) {

@@ -87,8 +87,9 @@ void describe_place(const Georeferencing& place, Description& out) {
     }
     out.add("geotransform", *place.transform, text.str());
   }
-  if (!place.tie_points.empty())
+  if (!place.tie_points.empty()) {
     out.add("tie-points", place.tie_points.size() / Georeferencing::kTiePointNumbers);
+  }
 }
 
 void describe_video(const media::StreamInfo& format, Description& out) {
@@ -165,8 +166,9 @@ void describe_file(const media::CodedFrame& frame, const Path& path, Description
                    std::vector<std::string>& warnings) {
   warnings.insert(warnings.end(), frame.image().warnings().begin(), frame.image().warnings().end());
   describe_picture(frame, out);
-  if (const auto place = Georeferencing::of(frame.image().header(), path, warnings))
+  if (const auto place = Georeferencing::of(frame.image().header(), path, warnings)) {
     describe_place(*place, out);
+  }
 }
 
 }  // namespace

@@ -54,8 +54,9 @@ void OptionUse::see(const ArrayPlan& array) {
 std::vector<std::string> OptionUse::warnings() const {
   std::vector<std::string> warnings;
   warnings.reserve(unused_.size());
-  for (const auto& [option, purpose] : unused_)
+  for (const auto& [option, purpose] : unused_) {
     warnings.push_back(concat("--", option, " applies to no input: it is for ", purpose));
+  }
   return warnings;
 }
 

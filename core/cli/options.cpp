@@ -35,8 +35,11 @@ class CommandLine {
   }
 
   template <class Target, class Parse>
-  void option(const std::string& name, const char* value, Target& target, Parse parse, const char* help) {
-    const auto set = [name, &target, parse](const std::string& text) { target = parse(text, name); };
+  void option(const std::string& name, const char* value, Target& target, const Parse& parse,
+              const char* help) {
+    const auto set = [name, &target, parse = std::decay_t<Parse>(parse)](const std::string& text) {
+      target = parse(text, name);
+    };
     app_.add_option_function<std::string>(name, set, help)->type_name(value);
   }
 
@@ -193,8 +196,9 @@ Options parse_options(int argc, char** argv) {
   options.salvage = options.given.contains("salvage");
   options.stats = options.given.contains("stats");
   options.json = options.given.contains("json");
-  if (options.salvage && options.given.contains("strict"))
+  if (options.salvage && options.given.contains("strict")) {
     throw UsageError("--salvage and --strict contradict each other");
+  }
   if (options.json || options.given.contains("info")) {
     options.action = Options::Action::info;
     if (paths.empty()) throw UsageError("--info needs a file");

@@ -44,15 +44,16 @@ OutputGuard::OutputGuard(const Options& options) : jobs_unseen_(options.jobs) {
 }
 
 // A package's assets may lie in folders below its asset map.
-void OutputGuard::learn_packages_around(const Path& path) {
+void OutputGuard::list_packages_around(const Path& path) {
   std::error_code ignored;
   for (Path folder = std::filesystem::canonical(path, ignored); folder.has_relative_path();
        folder = folder.parent_path()) {
     if (!std::filesystem::is_directory(folder, ignored)) continue;
     if (!folders_seen_.insert(folder).second) return;
     for (const Path& file : media::Folder::files_in(folder)) {
-      if (const std::optional<FileStatus> status = input_status(file))
+      if (const std::optional<FileStatus> status = input_status(file)) {
         package_files_.emplace(status->st_dev, status->st_ino);
+      }
     }
   }
 }
@@ -65,10 +66,11 @@ void OutputGuard::check(const std::vector<Path>& outputs) {
     if (inputs_.contains({status->st_dev, status->st_ino})) refuse(output, "it is an input");
     if (begins_as_jpeg2000(output)) refuse(output, "it is a JPEG 2000 file");
     if (media::is_package(output)) refuse(output, "it is a track file, a playlist or an asset map");
-    learn_packages_around(output);
+    list_packages_around(output);
     // Another hard link to the file may be in an input's package.
-    for (const Job& job : status->st_nlink > 1 ? std::exchange(jobs_unseen_, {}) : std::span<const Job>())
-      learn_packages_around(job.input);
+    for (const Job& job : status->st_nlink > 1 ? std::exchange(jobs_unseen_, {}) : std::span<const Job>()) {
+      list_packages_around(job.input);
+    }
     if (package_files_.contains({status->st_dev, status->st_ino})) refuse(output, "it is part of a package");
     if (plain_file_of(output) && is_read_only(output, *status)) refuse(output, "it is read-only");
     if (status->st_size > 0 && has_jpeg2000_suffix(plain_file_of(output).value_or(""))) {
@@ -77,7 +79,7 @@ void OutputGuard::check(const std::vector<Path>& outputs) {
   }
 }
 
-bool OutputGuard::claim(const std::vector<Path>& outputs) {
+bool OutputGuard::reserve(const std::vector<Path>& outputs) {
   bool all_plain = true;
   for (const Path& output : outputs) {
     const std::optional<Path> file = plain_file_of(output);
@@ -85,7 +87,7 @@ bool OutputGuard::claim(const std::vector<Path>& outputs) {
     if (!file) continue;
     std::error_code error;
     const Path name = std::filesystem::weakly_canonical(Path(".") / *file, error);
-    if (!claimed_.insert(error ? *file : name).second) {
+    if (!reserved_.insert(error ? *file : name).second) {
       throw std::runtime_error("an earlier input or channel already goes to " + output.string());
     }
   }

@@ -15,17 +15,17 @@ class OutputGuard {
   // Throws if writing to one of them would destroy something.
   void check(const std::vector<Path>& outputs);
 
-  // Throws if one of them has been claimed before. Returns whether all are plain files.
-  bool claim(const std::vector<Path>& outputs);
+  // Throws if one of them has been reserved before. Returns whether all are plain files.
+  bool reserve(const std::vector<Path>& outputs);
 
  private:
-  void learn_packages_around(const Path& path);
+  void list_packages_around(const Path& path);
 
   std::set<std::pair<dev_t, ino_t>> inputs_;
   std::set<std::pair<dev_t, ino_t>> package_files_;
   std::set<Path> folders_seen_;
   std::span<const Job> jobs_unseen_;
-  std::set<std::string> claimed_;
+  std::set<std::string> reserved_;
 };
 
 }  // namespace jp2cuda::cli

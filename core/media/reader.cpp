@@ -9,6 +9,12 @@ std::shared_ptr<u8> allocate_pageable(std::size_t bytes) {
   return {new u8[bytes], std::default_delete<u8[]>()};
 }
 
+u32 CodedFrame::frame_height() const {
+  u32 rows = 0;
+  for (const Image& field : fields) rows += field.header().size.height;
+  return rows;
+}
+
 ColorContext CodedFrame::color_context(ColorContext users) const {
   users.stream = info.color;
   users.stream.frame_height = frame_height();
@@ -47,10 +53,6 @@ CodedFrame Reader::open_frame(u64 frame, Eye eye, const AllocateShared& allocate
   CodedFrame coded{{checked(Image::open_picture(bytes, 0, memory))}, info(frame), bytes.size()};
   if (coded.info.interlaced && coded.image().picture_count() == 2) {
     const Image second = checked(coded.image().picture(1));
-    const Header& first = coded.image().header();
-    if (second.header().size != first.size || second.header().channels != first.channels) {
-      fail(Code::invalid, "the frame's two fields differ in size or in channels");
-    }
     coded.fields.insert(coded.info.bottom_field_first ? coded.fields.begin() : coded.fields.end(), second);
   }
   return coded;

@@ -38,12 +38,12 @@ struct Access {
 // A frame whose headers have been read. It may outlive its reader.
 struct CodedFrame {
   const Image& image() const { return fields.front(); }
-  u32 frame_height() const { return image().header().size.height * u32(fields.size()); }
+  u32 frame_height() const;
 
   // The user's, with what the container states.
   ColorContext color_context(ColorContext users) const;
 
-  std::vector<Image> fields;  // one, or the top and the bottom field, which are alike
+  std::vector<Image> fields;  // one, or the top and the bottom field
   StreamInfo info;
   u64 held_bytes = 0;  // of the input, that it keeps in memory
 };

@@ -34,8 +34,9 @@ WholeFile::WholeFile(const std::filesystem::path& path) {
   if (!file) fail_to_read();
   const std::size_t expected = size_if_regular(file.get());
   read_all(file.get(), expected);
-  if (size_if_regular(file.get()) < expected)
+  if (size_if_regular(file.get()) < expected) {
     fail(Code::truncated, "the file shrank while it was being read");
+  }
 }
 
 // Unlike a vector, realloc grows a large buffer without holding two copies of it.

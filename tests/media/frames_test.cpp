@@ -64,6 +64,14 @@ TEST(Readers, ADisplayRectangleIsInTheRowsOfTheFrame) {
   EXPECT_EQ(Reader::open({folder / "part"}, {})->info(0).display, (Rect{8, 32, 704, 576}));
 }
 
+TEST(Readers, ATrackFileThatIsWrittenToWhileItIsOpenFails) {
+  const TemporaryFolder folder;
+  write_track(folder / "track", marked_picture(0, 3));
+  const auto reader = Reader::open({folder / "track"}, {.all_frames = true});
+  write_track(folder / "track", marked_picture(10, 4));
+  EXPECT_TRUE(fails_with("rewritten", [&] { bytes_of_frame(*reader, 0); }));
+}
+
 // The first four reads end only if they all run at once.
 TEST(ReadingAhead, RunsReadsAtOnceAndGivesResultsAndFailuresInOrder) {
   std::latch together(4);

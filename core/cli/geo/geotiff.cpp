@@ -77,8 +77,9 @@ bool write_system(const CoordinateSystem& system, TIFF* tiff) {
     };
     if (const auto* shorts = std::get_if<Shorts>(&value)) set(TYPE_SHORT, *shorts);
     if (const auto* numbers = std::get_if<Numbers>(&value)) set(TYPE_DOUBLE, *numbers);
-    if (const auto* text = std::get_if<std::string>(&value))
+    if (const auto* text = std::get_if<std::string>(&value)) {
       GTIFKeySet(keys.get(), id, TYPE_ASCII, 0, text->c_str());
+    }
   }
   return GTIFWriteKeys(keys.get()) != 0;
 }
@@ -111,8 +112,9 @@ EpsgSystem find_epsg_system(const std::string& code) {
   ProjObject crs(proj_create_from_database(context, "EPSG", code.c_str(), PJ_CATEGORY_CRS, 0, nullptr),
                  proj_destroy);
   if (!crs) fail(Code::unsupported, "PROJ's database has no EPSG:", code);
-  if (proj_get_type(crs.get()) == PJ_TYPE_COMPOUND_CRS)
+  if (proj_get_type(crs.get()) == PJ_TYPE_COMPOUND_CRS) {
     crs.reset(proj_crs_get_sub_crs(context, crs.get(), 0));
+  }
 
   const PJ_TYPE type = proj_get_type(crs.get());
   const bool projected = type == PJ_TYPE_PROJECTED_CRS;

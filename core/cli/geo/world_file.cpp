@@ -18,7 +18,7 @@ std::optional<Path> find_world_file(const Path& picture) {
        {std::string{own.front(), own.back(), 'w'}, own + 'w', std::string("j2w"), std::string("wld")}) {
     for (const auto to_case : {::tolower, ::toupper}) {
       std::ranges::transform(suffix, suffix.begin(), to_case);
-      const Path file = Path(picture).replace_extension(suffix);
+      Path file = Path(picture).replace_extension(suffix);
       if (std::error_code ignored; std::filesystem::is_regular_file(file, ignored)) return file;
     }
   }

@@ -78,8 +78,9 @@ class ArrayWriter final : public Writer {
   }
 
   void write(u64 number, Piece piece, const Frame& outcome) override {
-    if (!outcome.has_pixels() || outcome.damage != std::exchange(last_damage_, outcome.damage))
+    if (!outcome.has_pixels() || outcome.damage != std::exchange(last_damage_, outcome.damage)) {
       check_outcome(outcome);
+    }
     if (number == 0) {
       output_ = &create_file(job_.output);
       file_ =

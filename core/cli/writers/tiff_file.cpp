@@ -127,8 +127,9 @@ class TiffFile final : public ArrayFile {
                                      stretch_opacity<u32>, stretch_opacity<i32>};
     if (is_float(header_.type())) return;
     for (std::size_t band = 0; band < header_.bands.size(); ++band) {
-      if (is_opacity(band))
+      if (is_opacity(band)) {
         kStretch[int(header_.type())](pixels, header_.pixel_bytes(), band, header_.bands[band]);
+      }
     }
   }
 

@@ -72,8 +72,9 @@ class Y4mWriter final : public Writer {
  public:
   // Pictures that come with no rate are given cinema's.
   Y4mWriter(const Job& job, const WriterContext& context) : Writer(job, context) {
-    if (!options_.index && !options_.salvage && !reader_->lost_frames().empty())
+    if (!options_.index && !options_.salvage && !reader_->lost_frames().empty()) {
       fail_on_damage(reader_->lost_frames());
+    }
     const VideoFrame model = find_model();
     context.use.see(model.color);
     warn_of(model.coded.image().warnings());

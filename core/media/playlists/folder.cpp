@@ -61,8 +61,9 @@ AssetMap parse_asset_map(Bytes xml) {
   AssetMap assets;
   for (const XmlElement& asset : root["AssetList"].children("Asset")) {
     std::vector<std::string> paths;
-    for (const XmlElement& chunk : asset["ChunkList"].children("Chunk"))
+    for (const XmlElement& chunk : asset["ChunkList"].children("Chunk")) {
       paths.push_back(chunk["Path"].text());
+    }
     assets.emplace(asset.uuid("Id"), std::move(paths));
   }
   return assets;
@@ -114,8 +115,9 @@ std::vector<fs::path> Folder::files_in(const fs::path& folder) {
   const Result<Folder> package = guarded([&] { return Folder(folder); });
   if (!package.ok()) return files;
   for (const auto& asset : package->assets_) {
-    if (const auto file = guarded([&] { return package->file_of(asset.first); }); file.ok())
+    if (const auto file = guarded([&] { return package->file_of(asset.first); }); file.ok()) {
       files.push_back(*file);
+    }
   }
   return files;
 }

@@ -50,8 +50,9 @@ XmlElement::Node copy_of(const xmlNode* element) {
   }
   for (const xmlNode* child = element->children; child; child = child->next) {
     if (child->type == XML_ELEMENT_NODE) node.children.push_back(copy_of(child));
-    if (child->type == XML_TEXT_NODE || child->type == XML_CDATA_SECTION_NODE)
+    if (child->type == XML_TEXT_NODE || child->type == XML_CDATA_SECTION_NODE) {
       node.text += string_of(child->content);
+    }
   }
   return node;
 }
