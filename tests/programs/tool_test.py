@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
-from boxes import box, enumerated, jp2, resolution
+from boxes import around, box, enumerated, jp2, resolution
 from commands import gdal_info, outside, require_geotiff, run, tool
 from pictures import encode, noise
 
@@ -206,6 +206,22 @@ def test_gmljp2_is_read_for_any_epsg_system(cpu, epsg):
     written = gdal_info("out.tif", driver="GTiff")
     assert said["geotransform"] == written["geoTransform"] == [10, 1, 0, 80, 0, -2]
     assert written["coordinateSystem"]["wkt"].endswith(f'ID["EPSG",{epsg}]]')
+
+
+def test_time_is_linear_in_a_files_pictures(cpu):
+    pictures = noise((2, 8, 8))
+    first, second = (encode(picture, no_jp2=True) for picture in pictures)
+    start = around(first, (8, 8, 1), enumerated(17)).replace(b"jp2 \0\0\0\0", b"jpx \0\0\0\0")
+
+    def cpu_seconds(count):
+        Path("many.jpx").write_bytes(start + (count - 1) * box("jp2c", second))
+        before = os.times()
+        tool("many.jpx", "out.y4m")
+        after = os.times()
+        assert frames_in("out.y4m") == [pictures[0].tobytes()] + (count - 1) * [pictures[1].tobytes()]
+        return after.children_user + after.children_system - before.children_user - before.children_system
+
+    assert cpu_seconds(50_000) < 25 * cpu_seconds(5_000)
 
 
 def test_a_film_may_be_larger_than_its_memory(cpu):
