@@ -118,8 +118,9 @@ class BoxReader {
     auto box = find_box(bytes_, superbox.body, box_type("resd"));
     if (!box) box = find_box(bytes_, superbox.body, box_type("resc"));
     if (box) header_.resolution = parse_resolution({box->head(bytes_, 10), "the resolution box"});
-    if (const auto& resolution = header_.resolution)
+    if (const auto& resolution = header_.resolution) {
       header_.pixel_aspect = resolution->down / resolution->across;
+    }
   }
 
   // I.7.2

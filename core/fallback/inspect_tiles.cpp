@@ -250,8 +250,9 @@ std::vector<TileCounts> count_tiles(const Codestream& codestream, std::span<cons
                                     const PictureTiles& data, const std::vector<Area>& windows) {
   WorkAllowance allowance = allowance_for(codestream, windows);
   std::vector<TileCounts> all(tiles.size());
-  for (std::size_t i = 0; i < all.size(); ++i)
+  for (std::size_t i = 0; i < all.size(); ++i) {
     all[i] = count_tile(codestream, tiles[i], data.data(tiles[i]), allowance);
+  }
   return all;
 }
 
@@ -328,8 +329,9 @@ Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCou
     if (selection.reduce == 0 && selection.layers == 0) {
       tile.counts.contributions = contributions_of(index).size();
     }
-    if (index.geometry()->has_eph() && !is_whole(index, selection))
+    if (index.geometry()->has_eph() && !is_whole(index, selection)) {
       append_empty_packets(tile, *index.geometry());
+    }
     if (jobs.ht_may_be_too_deep) make_shallow(tile, index, codestream.size());
     tile.halved = halved_components(index, codestream.size());
   }

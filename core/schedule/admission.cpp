@@ -136,8 +136,9 @@ Admission::Batch Admission::start_batch() {
                                has_room_for(next) && !is_whole_batch(taken));
   };
   while (!turns_.empty() && can_join(*turns_.front())) {
-    for (Flow& flow = *turns_.front(); can_join(flow);)
+    for (Flow& flow = *turns_.front(); can_join(flow);) {
       taken.add(tickets.emplace_back(start_next(flow))->cost);
+    }
     end_turn();
   }
   small_batches_ += first.cost.small;

@@ -187,8 +187,9 @@ TEST_P(Fetching, AnUntiledFileIsReadOnceForAJobAndOnceForWindowsInTurn) {
     tap.bytes_read = 0;
     const Windows windows = scattered(image, 20);
     if (together) check(wait(submit(windows.items)));
-    for (std::size_t i = 0; !together && i < windows.items.size(); ++i)
+    for (std::size_t i = 0; !together && i < windows.items.size(); ++i) {
       check(wait(submit({windows.items[i]})));
+    }
     EXPECT_TRUE(windows.show(scene.picture));
     EXPECT_LE(tap.bytes_read, scene.file.size());
     EXPECT_GT(tap.bytes_read, scene.file.size() / 2);
