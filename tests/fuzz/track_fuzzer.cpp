@@ -8,7 +8,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace jp2cuda;
-  using namespace package;
+  using namespace media;
   static const int memory = memfd_create("track", 0);
   static const Keys keys = parse_keys(concat(testing::kKeyId, " ", testing::kKey));
   if (ftruncate(memory, 0) != 0 || pwrite(memory, data, size, 0) != ssize_t(size)) std::abort();
