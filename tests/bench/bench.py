@@ -48,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
         "are ours to system memory and with colours converted, and cpu is the decoders that use no GPU")  # fmt: skip
     add("--quick", action="store_true", help="the same as --settings full --decoders ours,peer")
     add("--runs", type=int, default=3, help="how many runs each figure is the median of")
-    add("--baseline", type=Path, metavar="FOLDER", help="also time the libjp2cuda.so.1 and libgstjp2cuda.so in here")
+    add("--baseline", type=Path, metavar="FOLDER", help="also time the jp2cuda-bench, library and plugin in here")
     add("--time-limit", type=float, default=math.inf, metavar="SECONDS", help="give up the rows that are left by then")
     add("--backend", choices=["cuda", "emulated", "cpu"], default="cuda", help="for trying the benchmark with no GPU")
     options = parser.parse_args()
@@ -60,7 +60,7 @@ def parse_arguments() -> argparse.Namespace:
         options.settings = [setting for setting in SETTINGS if setting != "python"]  # as on a host of packed programs
     if options.quick:
         options.settings, options.decoders = ["full"], ["ours", "peer"]
-    for name in ("libjp2cuda.so.1", "libgstjp2cuda.so") if options.baseline else ():
+    for name in ("jp2cuda-bench", "libgstjp2cuda.so") if options.baseline else ():
         if not (options.baseline / name).exists():
             parser.error(f"{options.baseline} has no {name}")
     return options

@@ -46,9 +46,10 @@ def our_task(load: Workload, key: Key, host: Host, baseline: bool = False) -> Ta
 
 
 def baseline_host(folder: Path, out: Path) -> Host:
-    """Another build's library and plugin come first on the paths, and have a registry of their own."""
+    """Another build's benchmark, library and plugin come first on the paths, and have a registry of their own."""
     paths = {
-        name: f"{folder}:{os.environ.get(name, '')}".rstrip(":") for name in ("LD_LIBRARY_PATH", "GST_PLUGIN_PATH")
+        name: f"{folder}:{os.environ.get(name, '')}".rstrip(":")
+        for name in ("PATH", "LD_LIBRARY_PATH", "GST_PLUGIN_PATH")
     }
     return Host(paths | {"GST_REGISTRY": str(out / "baseline-registry.bin")})
 
