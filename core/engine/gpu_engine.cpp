@@ -19,6 +19,15 @@ u64 max_idle_table_bytes(const Ledger& ledger) {
   return std::max(Ledger::kFreeTableBytes * 3 / 4, ledger.budget() / 32);
 }
 
+void follow_legacy_stream(Device& device, std::span<Task* const> tasks) {
+  std::optional<std::shared_ptr<const Event>> end_of_work;
+  for (Task* task : tasks) {
+    if (!task->request.destination.after_legacy_stream) continue;
+    if (!end_of_work) end_of_work = device.record(nullptr);
+    task->destination_free = *end_of_work;
+  }
+}
+
 }  // namespace
 
 GpuEngine::GpuEngine(Device& device, Ledger& ledger, WorkerPool& workers)
@@ -45,6 +54,7 @@ u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properti
 
 // A batch that finds too little memory waits for the others. If it had all there is, it is cut smaller.
 Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
+  follow_legacy_stream(device_, tasks);
   Ledger::RetryScope scope(ledger_, workers_);
   BatchCutter cutter(tasks, ledger_.working_budget());
   while (!cutter.slices().empty()) {

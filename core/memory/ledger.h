@@ -36,8 +36,8 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
 
   // One thread at a time.
   void set_held(u64 bytes) {
-    held_ = bytes;
-    max_held_ = bytes == 0 ? 0 : std::max<u64>(max_held_, bytes);
+    held_.store(bytes, std::memory_order_relaxed);
+    max_held_.store(bytes == 0 ? 0 : std::max<u64>(max_held_, bytes), std::memory_order_relaxed);
   }
 
   // Memory for the caller, which may outlive the decoder. It is counted as cached once it has come back.

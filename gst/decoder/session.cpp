@@ -151,10 +151,11 @@ void Session::submit(const CodedPicture& picture, const FrameLayout& layout, Pen
     return;
   }
 
-  Destination destination{format.color.layout,
-                          format.cuda ? Memory::device : Memory::pinned,
-                          {},
-                          format.cuda ? CudaMemory::kAfterConsumers : nullptr};
+  // A consumer may release a frame while its kernel still reads it, on a stream that need not be the
+  // memory's. The legacy stream waits for every stream that GStreamer makes.
+  Destination destination{.layout = format.color.layout,
+                          .memory = format.cuda ? Memory::device : Memory::pinned,
+                          .after_legacy_stream = format.cuda};
   for (guint i = 0; i < GST_VIDEO_FRAME_N_PLANES(&mapped); ++i) {
     destination.planes.push_back(
         {GST_VIDEO_FRAME_PLANE_DATA(&mapped, i), std::size_t(GST_VIDEO_FRAME_PLANE_STRIDE(&mapped, i))});

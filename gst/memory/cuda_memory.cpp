@@ -71,7 +71,6 @@ void take_context_of_peer(GstElement* element, const char* pad_name) {
 
 const bool CudaMemory::kBuilt = true;
 const GstMapFlags CudaMemory::kMapFlag = GstMapFlags(GST_MAP_CUDA);
-void* const CudaMemory::kAfterConsumers = CU_STREAM_LEGACY;
 
 CudaMemory::BesideCaptures::BesideCaptures(bool uses_cuda) {
   if (uses_cuda) other_mode_ = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);

@@ -16,10 +16,6 @@ class CudaMemory {
   static const bool kBuilt;
   static const GstMapFlags kMapFlag;
 
-  // A consumer may release a frame while its kernel still reads it, on a stream that need not be the
-  // memory's. This is the legacy stream, which waits for every stream that GStreamer makes.
-  static void* const kAfterConsumers;
-
   // While it lives, what this thread allocates, frees or waits for spoils no other thread's graph capture.
   class BesideCaptures {
    public:

@@ -5,7 +5,6 @@ namespace jp2cuda::gst {
 
 const bool CudaMemory::kBuilt = false;
 const GstMapFlags CudaMemory::kMapFlag = GST_MAP_WRITE;
-void* const CudaMemory::kAfterConsumers = nullptr;
 
 CudaMemory::BesideCaptures::BesideCaptures(bool /*uses_cuda*/) {}
 CudaMemory::BesideCaptures::~BesideCaptures() = default;

@@ -120,6 +120,10 @@ struct Destination {
   // A CUDA stream whose work, as queued at submit(), must end before the planes are written. Null is none, so
   // the default stream must be named: as cudaStreamLegacy or cudaStreamPerThread.
   void* after_stream = nullptr;
+
+  // In place of that, the work that cudaStreamLegacy has when decoding starts. A batch asks once for all its
+  // pictures, so it costs submit() nothing.
+  bool after_legacy_stream = false;
 };
 
 }  // namespace jp2cuda
