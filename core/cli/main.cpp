@@ -65,7 +65,7 @@ bool decode(const Options& options) {
   if (!options.warning.empty()) reporter.say("warning: " + options.warning);
   OptionUse use(options);
   Decoder decoder = checked(Decoder::create(options.config));
-  if (decoder.backend() == Backend::cpu && options.config.backend != Backend::cpu) {
+  if (decoder.backend() == Backend::cpu && media::checked(resolve(options.config.backend)) != Backend::cpu) {
     reporter.say("decoding on the CPU with " + decoder.description());
   }
   if (!options.folder.empty()) make_folder(options.folder);
