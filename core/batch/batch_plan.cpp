@@ -9,7 +9,7 @@ void BatchPlan::begin(std::span<const Slice> slices, LayoutCache& layouts, const
   reader_.find_layouts(slices, layouts, team);
   uploads_ = {};
   direct_.clear();
-  for (const BatchReader::Picture& picture : reader_.pictures()) {
+  for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
     const Bytes bytes = picture.codestream;
     const bool is_direct = bytes.size() >= tuning::kMinDirectUpload && device.is_pinned(bytes);
     direct_.push_back(is_direct ? std::optional(uploads_.add_pinned(bytes)) : std::nullopt);
@@ -27,7 +27,7 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
   colors_.clear();
   packer_.clear();
   totals_ = {};
-  for (const BatchReader::Picture& picture : reader_.pictures()) {
+  for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
     for (const auto& run : picture.runs) {
       for (const JobLists::Tile& tile : run->jobs.tiles) {
         totals_.zero_row = std::max(totals_.zero_row, tile.layout->widest_band);
@@ -37,13 +37,13 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
   totals_.coefficient_words = round_up(totals_.zero_row, TileLayout::kBandAlignment / sizeof(u32));
   totals_.clears = ceil_div(totals_.zero_row, tuning::kClearJobWords);
 
-  for (const BatchReader::Picture& picture : reader_.pictures()) place_picture(picture);
+  for (const BatchReader::ParsedPicture& picture : reader_.pictures()) place_picture(picture);
   packer_.pack(load.multiprocessors * tuning::kClassicWarpsPerMultiprocessor / load.batches);
   place_tables();
   place_buffers(numbered);
 }
 
-void BatchPlan::place_picture(const BatchReader::Picture& picture) {
+void BatchPlan::place_picture(const BatchReader::ParsedPicture& picture) {
   std::optional<Uploads::Slot> codestream = direct_[picture.number];
   if (!codestream && !picture.codestream.empty()) codestream = uploads_.add_copied(picture.codestream);
   for (const auto& run : picture.runs) place_run(run->jobs, codestream);
@@ -146,7 +146,7 @@ Launches BatchPlan::upload_rest(Stream& stream, u8* device, u8* pinned, const Te
   uploads_.send_staged(
       stream, device, pinned, [&] { write_tables(device, pinned, launches, team); }, team, load_.batches);
 
-  for (const BatchReader::Picture& picture : reader_.pictures()) {
+  for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
     u32* const damage = at_offset<u32>(pinned, damage_offset_) + picture.number;
     *damage = 0;
     launches.pictures.push_back({picture.slice.task, damage});

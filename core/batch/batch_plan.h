@@ -93,7 +93,7 @@ class BatchPlan {
 
   class TableWriter;
 
-  void place_picture(const BatchReader::Picture& picture);
+  void place_picture(const BatchReader::ParsedPicture& picture);
   void place_run(const JobLists& jobs, const std::optional<Uploads::Slot>& codestream);
   void place_tables();
   void place_buffers(std::size_t pictures);

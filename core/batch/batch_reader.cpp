@@ -56,13 +56,13 @@ void BatchReader::read_packets(LayoutCache& layouts, const Team& team) {
   });
 
   std::span<const std::unique_ptr<TileRun>> rest = std::span(runs_).first(run_count_);
-  for (Picture& picture : pictures_) {
+  for (ParsedPicture& picture : pictures_) {
     const auto end = std::find_if(rest.begin(), rest.end(),
                                   [&](const auto& run) { return run->picture != picture.number; });
     picture.runs = {rest.begin(), end};
     rest = {end, rest.end()};
   }
-  std::erase_if(pictures_, [&](const Picture& picture) { return !settle(picture, layouts); });
+  std::erase_if(pictures_, [&](const ParsedPicture& picture) { return !settle(picture, layouts); });
 }
 
 // Twice as many runs as threads even out the work.
@@ -93,7 +93,7 @@ void BatchReader::add_picture(const Slice& slice, LayoutCache& layouts, u32 thre
 }
 
 // Forgets the tiles above the slice, and makes a place for each that goes on below it.
-void BatchReader::keep_tiles(const Picture& picture) const {
+void BatchReader::keep_tiles(const ParsedPicture& picture) const {
   const Slice& slice = picture.slice;
   const std::vector<u32>& tiles = picture.layout->tiles;
   const ImageSize& size = slice.task->source().codestream.size();
@@ -108,15 +108,15 @@ void BatchReader::keep_tiles(const Picture& picture) const {
 
 // Any other reader's pictures have been fetched by now.
 void BatchReader::fetch_local_files(const Team& team) {
-  std::vector<Picture*> local;
-  for (Picture& picture : pictures_) {
+  std::vector<ParsedPicture*> local;
+  for (ParsedPicture& picture : pictures_) {
     const ByteSource& source = picture.slice.task->source().codestream.source();
     if (!source.in_memory() && !source.may_hang()) local.push_back(&picture);
   }
   team.for_each(u32(local.size()), [&](u32 index) {
     const Team own = team.limited_to(team.size() / local.size());
     const auto for_each = [&](u32 count, const std::function<void(u32)>& body) { own.for_each(count, body); };
-    Picture& picture = *local[index];
+    ParsedPicture& picture = *local[index];
     Task& task = *picture.slice.task;
     picture.fetch_status = status_of([&] {
       if (picture.slice.kept) return task.fetch(picture.slice.area, for_each);
@@ -127,7 +127,7 @@ void BatchReader::fetch_local_files(const Team& team) {
 }
 
 void BatchReader::read_run(TileRun& run, const Team& team) const {
-  const Picture& picture = pictures_[run.picture];
+  const ParsedPicture& picture = pictures_[run.picture];
   if (!picture.fetch_status.ok()) throw Error(picture.fetch_status.code, picture.fetch_status.message);
   const Request& request = picture.slice.task->request;
   const Selection selection = picture.slice.task->decoded();
@@ -171,7 +171,7 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
 
 // Takes in what the picture's threads found, and caches its layout if they changed it. False if it has
 // failed.
-bool BatchReader::settle(const Picture& picture, LayoutCache& layouts) {
+bool BatchReader::settle(const ParsedPicture& picture, LayoutCache& layouts) {
   std::shared_ptr<SliceLayout> changed;
   for (const auto& run : picture.runs) {
     if (!run->status.ok()) {

@@ -44,7 +44,7 @@ class BatchReader {
     Seconds total_time{};
   };
 
-  struct Picture {
+  struct ParsedPicture {
     Slice slice;
     std::shared_ptr<const SliceLayout> layout;
     Bytes codestream;  // if it goes up as it is
@@ -64,7 +64,7 @@ class BatchReader {
   // Lets go of all that belongs to the pictures.
   void clear();
 
-  std::span<const Picture> pictures() const { return pictures_; }
+  std::span<const ParsedPicture> pictures() const { return pictures_; }
 
   // The part of the threads' time that went to reading packets, in the pictures that asked for timing.
   double parse_share() const;
@@ -73,11 +73,11 @@ class BatchReader {
   void add_picture(const Slice& slice, LayoutCache& layouts, u32 threads);
   void fetch_local_files(const Team& team);
   void read_run(TileRun& run, const Team& team) const;
-  void keep_tiles(const Picture& picture) const;
-  static bool settle(const Picture& picture, LayoutCache& layouts);
+  void keep_tiles(const ParsedPicture& picture) const;
+  static bool settle(const ParsedPicture& picture, LayoutCache& layouts);
 
   TableMemory* memory_;
-  std::vector<Picture> pictures_;
+  std::vector<ParsedPicture> pictures_;
   std::vector<std::unique_ptr<TileRun>> runs_;
   u32 run_count_ = 0;
 };

@@ -7,7 +7,7 @@
 namespace jp2cuda {
 
 struct Launches {
-  struct Picture {
+  struct PictureWork {
     Task* task;
     const u32* damage;  // see kernels::BlockMemory
   };
@@ -21,7 +21,7 @@ struct Launches {
   std::vector<kernels::Launch> pack;
   u64 bytes_uploaded = 0;
   Downloads downloads;
-  std::vector<Picture> pictures;
+  std::vector<PictureWork> pictures;
   std::vector<ByteRange> coefficient_red_zones;
 };
 

@@ -124,7 +124,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     co_await workspace->add_coefficients();
     launches.bind_coefficients(stream, workspace->coefficients());
     report.queue(stream, Stage::blocks, launches.coefficients);
-    for (const Launches::Picture& picture : launches.pictures) {
+    for (const Launches::PictureWork& picture : launches.pictures) {
       if (picture.task->destination_free) stream.follow(*picture.task->destination_free);
     }
     report.queue(stream, Stage::wavelet, launches.wavelet);

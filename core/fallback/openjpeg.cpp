@@ -20,7 +20,7 @@ struct Deleter {
 
 using Codec = std::unique_ptr<opj_codec_t, Deleter<opj_destroy_codec>>;
 using Input = std::unique_ptr<opj_stream_t, Deleter<opj_stream_destroy>>;
-using Picture = std::unique_ptr<opj_image_t, Deleter<opj_image_destroy>>;
+using OpenJpegImage = std::unique_ptr<opj_image_t, Deleter<opj_image_destroy>>;
 
 struct StreamCursor {
   const TidyCodestream& codestream;
@@ -159,7 +159,7 @@ class Call {
   u32 reduce_;
   Input input_ = open_input(cursor_);
   Codec codec_{opj_create_decompress(OPJ_CODEC_J2K)};
-  Picture picture_;
+  OpenJpegImage picture_;
 };
 
 }  // namespace
