@@ -12,9 +12,11 @@ constexpr u32 kFeeds = 16;
 class Feeds : public FeedsTest {
  protected:
   // An engine has one watcher and at most a worker for each core. An element adds its output thread.
+  // I/O threads may be left from an earlier test.
   static void expect_one_engine() {
     EXPECT_EQ(count_threads("jp2cuda-watcher"), 1U);
-    EXPECT_LE(count_threads("jp2cuda-"), 1 + std::min(std::thread::hardware_concurrency(), 16U) + kFeeds);
+    EXPECT_LE(count_threads("jp2cuda-worker"), std::min(std::thread::hardware_concurrency(), 16U));
+    EXPECT_LE(count_threads("jp2cuda-output"), kFeeds);
   }
 };
 
