@@ -42,8 +42,9 @@ bool is_deflated_member(const std::string& name) {
     for (std::size_t at = tail.size(); at > 0 && (at = tail.rfind("PK\1\2", at - 1)) != std::string::npos;) {
       if (at + kNameAt > tail.size()) continue;
       const std::size_t name_size = CPL_LSBUINT16PTR(&tail[at + kNameSizeAt]);
-      if (member.empty() || tail.compare(at + kNameAt, name_size, member) == 0)
+      if (member.empty() || tail.compare(at + kNameAt, name_size, member) == 0) {
         return tail[at + kMethodAt] != 0;
+      }
     }
   }
   return false;

@@ -185,8 +185,9 @@ std::optional<Appearance> from_converted_colors(const Image::Source& source, con
   const std::span shown(bands.data(), bands.size() >= 3 ? 3 : 1);
   if (std::ranges::max(shown) >= converted) return std::nullopt;
   constexpr u32 kInOrder[] = {0, 1, 2};
-  if (!std::ranges::equal(shown, std::span(kInOrder, converted)))
+  if (!std::ranges::equal(shown, std::span(kInOrder, converted))) {
     appearance.shown.assign(shown.begin(), shown.end());
+  }
 
   appearance.alpha.reset();
   if (bands.size() == shown.size()) return appearance;
@@ -256,8 +257,9 @@ Interpretation interpret_color(const Image::Source& source, const ColorContext& 
     fail(Code::bad_request, "at most four components can be shown, not ", bands.size());
   }
   if (forced == ColorSpace::unknown) {
-    if (std::optional<Appearance> converted = from_converted_colors(source, context))
+    if (std::optional<Appearance> converted = from_converted_colors(source, context)) {
       return {std::move(*converted)};
+    }
   }
   return {from_own_channels(source, context)};
 }

@@ -184,8 +184,9 @@ TilePart shallow_tile(const TileIndex& index, const DroppedPlanes& dropped) {
     }
   }
   for (const Resolution& resolution : geometry.resolutions()) {
-    if (resolution.index == 0 && resolution.reversible)
+    if (resolution.index == 0 && resolution.reversible) {
       write_qcc(*bytes, index, resolution.component, dropped);
+    }
   }
 
   const std::size_t header_bytes = bytes->size();

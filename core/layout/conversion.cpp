@@ -45,8 +45,9 @@ AffineMap encode(ColorSpace output, const YcbcrCoding& coding, u32 depth) {
 // From the converted colours to those that are shown.
 AffineMap selection_of(std::span<const u32> shown) {
   AffineMap map;
-  for (std::size_t i = 0; i < 3 && !shown.empty(); ++i)
+  for (std::size_t i = 0; i < 3 && !shown.empty(); ++i) {
     map.m[i] = AffineMap{}.m[shown[shown.size() == 1 ? 0 : i]];
+  }
   return map;
 }
 

@@ -58,8 +58,9 @@ Channel checked_format(const Header& header, const ArrayLayout& layout, ArrayLay
 u32 check_layout(const Image::Source& source, const ArrayLayout& layout, Memory memory) {
   if (layout.bands.empty()) fail(Code::bad_request, "an array needs at least one channel");
   if (layout.picture) check_appearance(source.header, *layout.picture);
-  for (const ArrayLayout::Band& band : layout.bands)
+  for (const ArrayLayout::Band& band : layout.bands) {
     check_type(checked_format(source.header, layout, band), layout.type);
+  }
   for (const std::vector<float>* numbers : {&layout.scale, &layout.offset}) {
     if (!numbers->empty() && (numbers->size() != layout.bands.size() || !is_float(layout.type))) {
       fail(Code::bad_request, "a scale or an offset needs floats, and a number for each of the ",

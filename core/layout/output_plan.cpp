@@ -58,8 +58,9 @@ bool can_skip_pack(const PixelLayout& pixels) {
 // Where no colour depends on another, choosing among the converted colours is choosing among the channels.
 void show_channels_directly(Appearance& appearance) {
   if (appearance.shown.empty() ||
-      (appearance.space != ColorSpace::rgb && appearance.space != ColorSpace::gray))
+      (appearance.space != ColorSpace::rgb && appearance.space != ColorSpace::gray)) {
     return;
+  }
   appearance.space = appearance.shown_space();
   for (u32& color : appearance.shown) color = appearance.colors[color];
   appearance.colors = std::exchange(appearance.shown, {});
@@ -168,8 +169,9 @@ void OutputPlan::route_converted_bands(const Image::Source& source, const ArrayL
     Appearance appearance = *array.picture;
     appearance.shown.clear();
     for (const u32 place : colors) appearance.shown.push_back(array.bands[place].index);
-    if (colors.empty())
+    if (colors.empty()) {
       pixels.targets[0] = scratch_target(slice_, bytes_of(array.type));  // which nobody reads
+    }
     route_picture(source, std::move(appearance), pixels, reduce);
   }
 }
@@ -192,8 +194,9 @@ void OutputPlan::route_picture(const Image::Source& source, Appearance appearanc
     add_source(i < 3 ? int(i) : PackJob::kBlack, appearance.colors[i]);
   }
   if (color_ && color_->steps.premultiplied) {
-    if (!appearance.premultiplied_by)
+    if (!appearance.premultiplied_by) {
       fail(Code::bad_request, "the colour transform was made for another appearance");
+    }
     add_source(PackJob::kAlpha, *appearance.premultiplied_by);
   } else if (pack.keeps_alpha) {
     add_source(PackJob::kAlpha, *appearance.alpha);

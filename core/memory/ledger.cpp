@@ -40,8 +40,9 @@ bool Ledger::would_churn(u64 new_bytes) const {
 
 u64 Ledger::idle_bytes() const {
   u64 bytes = device_loans_.stats().deferred_bytes;
-  for (const BufferPool* pool : {&pinned_loans_, &device_loans_, &device_pool_, &pinned_pool_})
+  for (const BufferPool* pool : {&pinned_loans_, &device_loans_, &device_pool_, &pinned_pool_}) {
     bytes += pool->stats().cached_bytes;
+  }
   return bytes;
 }
 

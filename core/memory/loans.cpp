@@ -34,8 +34,9 @@ Buffer Ledger::reuse_loan(MemoryKind kind, u64 bytes) {
   constexpr std::size_t kMaxSetAside = 64;
   Buffers dropped;
   std::unique_lock lock(mutex_);
-  if (Buffer buffer = loans_of(kind).reuse(bytes, 2 * bytes); buffer || kind == MemoryKind::pinned)
+  if (Buffer buffer = loans_of(kind).reuse(bytes, 2 * bytes); buffer || kind == MemoryKind::pinned) {
     return buffer;
+  }
   const bool enough =
       set_aside_.size() >= kMaxSetAside || device_loans_.stats().deferred_bytes + bytes > max_idle_loans_;
   if (set_aside_.empty() || !enough) return {};
@@ -46,8 +47,9 @@ Buffer Ledger::reuse_loan(MemoryKind kind, u64 bytes) {
   lock.unlock();
   *smallest = {};  // waits for the work that may use any of them
   lock.lock();
-  for (Buffer& buffer : buffers)
+  for (Buffer& buffer : buffers) {
     std::ranges::move(device_loans_.give_back(std::move(buffer)), std::back_inserter(dropped));
+  }
   return device_loans_.reuse(bytes, 2 * bytes);
 }
 

@@ -20,7 +20,7 @@ class CudaMemory {
   class BesideCaptures {
    public:
     explicit BesideCaptures(bool uses_cuda);
-    ~BesideCaptures();
+    ~BesideCaptures();  // NOLINT(performance-trivially-destructible): only without CUDA
     BesideCaptures(const BesideCaptures&) = delete;
     BesideCaptures& operator=(const BesideCaptures&) = delete;
 

@@ -5,8 +5,6 @@
 namespace jp2cuda::testing {
 namespace {
 
-using Matrix = YcbcrCoding::Matrix;
-
 const std::vector<Channel> k422{{8}, {8, false, 2, 1}, {8, false, 2, 1}};
 
 Interpretation interpret(const Data& file, const ColorContext& context = {}) {
@@ -14,6 +12,7 @@ Interpretation interpret(const Data& file, const ColorContext& context = {}) {
 }
 
 TEST(Colour, VideoIsOfLimitedRangeAndAStillIsFullRangeBt601) {
+  using Matrix = YcbcrCoding::Matrix;
   constexpr YcbcrCoding kStill{Matrix::bt601, true}, kSd{Matrix::bt601, false}, kHd{Matrix::bt709, false};
   const auto coding = [](const Data& file, const StreamColor& stream) {
     return value_of(ColorManager().plan(value_of(Image::open(file)), {.stream = stream})).ycbcr;

@@ -70,7 +70,7 @@ inline void question(GstElement* element) {
     g_object_get_property(G_OBJECT(element), spec->name, &value);
     g_value_unset(&value);
   }
-  g_free(specs);
+  g_free(static_cast<void*>(specs));
   for_each_pad(element, [](GstPad* pad) {
     for (GstQuery* query : every_query()) {
       if (GST_PAD_IS_SINK(pad) ? GST_QUERY_IS_DOWNSTREAM(query) : GST_QUERY_IS_UPSTREAM(query)) {

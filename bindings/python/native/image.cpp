@@ -110,8 +110,9 @@ bool any_may_stall(const nb::list& sources) {
   for (const nb::handle source : sources) {
     if (PyObject_CheckBuffer(source.ptr()) != 0 || nb::isinstance<nb::str>(source)) continue;
     Image* image = nullptr;
-    if (nb::try_cast(source, image) ? image->may_stall() : nb::cast<bool>(source.attr("may_stall")))
+    if (nb::try_cast(source, image) ? image->may_stall() : nb::cast<bool>(source.attr("may_stall"))) {
       return true;
+    }
   }
   return false;
 }
