@@ -176,7 +176,7 @@ class Decoder {
     std::vector<jp2cuda_destination> destinations(count);
     std::vector<jp2cuda_item> items(count);
     for (size_t i = 0; i < count; ++i) {
-      const Image& image = nb::cast<Image&>(images[i]);
+      const Image& image = image_at(images, i);
       selections[i] = selection.of_item(image, regions, i);
       destinations[i] = destination_of(destination, places.at(i));
       items[i] = {sizeof(jp2cuda_item), image.handle(), &selections[i], &destinations[i]};

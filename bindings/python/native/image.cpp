@@ -66,7 +66,7 @@ nb::tuple open_many(const nb::list& sources, const ByteRanges& ranges, std::opti
 nb::list shapes(const nb::list& images, const Selection& selection, const Regions& regions) {
   nb::list all;
   for (size_t i = 0; i < images.size(); ++i) {
-    const Image& image = nb::cast<Image&>(images[i]);
+    const Image& image = image_at(images, i);
     const jp2cuda_selection selected = selection.of_item(image, regions, i);
     auto shape = sized<jp2cuda_shape>();
     jp2cuda_error error;

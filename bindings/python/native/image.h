@@ -64,6 +64,8 @@ class Image {
 using Region = std::array<uint32_t, 4>;              // x, y, width, height
 using Regions = std::vector<std::optional<Region>>;  // one for each image, or none at all
 
+inline const Image& image_at(const nb::list& images, size_t index) { return nb::cast<Image&>(images[index]); }
+
 // What the items of one call have in common.
 struct Selection {
   uint32_t reduce;
