@@ -86,7 +86,7 @@ const UntiledScene& untiled() {
 }
 
 // Its PLT joins the first packet to the next, which only reading that packet can tell.
-Data with_false_plt(const Recipe& recipe) {
+Data with_joined_packets(const Recipe& recipe) {
   Dissected stream(encode(recipe));
   Data& plt = stream.parts[0].header;
   std::vector<u64> lengths = packet_lengths(stream.parts[0]);
@@ -162,7 +162,7 @@ TEST_P(Fetching, StalledReadersHoldNoWorkerAndTakeTwoThreadsForEachRead) {
 
 TEST_P(Fetching, AStalledSecondReadAfterAFalsePltHoldsUpNothingElse) {
   options.max_threads = 1;
-  const Data file = with_false_plt(kPrecinctGrid);
+  const Data file = with_joined_packets(kPrecinctGrid);
   Tap tap(file);
   const CImage image = open(tap.source());
   const CImage in_memory = open(file);
@@ -219,7 +219,7 @@ class FetchedFrames : public ReadingTest {};
 // The later frames would fill max_frames_in_flight while the first is fetched again.
 TEST_P(FetchedFrames, KeepTheirOrderAroundFailuresAndSecondReads) {
   const Data sound = encode(kPrecinctGrid);
-  const Data misleading = with_false_plt(kPrecinctGrid);
+  const Data misleading = with_joined_packets(kPrecinctGrid);
   const Selection corner{.region = Rect{0, 0, 8, 8}};
   config.max_frames_in_flight = 2;
   const Planes expected = decode(sound, corner).planes;
@@ -242,7 +242,7 @@ TEST_P(FetchedFrames, KeepTheirOrderAroundFailuresAndSecondReads) {
 
 TEST_P(FetchedFrames, APictureTooLargeToFetchAheadSurvivesAFalsePlt) {
   config.max_memory = 1 << 20;
-  const Data file = with_false_plt(kPrecinctGrid);
+  const Data file = with_joined_packets(kPrecinctGrid);
   expect_same_samples(file, file, {.region = Rect{0, 0, 200, 500}});
 }
 

@@ -47,7 +47,7 @@ class Admissions : public ::testing::Test {
   Admissions() { now = {}; }
 
   Video& play(Cost cost, Time source_period = {}, Time receiver_period = {}) {
-    return videos.emplace_back(cost, source_period, receiver_period);
+    return videos.emplace_back(Video{cost, source_period, receiver_period});
   }
 
   void run(Time duration) {

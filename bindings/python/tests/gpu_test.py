@@ -1,5 +1,6 @@
 """With PyTorch and CuPy, on a real GPU. They are not installed for the tests: bring your own."""
 
+import concurrent.futures
 import gc
 
 import jp2cuda
@@ -159,3 +160,19 @@ def test_a_data_loaders_forked_workers_decode_on_the_cpu_or_say_why_not(torch, m
     assert_same(np.concatenate(load("cpu")), STACK)
     with pytest.raises(jp2cuda.Error, match="spawn"):
         load("cuda")
+
+
+def test_a_loader_leaves_another_threads_graph_capture_whole(torch):
+    def load():
+        for _ in range(200):  # enough for its memory to be recycled
+            batch = jp2cuda.imread_batch(FILES, device="cuda")
+        return batch
+
+    count, graph = torch.zeros(1, device="cuda"), torch.cuda.CUDAGraph()
+    with concurrent.futures.ThreadPoolExecutor(1) as loader, torch.cuda.graph(graph):
+        count += 1
+        batch = loader.submit(load).result()
+        count += 1
+    graph.replay()
+    assert count.item() == 2
+    assert_same(torch.from_dlpack(batch).cpu().numpy(), STACK)
