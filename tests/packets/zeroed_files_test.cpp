@@ -110,7 +110,8 @@ TEST_P(ZeroedFiles, WholeFilesMayLackEocOrHaveZerosAfterItOrInItsPlace) {
       Dissected stream(encode(recipe, picture));
       Data& body = stream.parts.back().body;
       const bool is_flat = picture[0].values == std::vector(48 * 40, 77);
-      for (auto at = body.rbegin(); is_flat && at < body.rbegin() + 2 && *at == 0x80; ++at) *at = 0;
+      const auto last_two = body.rbegin() + std::min<ptrdiff_t>(2, std::ssize(body));
+      for (auto at = body.rbegin(); is_flat && at < last_two && *at == 0x80; ++at) *at = 0;
       for (const Data& end : {Data{}, Data(1), Data(2), Data(3), Data(999), Data{0xFF, 0xD9} + Data(999)}) {
         stream.end = end;
         EXPECT_TRUE(is_exactly(decode(stream.join()), picture)) << recipe << ", " << end.size() << " bytes";
