@@ -98,10 +98,12 @@ std::string describe_unfit_card(const char* name, int major, int minor) {
 
 int current_cuda_device() {
   const ExitGuard guard;
+  if (!guard.admitted() || !driver().current) return 0;
+  // To ask a thread without a context for its device is an error, which compute-sanitizer would report.
+  CUcontext context = nullptr;
+  if (driver().current(&context) != CUDA_SUCCESS || !context) return 0;
   CUdevice device = 0;
-  return guard.admitted() && driver().current_device && driver().current_device(&device) == CUDA_SUCCESS
-             ? device
-             : 0;
+  return driver().current_device(&device) == CUDA_SUCCESS ? device : 0;
 }
 
 void probe_cuda() {
