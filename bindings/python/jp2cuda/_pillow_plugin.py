@@ -54,10 +54,27 @@ def _full_range(samples: npt.NDArray[Any], depth: int, signed: bool, bits: int) 
     return (values << max(bits - depth, 0)).astype(f"<u{bits // 8}")
 
 
+class SampledIndices(ImageFile.PyDecoder):
+    """Indices mean nothing once they are filtered or lack a layer. So all is decoded, and sampled as by imread."""
+
+    _pulls_fd = True
+
+    def decode(self, buffer: object) -> tuple[int, int]:
+        assert self.fd is not None
+        step = 1 << self.args[1]
+        indices = np.asarray(Image.open(self.fd))[::step, ::step]
+        self.set_as_raw(indices[: self.state.ysize, : self.state.xsize].tobytes())
+        return -1, 0
+
+
 def _choose_decoder(mode: str, *args: Any) -> Any:
-    """The library applies palettes, and these two modes need the indices."""
-    built_in = importlib.import_module("PIL._imaging")
-    return built_in.jpeg2k_decoder(mode, *args) if mode in ("P", "PA") else Decoder(mode, *args)
+    if mode not in ("P", "PA"):
+        return Decoder(mode, *args)
+    # The library applies palettes, and these two modes need the indices.
+    _, reduce, layers = args[:3]
+    if reduce or layers:
+        return SampledIndices(mode, *args)
+    return importlib.import_module("PIL._imaging").jpeg2k_decoder(mode, *args)
 
 
 def register() -> None:

@@ -49,6 +49,18 @@ def test_a_palette_keeps_its_indices(cpu):
     assert_same(load(file), expected)
 
 
+@pytest.mark.skipif(not DATA.exists(), reason="needs JP2CUDA_DATA")
+@pytest.mark.parametrize("reduce", [1, 2])
+def test_a_reduced_palette_picture_is_sampled_as_by_imread(cpu, reduce):
+    path = DATA / "cases/palette.jp2"
+    jp2cuda.register("pillow")
+    with PIL.Image.open(path) as image:
+        image.reduce = reduce
+        image.load()
+        assert image.mode == "P"
+        assert_same(np.asarray(image.convert("RGB")), jp2cuda.imread(path, reduce=reduce))
+
+
 def test_a_truncated_file_fails_unless_pillow_is_told_to_load_it(cpu, monkeypatch):
     jp2cuda.register("pillow")
     with pytest.raises(OSError, match=r"tile.*LOAD_TRUNCATED_IMAGES = True.*salvage=True"):
