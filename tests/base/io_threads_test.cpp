@@ -1,6 +1,7 @@
 // The I/O threads, and printable().
 #include "jp2cuda/io_threads.h"
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,9 +34,7 @@ TEST(IoThreads, AllWorkStartsAtOnceAndIdleThreadsEnd) {
 
 // ThreadSanitizer lets no child of a process with threads start one.
 TEST(IoThreads, AForkedChildDoesNotCountOnItsParents) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "not under ThreadSanitizer";
-#endif
+  if (dlsym(RTLD_DEFAULT, "__tsan_init")) GTEST_SKIP() << "not under ThreadSanitizer";
   ASSERT_TRUE(runs_on_io_thread());
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
   const pid_t child = fork();
