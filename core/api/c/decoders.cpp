@@ -85,7 +85,7 @@ jp2cuda_status jp2cuda_backend_resolve(jp2cuda_backend backend, jp2cuda_backend*
 
 jp2cuda_status jp2cuda_probe(jp2cuda_backend backend, jp2cuda_error* error) {
   return call(error,
-              [&] { unwrap(probe(enumerator<Backend>(backend, JP2CUDA_BACKEND_EMULATED, "the backend"))); });
+              [&] { require_usable(enumerator<Backend>(backend, JP2CUDA_BACKEND_EMULATED, "the backend")); });
 }
 
 int32_t jp2cuda_current_device() { return current_cuda_device(); }
