@@ -13,7 +13,7 @@ import fsspec
 import jp2cuda
 import numpy as np
 import pytest
-from pictures import assert_same, dicom_dataset, encode, noise, run_python, write_slide
+from pictures import assert_same, dicom_dataset, encode, noise, run_python, tar_of, write_slide
 
 PICTURES = noise((4, 448, 448))  # too large to be read whole when they are opened
 FILES = [encode(picture, tile_size=(64, 64)) for picture in PICTURES]
@@ -47,16 +47,6 @@ class Part(io.RawIOBase):
         count = self.base.readinto(memoryview(buffer)[: self.size - self.position])
         self.position += count
         return count
-
-
-def tar_of(files, mode="w"):
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode=mode) as archive:
-        for number, file in enumerate(files):
-            member = tarfile.TarInfo(str(number))
-            member.size = len(file)
-            archive.addfile(member, io.BytesIO(file))
-    return data.getvalue()
 
 
 def tar_members(files, mode="w"):

@@ -5,6 +5,7 @@ import itertools
 import struct
 import subprocess
 import sys
+import tarfile
 import textwrap
 
 import numpy as np
@@ -104,3 +105,13 @@ def encode_scene(picture, tile=512):
     """As satellite scenes are: in tiles, ordered by resolution, with precincts and PLT."""
     coding = {"num_resolutions": 4, "progression": "RPCL", "precinct_size": (128, 128), "codeblock_size": (32, 32)}
     return encode(picture, tile_size=(tile, tile), plt=True, **coding)
+
+
+def tar_of(files, mode="w"):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode=mode) as archive:
+        for number, file in enumerate(files):
+            member = tarfile.TarInfo(str(number))
+            member.size = len(file)
+            archive.addfile(member, io.BytesIO(file))
+    return data.getvalue()

@@ -12,7 +12,7 @@ import fsspec
 import jp2cuda
 import numpy as np
 import pytest
-from pictures import assert_same, dicom_dataset, encode, encode_deep, noise, write_slide
+from pictures import assert_same, dicom_dataset, encode, encode_deep, noise, tar_of, write_slide
 from pydicom.encaps import encapsulate_extended
 
 PICTURE = noise((1024, 1024))
@@ -57,16 +57,6 @@ def zipped(data, method=zipfile.ZIP_DEFLATED):
     return file.getvalue()
 
 
-def tarred(*files, mode="w:gz"):
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode=mode) as archive:
-        for number, file in enumerate(files):
-            member = tarfile.TarInfo(str(number))
-            member.size = len(file)
-            archive.addfile(member, io.BytesIO(file))
-    return data.getvalue()
-
-
 def zip_member(base):
     return zipfile.ZipFile(base).open("a")
 
@@ -88,11 +78,11 @@ def cine_file(table, count=200):
 
 COMPRESSIONS = {
     "zip": (zipped, zip_member),
-    "tar.gz": (tarred, tar_member),
+    "tar.gz": (lambda data: tar_of([data], "w:gz"), tar_member),
     "gzip": (gzip.compress, gzip.open),
     "bz2": (bz2.compress, bz2.open),
     "xz": (lambda data: lzma.compress(data, preset=0), lzma.open),
-    "tar in a zip": (lambda data: zipped(tarred(data, mode="w")), lambda base: tar_member(zip_member(base))),
+    "tar in a zip": (lambda data: zipped(tar_of([data])), lambda base: tar_member(zip_member(base))),
 }
 
 
@@ -142,7 +132,7 @@ def test_a_long_compressed_file_is_read_from_its_position_through_a_temporary_fi
 
 
 def test_members_of_a_compressed_tar_are_inflated_once_in_any_order(cpu):
-    base = Counted(tarred(*FRAMES * 4))
+    base = Counted(tar_of(FRAMES * 4, "w:gz"))
     with tarfile.open(fileobj=base) as archive:
         files = [archive.extractfile(member) for member in archive][::-1]
         base.count = 0
@@ -164,7 +154,7 @@ def test_fsspecs_cache_adds_nothing_to_a_window(cpu, tmp_path, options):
     slide = noise((512, 512, 3))
     for data, read, expected in [
         (FILE, lambda file: jp2cuda.imread(file, region=REGION), WINDOW),
-        (tarred(FILE, mode="w"), None, WINDOW),
+        (tar_of([FILE]), None, WINDOW),
         (write_slide(tmp_path / "a", [slide]).read_bytes(), lambda file: jp2cuda.open_tiff(file)[:9], slide[:9]),
         (cine_file("basic"), lambda file: jp2cuda.read_dicom(file, 100), CINE[100 % 7]),
     ]:
