@@ -4,21 +4,33 @@
 #include "gst/source/messages.h"
 
 namespace jp2cuda::gst {
+namespace {
+
+// parsebin exposes its pads when the first data reaches one, and expects a demuxer to have one thread. If the
+// sound's thread does that while the picture's gives the parser its caps, the parser's pad stays blocked for
+// good. An event that is not sticky counts as data, so it is sent before either thread starts.
+void make_parsebin_expose(GstPad* sound) {
+  gst_pad_push_event(
+      sound, gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty("jp2cuda-start")));
+}
+
+}  // namespace
 
 Player::Player(GstElement* element, const PlayerSettings& settings, PadMaker make_pad)
     : element_(element),
+      autoplugged_(settings.autoplugged),
       reader_(media::open_package(settings.location, {.all_frames = true})),
       composition_(*reader_->composition()),
       duration_(time_of(composition_.main().length(), composition_.main().rate)) {
   const auto add = [&](const char* pad, std::unique_ptr<Feed> feed) {
     if (feed->track().length == 0) return;
     Owner& owner = *this;
-    streams_.push_back(std::make_unique<Stream>(element, owner, make_pad(element, pad), std::move(feed),
-                                                settings.autoplugged));
+    streams_.push_back(
+        std::make_unique<Stream>(element, owner, make_pad(element, pad), std::move(feed), autoplugged_));
   };
   composition_.sound.check_keys();
   add(kPicturePad, make_picture_feed(*reader_, settings.eyes));
-  add(kSoundPad, make_sound_feed(composition_, settings.autoplugged));
+  add(kSoundPad, make_sound_feed(composition_, autoplugged_));
   for (const std::string& warning : reader_->warnings()) post_warning(element, warning);
 }
 
@@ -66,6 +78,7 @@ void Player::start() {
     if (!GST_PAD_PARENT(streams_[i]->pad())) gst_element_add_pad(element_, streams_[i]->pad());
   }
   gst_element_no_more_pads(element_);
+  if (autoplugged_ && streams_.size() > 1) make_parsebin_expose(streams_.back()->pad());
   GstSegment whole;
   gst_segment_init(&whole, GST_FORMAT_TIME);
   whole.duration = duration_;

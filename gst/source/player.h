@@ -47,6 +47,7 @@ class Player final : Stream::Owner {
   void play(const GstSegment& segment, guint32 seqnum);
 
   GstElement* element_;
+  const bool autoplugged_;
   const std::shared_ptr<const media::Reader> reader_;
   const media::Composition& composition_;
   const GstClockTime duration_;

@@ -53,6 +53,27 @@ TEST_F(ShortPackage, QueriesAndEventsMayRaceWithStateChanges) {
   }
 }
 
+// If the sound's thread exposed them while the picture's negotiated, parsebin could block the picture for
+// good.
+TEST_F(ShortPackage, ParsebinExposesItsPadsOnTheThreadThatAnnouncedThem) {
+  struct Threads {
+    std::atomic<GThread*> announcing = nullptr;
+    std::atomic<GThread*> exposing = nullptr;
+  } threads;
+  static constexpr auto note_thread =
+      +[](GstElement*, GstPad*, std::atomic<GThread*>* thread) { *thread = g_thread_self(); };
+  const auto watch_demuxer = +[](GstBin*, GstElement* element, std::atomic<GThread*>* thread) {
+    g_signal_connect(element, "pad-added", G_CALLBACK(note_thread), thread);
+  };
+  Pipeline pipeline("filesrc location=" + folder / "cpl.xml" +
+                    " ! parsebin name=p ! image/x-jpc ! fakesink p. ! audio/x-raw ! fakesink");
+  g_signal_connect(pipeline.element("p"), "element-added", G_CALLBACK(watch_demuxer), &threads.announcing);
+  g_signal_connect(pipeline.element("p"), "pad-added", G_CALLBACK(note_thread), &threads.exposing);
+  ASSERT_EQ(pipeline.play().error, "");
+  EXPECT_NE(threads.exposing, nullptr);
+  EXPECT_EQ(threads.exposing, threads.announcing);
+}
+
 // Each is a race, so it is run several times.
 TEST_F(ShortPackage, APlayerEndsWhenItsSinksHaveHadEnough) {
   for (const std::string player : {"playbin", "playbin3"}) {
