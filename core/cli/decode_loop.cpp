@@ -8,6 +8,12 @@
 namespace jp2cuda::cli {
 namespace {
 
+std::unique_ptr<Writer> make_writer(const Job& job, const WriterContext& context) {
+  const FileFormat format = context.options.format;
+  if (format == FileFormat::tiff || format == FileFormat::npy) return make_array_writer(job, context);
+  return format == FileFormat::y4m ? make_y4m_writer(job, context) : make_picture_writer(job, context);
+}
+
 // One input on its way to its output.
 struct Conversion {
   const Job& job;
@@ -15,9 +21,8 @@ struct Conversion {
   std::vector<Path> files;
   u64 pieces = 1;
   u64 planned = 0;
-  bool is_independent =
-      true;                 // of other outputs and other pieces, so that any thread may write it at any time
-  bool has_failed = false;  // and that has been reported
+  bool is_independent = true;  // of other outputs and pieces, so any thread may write it at any time
+  bool has_failed = false;     // and that has been reported
 };
 
 // One of its pieces. A failure is one too, so that it keeps its place in the order.
@@ -188,7 +193,7 @@ class DecodeLoop {
       conversion.has_failed = true;
       ++failures_;
     } else if (conversion.pieces > 1) {
-      reporter_.show_progress(conversion.writer->progress());
+      reporter_.show_progress(conversion.writer->progress(step.number + 1));
     }
     if (is_last || conversion.has_failed) reporter_.file_done();
   }

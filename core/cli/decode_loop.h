@@ -1,7 +1,6 @@
 // Takes every input through the decoder to its writer.
 //
-//     open, on I/O threads -> submit, until Decoder::full -> receive -> write, on all cores -> retire, in
-//     order
+//     open, on I/O threads -> submit -> receive -> write, on all cores -> retire, in order
 //
 // To retire a piece is to print its messages and, after an output's last, to publish the files. An input that
 // fails is reported in its turn, and the others go on.

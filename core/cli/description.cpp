@@ -186,7 +186,7 @@ std::string describe_input(const Path& path, const Options& options, Reporter& r
   } else {
     describe_file(reader->open_frame(index, options.eye, media::allocate_pageable), path, out, warnings);
   }
-  for (const std::string& warning : warnings) reporter.warn(path, warning);
+  for (const std::string& warning : warnings) reporter.say(path, "warning: " + warning);
   out.json["warnings"] = warnings;
   return options.json ? out.json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n" : out.lines;
 }

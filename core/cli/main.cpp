@@ -6,7 +6,7 @@
 #include "core/cli/decode_loop.h"
 #include "core/cli/description.h"
 #include "core/cli/errors.h"
-#include "core/cli/signals.h"
+#include "core/cli/writers/output_file.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -17,12 +17,6 @@ void occupy_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
-}
-
-// An input that has failed may be the one that an option was meant for, so this is for a run in which none
-// has.
-void warn_of_unused(const OptionUse& use, Reporter& reporter) {
-  for (const std::string& warning : use.warnings()) reporter.say("warning: " + warning);
 }
 
 bool describe(const Options& options) {
@@ -39,7 +33,7 @@ bool describe(const Options& options) {
     }
     print(text);
   }
-  if (all_described) warn_of_unused(use, reporter);
+  if (all_described) use.warn_of_unused(reporter);
   return all_described;
 }
 
@@ -56,11 +50,9 @@ bool picture_goes_to_standard_output(const Options& options) {
          picture->st_ino == stream->st_ino;
 }
 
-// Left to itself, malloc raises this threshold, and then keeps large blocks that have been freed.
-void give_freed_memory_back() { mallopt(M_MMAP_THRESHOLD, 128 << 10); }
-
 bool decode(const Options& options) {
-  if (options.config.max_memory > 0) give_freed_memory_back();
+  // Left to itself, malloc raises this threshold, and then keeps large blocks that have been freed.
+  if (options.config.max_memory > 0) mallopt(M_MMAP_THRESHOLD, 128 << 10);
   Reporter reporter(options.jobs.size());
   if (!options.warning.empty()) reporter.say("warning: " + options.warning);
   OptionUse use(options);
@@ -70,23 +62,13 @@ bool decode(const Options& options) {
   }
   if (!options.folder.empty()) make_folder(options.folder);
   const std::size_t failures = decode_all(options, decoder, reporter, use);
-  if (failures == 0) warn_of_unused(use, reporter);
+  if (failures == 0) use.warn_of_unused(reporter);
   if (failures > 0 && options.jobs.size() > 1) {
-    reporter.say(std::to_string(failures) + " of " + std::to_string(options.jobs.size()) +
-                 " files were not decoded");
+    reporter.say(concat(failures, " of ", options.jobs.size(), " files were not decoded"));
   }
   reporter.erase_progress();
   if (options.stats) print(statistics(decoder), picture_goes_to_standard_output(options) ? stderr : stdout);
   return failures == 0;
-}
-
-bool run(const Options& options) {
-  switch (options.action) {
-    case Options::Action::print: print(options.text); return true;
-    case Options::Action::info: return describe(options);
-    case Options::Action::decode: return decode(options);
-  }
-  return false;
 }
 
 }  // namespace
@@ -97,7 +79,8 @@ int main(int argc, char** argv) {
   try {
     occupy_closed_streams();
     handle_signals();
-    return run(parse_options(argc, argv)) ? 0 : 1;
+    const std::optional<Options> options = parse_options(argc, argv);
+    return !options || (options->info ? describe(*options) : decode(*options)) ? 0 : 1;
   } catch (const UsageError& error) {
     Reporter().say(std::string(error.what()) + " (see --help)");
     return 2;

@@ -11,7 +11,6 @@ tool_sources = files(
   'output_guard.cpp',
   'path.cpp',
   'report.cpp',
-  'signals.cpp',
   'writers/array_writer.cpp',
   'writers/npy_file.cpp',
   'writers/output_file.cpp',

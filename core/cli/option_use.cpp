@@ -12,7 +12,7 @@ OptionUse::OptionUse(const Options& options) {
              {"range", "YCbCr, and for RGB and gray in PNG, PNM and Y4M"},
              {"color-management", "PNG, PNM and Y4M, and for colours that TIFF cannot label"},
              {"adapt-cinema-white", "XYZ that is converted for PNG, PNM or Y4M"}};
-  if (options.action == Options::Action::info) {
+  if (options.info) {
     for (const char* option : {"reduce", "layers", "region", "components", "color-space", "format",
                                "max-pixels", "salvage", "stats"}) {
       unused_.emplace(option, "decoding");
@@ -51,13 +51,10 @@ void OptionUse::see(const ArrayPlan& array) {
   applies("color-management", array.is_managed);
 }
 
-std::vector<std::string> OptionUse::warnings() const {
-  std::vector<std::string> warnings;
-  warnings.reserve(unused_.size());
+void OptionUse::warn_of_unused(Reporter& reporter) const {
   for (const auto& [option, purpose] : unused_) {
-    warnings.push_back(concat("--", option, " applies to no input: it is for ", purpose));
+    reporter.say(concat("warning: --", option, " applies to no input: it is for ", purpose));
   }
-  return warnings;
 }
 
 }  // namespace jp2cuda::cli

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/cli/options.h"
+#include "core/cli/report.h"
 
 namespace jp2cuda::cli {
 
@@ -17,8 +18,8 @@ class OptionUse {
   void see(const ColorPlan& picture);
   void see(const ArrayPlan& array);
 
-  // Once every input has been seen.
-  std::vector<std::string> warnings() const;
+  // For a run in which no input has failed, since that may be the one that an option was meant for.
+  void warn_of_unused(Reporter& reporter) const;
 
  private:
   void applies(const char* option, bool condition);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/cli/option_values.h"
+#include "core/cli/report.h"
 #include "core/media/read_ahead.h"
 
 namespace jp2cuda::cli {
@@ -174,7 +175,7 @@ u64 max_bytes_ahead(const Options& options) {
   return options.config.max_memory > 0 ? 4 << 20 : media::kMaxBytesAhead;
 }
 
-Options parse_options(int argc, char** argv) {
+std::optional<Options> parse_options(int argc, char** argv) {
   Options options;
   std::string format;
   if (const char* keys = std::getenv("JP2CUDA_KEYS")) options.keys = keys;
@@ -184,9 +185,11 @@ Options parse_options(int argc, char** argv) {
   try {
     paths = line.parse(std::span(argv, argc).subspan(argc > 0 ? 1 : 0));
   } catch (const CLI::CallForHelp&) {
-    return {.action = Options::Action::print, .text = line.help()};
+    print(line.help());
+    return std::nullopt;
   } catch (const CLI::CallForVersion& call) {
-    return {.action = Options::Action::print, .text = concat(call.what(), "\n")};
+    print(concat(call.what(), "\n"));
+    return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
@@ -196,11 +199,11 @@ Options parse_options(int argc, char** argv) {
   options.salvage = options.given.contains("salvage");
   options.stats = options.given.contains("stats");
   options.json = options.given.contains("json");
+  options.info = options.json || options.given.contains("info");
   if (options.salvage && options.given.contains("strict")) {
     throw UsageError("--salvage and --strict contradict each other");
   }
-  if (options.json || options.given.contains("info")) {
-    options.action = Options::Action::info;
+  if (options.info) {
     if (paths.empty()) throw UsageError("--info needs a file");
     for (const Path& path : paths) options.jobs.push_back({path, {}});
   } else {

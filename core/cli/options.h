@@ -19,13 +19,9 @@ struct Job {
 };
 
 struct Options {
-  enum class Action { decode, info, print };
-
   media::Location location_of(const Path& input) const { return {input, playlist, keys}; }
   media::Access access() const;
 
-  Action action = Action::decode;
-  std::string text;  // to print
   Config config;
   Selection selection;
   ColorContext color;
@@ -34,6 +30,7 @@ struct Options {
   FileFormat format = FileFormat::png;
   bool salvage = false;
   bool stats = false;
+  bool info = false;
   bool json = false;
 
   // For packages.
@@ -47,8 +44,8 @@ struct Options {
   std::string warning;          // about the command line
 };
 
-// Throws UsageError.
-Options parse_options(int argc, char** argv);
+// Throws UsageError. Empty after --help or --version, whose text it prints.
+std::optional<Options> parse_options(int argc, char** argv);
 
 // Sets the jobs and the format, from the paths and from the value of --format, which may be empty.
 void assign_outputs(std::vector<Path> paths, const std::string& format, Options& options);

@@ -4,10 +4,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <set>
 
 #include "core/cli/errors.h"
+#include "core/media/uuid.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -54,12 +54,7 @@ std::optional<Path> plain_file_of(const Path& output) {
   fail_to_write(output, ELOOP);
 }
 
-std::string suffix_of(const Path& path) {
-  std::string suffix = path.extension().string().erase(0, 1);
-  std::transform(suffix.begin(), suffix.end(), suffix.begin(),
-                 [](unsigned char c) { return std::tolower(c); });
-  return suffix;
-}
+std::string suffix_of(const Path& path) { return media::lower_case(path.extension().string()).erase(0, 1); }
 
 bool has_jpeg2000_suffix(const Path& path) {
   static const std::set<std::string> kSuffixes = {"j2c", "j2k", "jhc", "jp2",  "jpc", "jpf",

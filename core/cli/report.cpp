@@ -1,7 +1,5 @@
 #include "core/cli/report.h"
 
-#include <unistd.h>
-
 #include <iostream>
 #include <sstream>
 #include <utility>
@@ -22,10 +20,6 @@ void print(const std::string& text, std::FILE* stream) {
     fail_to_write(stream == stdout ? "standard output" : "standard error");
   }
 }
-
-Reporter::Reporter(std::size_t files) : files_(files), on_terminal_(isatty(STDERR_FILENO)) {}
-
-Reporter::~Reporter() { erase_progress(); }
 
 void Reporter::say(const std::string& message) {
   erase_progress();

@@ -1,6 +1,8 @@
 // What the tool prints.
 #pragma once
 
+#include <unistd.h>
+
 #include <string>
 
 #include "core/cli/path.h"
@@ -23,12 +25,11 @@ void print(const std::string& text, std::FILE* stream = stdout);
 // Messages and, on a terminal, a line of progress; all on standard error.
 class Reporter {
  public:
-  explicit Reporter(std::size_t files = 0);
-  ~Reporter();
+  explicit Reporter(std::size_t files = 0) : files_(files) {}
+  ~Reporter() { erase_progress(); }
 
   void say(const std::string& message);
   void say(const Path& input, const std::string& message) { say(input_name(input) + ": " + message); }
-  void warn(const Path& input, const std::string& message) { say(input, "warning: " + message); }
 
   void show_progress(const Progress& progress);
   void file_done() { show_progress({++done_, files_, "files"}); }
@@ -37,7 +38,7 @@ class Reporter {
  private:
   std::size_t files_;
   std::size_t done_ = 0;
-  bool on_terminal_;
+  bool on_terminal_ = isatty(STDERR_FILENO);
   bool shows_progress_ = false;
 };
 

@@ -8,6 +8,7 @@
 
 #include "core/cli/path.h"
 #include "core/cli/writers/tiff_handle.h"
+#include "jp2cuda/image.h"
 
 namespace jp2cuda::cli {
 

@@ -1,6 +1,8 @@
 // GeoTIFF's tags and keys, by libgeotiff; and EPSG's systems, by PROJ.
 #include <geotiffio.h>
 #include <proj.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <xtiffio.h>
 
 #include <cmath>
@@ -134,8 +136,9 @@ EpsgSystem find_epsg_system(const std::string& code) {
 
 // The box holds a GeoTIFF file of one pixel.
 Georeferencing read_geojp2(Bytes box) {
-  TiffCursor cursor{box};
-  const TiffHandle tiff = open_tiff(cursor);
+  const File file(fdopen(memfd_create("GeoJP2", 0), "rb"));
+  if (!file || pwrite(fileno(file.get()), box.data(), box.size(), 0) < 0) fail_to_write("a temporary file");
+  const TiffHandle tiff = open_tiff(fileno(file.get()), "rm");
   if (!tiff) throw std::runtime_error(last_tiff_error());
   Georeferencing place{.source = "GeoJP2",
                        .tie_points = read_numbers(tiff.get(), TIFFTAG_GEOTIEPOINTS),

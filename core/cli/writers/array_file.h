@@ -22,16 +22,10 @@ struct ArrayHeader {
   static constexpr std::uint32_t kStripRowsStep = 16;  // as TIFF's tiles need
 };
 
-class ArrayFile {
- public:
-  virtual ~ArrayFile() = default;
+// Takes rows from the top down, with the channels side by side. The last of them finishes the format.
+using StripWriter = std::function<void(Bytes strip)>;
 
-  // Rows from the top down, with the channels side by side.
-  virtual void write(Bytes strip) = 0;
-  virtual void finish() {}
-};
-
-std::unique_ptr<ArrayFile> begin_npy(const ArrayHeader& header, OutputFile& file);
-std::unique_ptr<ArrayFile> begin_tiff(const ArrayHeader& header, OutputFile& file);
+StripWriter begin_npy(const ArrayHeader& header, OutputFile& file);
+StripWriter begin_tiff(const ArrayHeader& header, OutputFile& file);
 
 }  // namespace jp2cuda::cli

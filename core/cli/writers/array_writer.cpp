@@ -82,19 +82,16 @@ class ArrayWriter final : public Writer {
       check_outcome(outcome);
     }
     if (number == 0) {
-      output_ = &create_file(job_.output);
-      file_ =
-          options_.format == FileFormat::tiff ? begin_tiff(header_, *output_) : begin_npy(header_, *output_);
+      const auto begin = options_.format == FileFormat::tiff ? begin_tiff : begin_npy;
+      write_strip_ = begin(header_, create_file(job_.output));
     }
-    const FramePlanes& strip = piece.planes.value();
-    file_->write(strip.bytes());
-    written_rows_ += strip.extent().picture.height;
-    if (number + 1 < piece_count()) return;
-    file_->finish();
-    output_->finish();
+    write_strip_(piece.planes.value().bytes());
+    if (number + 1 == piece_count()) files_.back().finish();
   }
 
-  Progress progress() const override { return {written_rows_, header_.size.height, "rows"}; }
+  Progress progress(u64 pieces) const override {
+    return {std::min<u64>(pieces * header_.strip_rows, header_.size.height), header_.size.height, "rows"};
+  }
 
  private:
   void describe(Size size) {
@@ -121,9 +118,7 @@ class ArrayWriter final : public Writer {
   const Scene scene_{frame_, options_.selection};
   ArrayHeader header_;
   ColorTransform transform_;
-  OutputFile* output_ = nullptr;
-  std::unique_ptr<ArrayFile> file_;
-  u32 written_rows_ = 0;
+  StripWriter write_strip_;
   std::string last_damage_;
 };
 

@@ -3,11 +3,39 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <mutex>
+#include <set>
+#include <thread>
+
 #include "core/cli/errors.h"
-#include "core/cli/signals.h"
 
 namespace jp2cuda::cli {
 namespace {
+
+// The files that a fatal signal removes. It waits for the mutex.
+struct HiddenNames {
+  std::mutex mutex;
+  std::set<Path> paths;
+};
+
+// Never destroyed, since a signal may come while the program exits.
+HiddenNames& hidden_names() {
+  static auto* const names = new HiddenNames;
+  return *names;
+}
+
+// It dies of the signal, so that a shell's loop stops too.
+[[noreturn]] void clean_up_after(sigset_t signals) {
+  int signal = 0;
+  while (sigwait(&signals, &signal) != 0) {
+  }
+  const std::lock_guard lock(hidden_names().mutex);
+  for (const Path& path : hidden_names().paths) unlink(path.c_str());
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  std::raise(signal);
+  _exit(128 + signal);  // the first process of a container outlives its own signals
+}
 
 // A file behind /dev/fd was opened by the caller, who has truncated it if that was wanted.
 int open_to_write_through(const Path& path) {
@@ -15,6 +43,20 @@ int open_to_write_through(const Path& path) {
 }
 
 }  // namespace
+
+void handle_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    struct sigaction inherited {};
+    sigaction(signal, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaddset(&signals, signal);  // as under nohup
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread(clean_up_after, signals).detach();
+}
 
 OutputFile::OutputFile(const Path& path) : name_(output_name(path)), plain_file_(plain_file_of(path)) {
   const int descriptor = plain_file_ ? create_plain_file() : open_to_write_through(path);
@@ -48,7 +90,7 @@ int OutputFile::create_plain_file() {
 // The name is short, since the output's own may be as long as a name can be.
 int OutputFile::make_hidden_name(const std::function<int(const char*)>& make) {
   static std::uint64_t count = 0;
-  const SignalDelay delay;
+  const std::lock_guard lock(hidden_names().mutex);
   for (;;) {
     Path name =
         plain_file_->parent_path() / (".jp2cuda-" + std::to_string(getpid()) + "-" + std::to_string(count++));
@@ -56,20 +98,20 @@ int OutputFile::make_hidden_name(const std::function<int(const char*)>& make) {
     if (result < 0 && errno == EEXIST) continue;
     if (result < 0) fail_to_write(name_);
     hidden_ = std::move(name);
-    delay.add_temporary_file(hidden_);
+    hidden_names().paths.insert(hidden_);
     return result;
   }
 }
 
 void OutputFile::remove_hidden_name() {
   if (hidden_.empty()) return;
-  const SignalDelay delay;
+  const std::lock_guard lock(hidden_names().mutex);
   unlink(hidden_.c_str());
-  delay.forget_temporary_file(hidden_);
+  hidden_names().paths.erase(hidden_);
 }
 
-void OutputFile::write(const void* bytes, std::size_t count) {
-  if (count > 0 && std::fwrite(bytes, 1, count, file_.get()) != count) fail_to_write(name_);
+void OutputFile::write(Bytes bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file_.get()) != 1) fail_to_write(name_);
 }
 
 void OutputFile::finish() {
@@ -82,12 +124,14 @@ void OutputFile::finish() {
   if (std::fclose(file_.release()) != 0) fail_to_write(name_);
 }
 
-void OutputFile::publish() {
-  if (!plain_file_) return;
-  const SignalDelay delay;
-  if (std::rename(hidden_.c_str(), plain_file_->c_str()) != 0) fail_to_write(name_);
-  delay.forget_temporary_file(hidden_);
-  hidden_.clear();
+void OutputFile::publish(std::list<OutputFile>& files) {
+  const std::lock_guard lock(hidden_names().mutex);
+  for (OutputFile& file : files) {
+    if (!file.plain_file_) continue;
+    if (std::rename(file.hidden_.c_str(), file.plain_file_->c_str()) != 0) fail_to_write(file.name_);
+    hidden_names().paths.erase(file.hidden_);
+    file.hidden_.clear();
+  }
 }
 
 }  // namespace jp2cuda::cli

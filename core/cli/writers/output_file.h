@@ -2,10 +2,16 @@
 #pragma once
 
 #include <functional>
+#include <list>
 
 #include "core/cli/path.h"
+#include "jp2cuda/image.h"
 
 namespace jp2cuda::cli {
+
+// Makes a write fail in place of raising a signal, and Ctrl-C remove the files that are not whole. Call it
+// before any other thread is started.
+void handle_signals();
 
 class OutputFile {
  public:
@@ -20,12 +26,14 @@ class OutputFile {
   bool is_plain() const { return plain_file_.has_value(); }
   int descriptor() const { return fileno(file_.get()); }
 
-  void write(const void* bytes, std::size_t count);
-  void write(const std::string& text) { write(text.data(), text.size()); }
+  void write(Bytes bytes);
+  void write(std::string_view text) {
+    write({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+  }
 
   // Flushes and closes it. A plain file then has a hidden name, until publish() gives it its own.
   void finish();
-  void publish();
+  static void publish(std::list<OutputFile>& files);  // no signal comes between them
 
  private:
   int create_plain_file();

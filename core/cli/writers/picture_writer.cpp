@@ -178,17 +178,14 @@ void PictureWriter::write_pgx(const FramePlanes& planes, std::size_t channel, Ou
     for (std::size_t x = 0; held > 1 && x < size.width; ++x) {
       store_big_endian(&out[x * bytes], load(from + x * held, held), bytes);
     }
-    file.write(held > 1 ? out.data() : from, out.size());
+    file.write(Bytes(held > 1 ? out.data() : from, out.size()));
   }
 }
 
 void PictureWriter::write_pnm(const FramePlanes& planes, OutputFile& file) {
   file.write((picture_.gray ? "P5\n" : "P6\n") + std::to_string(picture_.size.width) + " " +
              std::to_string(picture_.size.height) + "\n" + std::to_string((1 << depth_) - 1) + "\n");
-  for (std::uint32_t y = 0; y < picture_.size.height; ++y) {
-    const Bytes bytes = file_row(planes, y, 16 - depth_);
-    file.write(bytes.data(), bytes.size());
-  }
+  for (std::uint32_t y = 0; y < picture_.size.height; ++y) file.write(file_row(planes, y, 16 - depth_));
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ class PngWriter {
 };
 
 void write_bytes(png_structp png, png_bytep bytes, std::size_t count) {
-  static_cast<OutputFile*>(png_get_io_ptr(png))->write(bytes, count);
+  static_cast<OutputFile*>(png_get_io_ptr(png))->write(Bytes(bytes, count));
 }
 
 void set_significant_bits(const PngWriter& writer, const PngHeader& header) {

@@ -1,6 +1,4 @@
 // Tiled and uncompressed TIFF, or BigTIFF from 4 GB on.
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -43,7 +41,7 @@ void stretch_opacity(std::span<u8> pixels, std::size_t pixel_bytes, std::size_t 
   }
 }
 
-class TiffFile final : public ArrayFile {
+class TiffFile {
  public:
   // libtiff seeks, so what goes to a pipe is first written to a temporary file.
   TiffFile(const ArrayHeader& header, OutputFile& file)
@@ -53,10 +51,7 @@ class TiffFile final : public ArrayFile {
         tile_{std::min(kMaxTiffTileSide, round_up(header.size.width, ArrayHeader::kStripRowsStep)),
               std::min(kMaxTiffTileSide, header.strip_rows)} {
     if (!file.is_plain() && !spool_) fail_to_write("a temporary file");
-    const int descriptor = dup(spool_ ? fileno(spool_.get()) : file.descriptor());
-    prepare_libtiff();
-    tiff_.reset(TIFFFdOpen(descriptor, "", needs_big_tiff() ? "w8" : "w"));
-    if (!tiff_) close(descriptor);
+    tiff_ = open_tiff(spool_ ? fileno(spool_.get()) : file.descriptor(), needs_big_tiff() ? "w8" : "w");
     require(tiff_ != nullptr);
     describe_samples();
     describe_colors();
@@ -64,7 +59,7 @@ class TiffFile final : public ArrayFile {
     if (header.georeferencing) require(header.georeferencing->write(tiff_.get()));
   }
 
-  void write(Bytes strip) override {
+  void write(Bytes strip) {
     const std::size_t pitch = tile_.width * header_.pixel_bytes();
     std::vector<u8> tile(pitch * tile_.height);
     for (; !strip.empty();
@@ -80,21 +75,22 @@ class TiffFile final : public ArrayFile {
         require(TIFFWriteRawTile(tiff_.get(), next_tile_++, tile.data(), tmsize_t(tile.size())) >= 0);
       }
     }
+    if (next_tile_ == TIFFNumberOfTiles(tiff_.get())) finish();
   }
 
-  void finish() override {
+ private:
+  void finish() {
     require(TIFFWriteDirectory(tiff_.get()) != 0);
     tiff_.reset();
     if (!spool_) return;
     if (std::fseek(spool_.get(), 0, SEEK_SET) != 0) fail_to_write("a temporary file");
     std::vector<u8> buffer(1 << 20);
     while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), spool_.get())) {
-      file_.write(buffer.data(), count);
+      file_.write(Bytes(buffer).first(count));
     }
     if (std::ferror(spool_.get())) fail_to_write("a temporary file");
   }
 
- private:
   bool needs_big_tiff() const {
     constexpr u64 kTagBytes = 1 << 20;
     const u64 tiles =
@@ -175,14 +171,14 @@ class TiffFile final : public ArrayFile {
   OutputFile& file_;
   File spool_;
   const Size tile_;
-  TiffHandle tiff_;
+  TiffHandle tiff_{nullptr, TIFFClose};
   u32 next_tile_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<ArrayFile> begin_tiff(const ArrayHeader& header, OutputFile& file) {
-  return std::make_unique<TiffFile>(header, file);
+StripWriter begin_tiff(const ArrayHeader& header, OutputFile& file) {
+  return std::bind_front(&TiffFile::write, std::make_shared<TiffFile>(header, file));
 }
 
 }  // namespace jp2cuda::cli

@@ -6,26 +6,14 @@
 #include <memory>
 #include <string>
 
-#include "jp2cuda/image.h"
-
 namespace jp2cuda::cli {
 
-struct CloseTiff {
-  void operator()(TIFF* tiff) const { TIFFClose(tiff); }
-};
-using TiffHandle = std::unique_ptr<TIFF, CloseTiff>;
+using TiffHandle = std::unique_ptr<TIFF, void (*)(TIFF*)>;
 
-// Before a file is opened.
-void prepare_libtiff();
+// It works on a duplicate of the descriptor. Null if it fails.
+TiffHandle open_tiff(int descriptor, const char* mode);
 
 // On this thread.
 std::string last_tiff_error();
-
-// For reading. Null if it is not TIFF. The cursor must outlive it.
-struct TiffCursor {
-  Bytes bytes;
-  std::uint64_t at = 0;
-};
-TiffHandle open_tiff(TiffCursor& cursor);
 
 }  // namespace jp2cuda::cli

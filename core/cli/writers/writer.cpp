@@ -3,23 +3,8 @@
 #include <cmath>
 
 #include "core/cli/errors.h"
-#include "core/cli/signals.h"
 
 namespace jp2cuda::cli {
-
-std::unique_ptr<Writer> make_writer(const Job& job, const WriterContext& context) {
-  switch (context.options.format) {
-    case FileFormat::tiff:
-    case FileFormat::npy: return make_array_writer(job, context);
-    case FileFormat::y4m: return make_y4m_writer(job, context);
-    default: return make_picture_writer(job, context);
-  }
-}
-
-void Writer::publish() {
-  const SignalDelay delay;
-  for (OutputFile& file : files_) file.publish();
-}
 
 std::shared_ptr<const media::Reader> Writer::open_reader() {
   auto reader = media::Reader::open(options_.location_of(job_.input), options_.access());

@@ -2,7 +2,6 @@
 // scene or the frames of a film), and is given them in the same order.
 #pragma once
 
-#include <list>
 #include <utility>
 
 #include "core/cli/frame_planes.h"
@@ -39,10 +38,10 @@ class Writer {
 
   // The last piece finishes the files. Throws if the output has failed.
   virtual void write(std::uint64_t number, Piece piece, const Frame& outcome) = 0;
-  virtual Progress progress() const { return {}; }
+  virtual Progress progress(std::uint64_t /*pieces_written*/) const { return {}; }
 
   // Gives the finished files their names, all at once.
-  void publish();
+  void publish() { OutputFile::publish(files_); }
 
   // What there is to tell the user, since the last call.
   std::vector<std::string> take_messages() { return std::exchange(messages_, {}); }
@@ -74,14 +73,11 @@ class Writer {
   const Job& job_;
   const WriterContext& context_;
   const Options& options_;
+  std::list<OutputFile> files_;
 
  private:
-  std::list<OutputFile> files_;
   std::vector<std::string> messages_;
 };
-
-// Of the format that the options name.
-std::unique_ptr<Writer> make_writer(const Job& job, const WriterContext& context);
 
 std::unique_ptr<Writer> make_picture_writer(const Job& job, const WriterContext& context);
 std::unique_ptr<Writer> make_array_writer(const Job& job, const WriterContext& context);

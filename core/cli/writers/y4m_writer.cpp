@@ -120,10 +120,10 @@ class Y4mWriter final : public Writer {
     }
     if (n + 1 < count_) return;
     fill_until(count_);
-    file_->finish();
+    files_.back().finish();
   }
 
-  Progress progress() const override { return {written_, count_, "frames"}; }
+  Progress progress(u64 pieces) const override { return {pieces, count_, "frames"}; }
 
  private:
   std::string name_of(u64 n) const { return concat("frame ", first_index_ + n, ": "); }
@@ -170,9 +170,9 @@ class Y4mWriter final : public Writer {
   void fill_until(u64 end) {
     for (; written_ < end; ++written_) {
       if (!shown_) throw std::runtime_error("no frame could be decoded");
-      if (written_ == 0) (file_ = &create_file(job_.output))->write(header_);
-      file_->write("FRAME\n");
-      file_->write(shown_->bytes().data(), shown_->size());
+      if (written_ == 0) create_file(job_.output).write(header_);
+      files_.back().write("FRAME\n");
+      files_.back().write(shown_->bytes());
     }
   }
 
@@ -182,7 +182,6 @@ class Y4mWriter final : public Writer {
   std::string header_;
   std::string kind_;       // of the file's frames
   std::string last_kind_;  // of the last that was opened
-  OutputFile* file_ = nullptr;
   u64 written_ = 0;
   std::optional<FramePlanes> shown_;  // the last that was written, if a lost frame may need it
   media::ReadAhead<media::CodedFrame> frames_{count_,
