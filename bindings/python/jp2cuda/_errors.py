@@ -66,9 +66,9 @@ def from_library(
 
 def warn(message: str, category: type[Warning]) -> None:
     """Blames the line that called into this package."""
-    folder = os.path.dirname(__file__)
+    folder = os.path.dirname(__file__) + os.sep
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and os.path.dirname(frame.f_code.co_filename) == folder:
+    while frame and frame.f_code.co_filename.startswith(folder):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)

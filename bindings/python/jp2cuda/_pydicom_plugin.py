@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ._arguments import selection_of
-from ._dicom_dataset import TRANSFER_SYNTAXES, TRANSFORMS, YCBCR_RANGES, Pixels
+from ._dicom.dataset import TRANSFER_SYNTAXES, TRANSFORMS, YCBCR_RANGES, Pixels
 from ._errors import Error, FileWarning, warn
 from ._jobs import Jobs
 from ._stack import Output, read_stack

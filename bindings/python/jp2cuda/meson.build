@@ -4,9 +4,6 @@ package_files = files(
   '_batches.py',
   '_decoders.py',
   '_device_array.py',
-  '_dicom.py',
-  '_dicom_dataset.py',
-  '_dicom_frames.py',
   '_errors.py',
   '_image.py',
   '_items.py',
@@ -22,12 +19,10 @@ package_files = files(
   '_sources.py',
   '_stack.py',
   '_tasks.py',
-  '_tiff.py',
-  '_tiff_colors.py',
-  '_tiff_level.py',
-  '_tiff_windows.py',
   'py.typed',
 )
+dicom_files = files('_dicom/__init__.py', '_dicom/dataset.py', '_dicom/frames.py')
+tiff_files = files('_tiff/__init__.py', '_tiff/colors.py', '_tiff/level.py', '_tiff/windows.py')
 
 # A wheel has the library inside the module, where no other libjp2cuda can take its place.
 python.extension_module('_native', native_sources,
@@ -39,8 +34,10 @@ python.extension_module('_native', native_sources,
 
 if wheel
   python.install_sources(package_files, subdir: 'jp2cuda', pure: false)
+  python.install_sources(dicom_files, subdir: 'jp2cuda/_dicom', pure: false)
+  python.install_sources(tiff_files, subdir: 'jp2cuda/_tiff', pure: false)
 else
   # With these beside the module, the build folder's bindings/python can go on PYTHONPATH.
-  custom_target('python-package', input: package_files, output: '__init__.py',
-    command: ['cp', '@INPUT@', '@OUTDIR@'], build_by_default: true)
+  custom_target('python-package', input: [package_files, dicom_files, tiff_files], output: '__init__.py',
+    command: ['cp', '-r', meson.current_source_dir() + '/.', '@OUTDIR@'], build_by_default: true)
 endif

@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from ._errors import Error
+from .._errors import Error
 
 ITEM_TAG, ITEM_HEADER_BYTES = b"\xfe\xff\x00\xe0", 8
 ITEM_START = struct.Struct("<4sI12s")  # its tag, its length and its first bytes

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from . import _native
-from ._arguments import SAMPLE_TYPES, selection_of
-from ._decoders import decoder_for, gpu_of
-from ._device_array import upload
-from ._dicom_dataset import Loaded, Pixels, load
-from ._errors import Error, FileWarning, RequestError, warn
-from ._jobs import Jobs
-from ._memory import allocate
-from ._stack import Output, common_type, read_stack
+from .. import _native
+from .._arguments import SAMPLE_TYPES, selection_of
+from .._decoders import decoder_for, gpu_of
+from .._device_array import upload
+from .._errors import Error, FileWarning, RequestError, warn
+from .._jobs import Jobs
+from .._memory import allocate
+from .._stack import Output, common_type, read_stack
+from .dataset import Loaded, Pixels, load
 
 
 class Misfit(NamedTuple):

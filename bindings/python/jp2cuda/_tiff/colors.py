@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from . import _native
+from .. import _native
 
 ColorSpace: TypeAlias = Literal["rgb", "ycbcr"] | None
 

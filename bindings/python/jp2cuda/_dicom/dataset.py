@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _native
-from ._arguments import whole_number
-from ._dicom_frames import PixelData
-from ._errors import DamageWarning, Error, FileWarning, NotFoundError, RequestError, with_advice
-from ._readers import reader_of
+from .. import _native
+from .._arguments import whole_number
+from .._errors import DamageWarning, Error, FileWarning, NotFoundError, RequestError, with_advice
+from .._readers import reader_of
+from .frames import PixelData
 
 TRANSFER_SYNTAXES = [f"1.2.840.10008.1.2.4.{number}" for number in (90, 91, 201, 202, 203)]
 PIXEL_DATA_TAG, ELEMENT_HEADER_BYTES = b"\xe0\x7f\x10\x00", 12

@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from . import _native
-from ._arguments import Region
-from ._errors import DamageWarning, Error, warn, with_advice
-from ._image import picture_shape
-from ._jobs import CHUNK, Jobs
-from ._memory import Memory, RowCopy, allocate, copy_rows
-from ._readers import Reader
-from ._tiff_level import Level
+from .. import _native
+from .._arguments import Region
+from .._errors import DamageWarning, Error, warn, with_advice
+from .._image import picture_shape
+from .._jobs import CHUNK, Jobs
+from .._memory import Memory, RowCopy, allocate, copy_rows
+from .._readers import Reader
+from .level import Level
 
 # Windows are decoded apart if the box around them in a tile is over this many times their area there.
 MAX_WASTE = 4

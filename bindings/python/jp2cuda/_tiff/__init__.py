@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy.typing as npt
 
-from . import _native
-from ._arguments import Color, Region, region_of, whole_number
-from ._decoders import decoder_for, gpu_of, pixel_limit
-from ._errors import Error, FileWarning, NotFoundError, RequestError, warn
-from ._image import picture_shape
-from ._lazy_array import LazyArray
-from ._readers import Reader, is_seekable, reader_of, version_of
-from ._sources import Readable
-from ._tiff_colors import ColorSpace
-from ._tiff_level import Level
-from ._tiff_windows import Windows
+from .. import _native
+from .._arguments import Color, Region, region_of, whole_number
+from .._decoders import decoder_for, gpu_of, pixel_limit
+from .._errors import Error, FileWarning, NotFoundError, RequestError, warn
+from .._image import picture_shape
+from .._lazy_array import LazyArray
+from .._readers import Reader, is_seekable, reader_of, version_of
+from .._sources import Readable
+from .colors import ColorSpace
+from .level import Level
+from .windows import Windows
 
 
 class TiffImage(LazyArray):

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
-from ._arguments import SAMPLE_TYPES, Color, sample_type_of, selection_of
-from ._errors import Error, NotFoundError, RequestError
-from ._jobs import BROKEN_HEADERS, open_many
-from ._readers import Reader, version_of
-from ._sources import name_of
-from ._tiff_colors import APERIO_RGB, APERIO_YCBCR, BLACK_IS_ZERO, LOSSY, PLAIN, RGB, YCBCR, ColorSpace, Tags
+from .. import _native
+from .._arguments import SAMPLE_TYPES, Color, sample_type_of, selection_of
+from .._errors import Error, NotFoundError, RequestError
+from .._jobs import BROKEN_HEADERS, open_many
+from .._readers import Reader, version_of
+from .._sources import name_of
+from .colors import APERIO_RGB, APERIO_YCBCR, BLACK_IS_ZERO, LOSSY, PLAIN, RGB, YCBCR, ColorSpace, Tags
 
 MAX_TILES_TRIED = 64  # to find one whose headers speak for them all
 
