@@ -55,8 +55,7 @@ int identify(GDALOpenInfo* info) {
 std::unique_ptr<Dataset> open_dataset(GDALOpenInfo& info) {
   const jp2cuda_backend backend = chosen_backend();
   if (info.eAccess == GA_Update) throw Failure(JP2CUDA_UNSUPPORTED, "it cannot be opened for update");
-  jp2cuda_error error;
-  if (backend != JP2CUDA_BACKEND_AUTO && jp2cuda_probe(backend, &error) != JP2CUDA_OK) throw Failure(error);
+  if (backend != JP2CUDA_BACKEND_AUTO) call(jp2cuda_probe, backend);
   const auto raster = std::make_shared<const Raster>(info, backend);
   if (!GDALCheckBandCount(int(raster->bands().size()), FALSE)) return nullptr;
   auto dataset =

@@ -10,13 +10,6 @@
 namespace jp2cuda::gdal {
 namespace {
 
-// Makes a call of the C API, whose last argument is the place for its error.
-template <class Function, class... Arguments>
-void call(Function function, Arguments... arguments) {
-  jp2cuda_error error;
-  if (function(arguments..., &error) != JP2CUDA_OK) throw Failure(error);
-}
-
 // A forked child needs decoders of its own. They are never destroyed at exit, when CUDA may have gone.
 struct Decoders {
   std::mutex mutex;

@@ -21,6 +21,13 @@ struct Failure : std::runtime_error {
   jp2cuda_status status;
 };
 
+// Makes a call of the C API, whose last argument is the place for its error.
+template <class Function, class... Arguments>
+void call(Function function, Arguments... arguments) {
+  jp2cuda_error error;
+  if (function(arguments..., &error) != JP2CUDA_OK) throw Failure(error);
+}
+
 // By the configuration option JP2CUDA_BACKEND, or else what the library makes of auto.
 jp2cuda_backend chosen_backend();
 

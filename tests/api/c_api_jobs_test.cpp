@@ -56,6 +56,22 @@ class CJobs : public CApiTest {
   const std::shared_future<void> resumed = resume.get_future();
 };
 
+TEST_P(CJobs, ProbingAcceptsABackendThatWorksAndNamesOneThatIsUnknown) {
+  EXPECT_EQ(jp2cuda_probe(jp2cuda_backend(GetParam()), &error), JP2CUDA_OK) << error.message;
+  EXPECT_TRUE(fails(jp2cuda_probe(9, &error), JP2CUDA_BAD_REQUEST, "the backend is 9"));
+}
+
+TEST(CProbe, FailsForCudaExactlyIfNoDecoderCanBeMade) {
+  const auto options = sized<jp2cuda_decoder_options>({.backend = JP2CUDA_BACKEND_CUDA});
+  jp2cuda_decoder* decoder = nullptr;
+  jp2cuda_error of_creating{};
+  jp2cuda_error of_probing{};
+  EXPECT_EQ(jp2cuda_probe(JP2CUDA_BACKEND_CUDA, &of_probing),
+            jp2cuda_decoder_create(&options, &decoder, &of_creating));
+  EXPECT_STREQ(of_probing.message, of_creating.message);
+  jp2cuda_decoder_destroy(decoder);
+}
+
 TEST_P(CJobs, TheSmallItemsOfAJobShareTheirLaunches) {
   const Slots one(image, 1);
   check(wait(submit(one.items)));

@@ -10,6 +10,7 @@ from . import _native
 from ._errors import RequestError
 
 Region: TypeAlias = tuple[int, int, int, int]
+Regions: TypeAlias = Sequence[Region | None]  # one for each item, or none at all
 Color: TypeAlias = Literal["raw", "srgb"] | None
 
 # In the order of jp2cuda_type.

@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _native
 from ._arguments import Region
+from ._errors import warn
 from ._items import Item, Items
 from ._jobs import Jobs
 from ._readers import abandon_readers
@@ -20,7 +21,8 @@ class Batch:
 
     def __init__(self, items: Items, selection: _native.Selection, output: Output, salvage: bool) -> None:
         self._sources, self._jobs = items.sources, Jobs(items.label, salvage)
-        self._jobs.hold_warnings()
+        held: list[tuple[str, type[Warning]]] = []
+        self._warnings, self._jobs.warn = held, lambda text, category: held.append((text, category))
         # Files that share a position must not be read while the caller's code runs. The others are one job, since a
         # second would wait for room.
         work = read_stack if items.share_positions else functools.partial(start_stack, chunk=len(items.sources))
@@ -32,9 +34,10 @@ class Batch:
     def finish(self) -> Any:
         try:
             array = self._task.result()
+            self._jobs.finish()
         finally:
-            self._jobs.release_warnings()
-        self._jobs.finish()
+            for text, category in self._warnings:
+                warn(text, category)
         return array
 
     def cancel(self) -> None:

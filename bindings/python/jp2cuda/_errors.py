@@ -4,6 +4,8 @@ import errno
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 SALVAGE = "salvage=True"
@@ -62,6 +64,19 @@ def from_library(
     if cause is not None:
         error.__cause__ = cause
     return error
+
+
+@contextmanager
+def parser_failures(what: str) -> Iterator[None]:
+    """pydicom and tifffile meet a broken file with exceptions of many kinds."""
+    try:
+        yield
+    except (Error, Warning):
+        raise
+    except FileNotFoundError as error:
+        raise NotFoundError(str(error)) from None
+    except Exception as error:
+        raise Error(f"{what} cannot be read: {error!r}") from error
 
 
 def warn(message: str, category: type[Warning]) -> None:

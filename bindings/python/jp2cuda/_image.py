@@ -6,13 +6,11 @@ import uuid
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import numpy.typing as npt
-
 from . import _native
-from ._arguments import SAMPLE_TYPES, Color, Region, region_of, selection_of, whole_number
+from ._arguments import SAMPLE_TYPES, Color, region_of, selection_of, whole_number
 from ._decoders import decoder_for, gpu_of
 from ._errors import RequestError
-from ._jobs import Jobs, Label
+from ._jobs import ONE, Jobs, Label
 from ._lazy_array import LazyArray
 from ._memory import allocate
 from ._readers import Reader
@@ -53,8 +51,8 @@ class Image(LazyArray, Opened):
         self._backend, self._salvage = backend, salvage
 
         jobs = Jobs(self._label, salvage)
-        (image,) = jobs.open(0, [self._source], picture=self._picture)
-        ((height, width, channels, sample_type, self.depth),) = jobs.shapes(0, [image], selection_of(), [])
+        (image,) = jobs.open(ONE, [self._source], picture=self._picture)
+        ((height, width, channels, sample_type, self.depth),) = jobs.shapes(ONE, [image], selection_of(), [])
         self._image: _native.Image | None = image
         self.shape = picture_shape(height, width, channels)
         self.dtype = SAMPLE_TYPES[sample_type]
@@ -73,12 +71,7 @@ class Image(LazyArray, Opened):
             for kind, name, data in self._handle().boxes
         ]
 
-    @property
-    def closed(self) -> bool:
-        return self._image is None
-
     def close(self) -> None:
-        """Reads that have begun go on. A file object stays open."""
         self._image = self._source = None
 
     def read(
@@ -116,21 +109,20 @@ class Image(LazyArray, Opened):
         images, selection = [self._handle()] * len(regions), selection_of(reduce, layers, bands, color)
         if not regions:
             return []
-        gpu = gpu_of(device)
+        gpu, numbers = gpu_of(device), range(len(regions))
         decoder = decoder_for(backend or self._backend, gpu)
         with self._jobs(lambda number: (number, f"window {number}"), salvage) as jobs:
-            shapes = jobs.shapes(0, images, selection, regions)
-            jobs.check(0, images, selection, regions)
+            shapes = jobs.shapes(numbers, images, selection, regions)
+            jobs.check(numbers, images, selection, regions)
             dtype = SAMPLE_TYPES[shapes[0][3]]
             memory, offsets, arrays = allocate(decoder, gpu, [picture_shape(*shape[:3]) for shape in shapes], dtype)
             contiguous = [(offset, 0, 0, 0) for offset in offsets]
-            jobs.submit(0, decoder, images, selection, regions, memory.destination(), contiguous)
+            jobs.submit(numbers, decoder, images, selection, regions, memory.destination(), contiguous)
             jobs.finish()
         return arrays
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self._check_open()
-        source = self._source
+        source = self._open_source()
         if isinstance(source, Reader):
             raise TypeError("an image that is read from a file object cannot be pickled; open it by its path")
         reopen = functools.partial(Image, picture=self._picture, backend=self._backend, salvage=self._salvage)
@@ -143,17 +135,9 @@ class Image(LazyArray, Opened):
         return Jobs(label, self._salvage if salvage is None else salvage)
 
     def _handle(self) -> _native.Image:
-        image = self._image
-        if image is None:
+        if (image := self._image) is None:
             raise RequestError("the image is closed")
         return image
-
-    def _check_open(self) -> None:
-        self._handle()
-
-    def _read_region(self, region: Region) -> npt.NDArray[Any]:
-        window: npt.NDArray[Any] = self.read(region=region)
-        return window
 
 
 def picture_shape(height: int, width: int, channels: int) -> tuple[int, ...]:

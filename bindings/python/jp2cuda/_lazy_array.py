@@ -4,12 +4,13 @@ import functools
 import math
 import uuid
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
 
-from ._arguments import Region
+from ._errors import RequestError
 
 
 class LazyArray(ABC):
@@ -18,15 +19,23 @@ class LazyArray(ABC):
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     tile_shape: tuple[int, int]  # height and width
+    _source: Any  # None once it is closed
 
     @abstractmethod
-    def _read_region(self, region: Region) -> npt.NDArray[Any]: ...
+    def read(self, *, region: Sequence[int] | None = None) -> Any: ...
 
-    @abstractmethod
-    def _check_open(self) -> None: ...
+    @property
+    def closed(self) -> bool:
+        return self._source is None
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Reads that have begun go on. A file object stays open."""
+        self._source = None
+
+    def _open_source(self) -> Any:
+        if (source := self._source) is None:
+            raise RequestError("the image is closed")
+        return source
 
     def __enter__(self) -> Self:
         return self
@@ -71,7 +80,7 @@ class LazyArray(ABC):
         return np.asarray(self[...], dtype)
 
     def __getitem__(self, key: Any) -> Any:
-        self._check_open()
+        self._open_source()
         parts = list(key) if isinstance(key, tuple) else [key]
         spans = [range(length) for length in self.shape[:2]]
         for position, axis in _axes_of(parts, self.ndim):
@@ -79,7 +88,7 @@ class LazyArray(ABC):
                 spans[axis], parts[position] = _narrow(parts[position], self.shape[axis], axis)
         rows, columns = spans
         if rows and columns:
-            window = self._read_region((columns.start, rows.start, len(columns), len(rows)))
+            window = self.read(region=(columns.start, rows.start, len(columns), len(rows)))
         else:
             window = np.empty((len(rows), len(columns), *self.shape[2:]), self.dtype)
         return window[tuple(parts)]

@@ -9,7 +9,7 @@ from PIL import Image, ImageFile
 
 from ._arguments import SAMPLE_TYPES, selection_of
 from ._errors import Error
-from ._jobs import Jobs
+from ._jobs import ONE, Jobs
 from ._sources import source_of
 from ._stack import Output, read_stack
 
@@ -28,8 +28,8 @@ class Decoder(ImageFile.PyDecoder):
 
     def _pixels(self) -> npt.NDArray[Any]:
         _, reduce, layers = self.args[:3]
-        jobs = Jobs(lambda _: (None, ""), ImageFile.LOAD_TRUNCATED_IMAGES, WAY_TO_SALVAGE)
-        images = jobs.open(0, [source_of(self.fd)])
+        jobs = Jobs(salvage=ImageFile.LOAD_TRUNCATED_IMAGES, way_to_salvage=WAY_TO_SALVAGE)
+        images = jobs.open(ONE, [source_of(self.fd)])
         output = Output("cpu", "auto", stacked=False)
         samples = np.atleast_3d(read_stack(jobs, images, [], selection_of(reduce, layers), output))
         if (count := samples.shape[2]) != Image.getmodebands(self.mode):
@@ -39,7 +39,7 @@ class Decoder(ImageFile.PyDecoder):
         # Pillow rounds a reduced size to the nearest pixel, and JPEG 2000 rounds it up.
         samples = samples[: self.state.ysize, : self.state.xsize]
         bits = 16 if self.mode == "I;16" else 8
-        bands = [jobs.shapes(0, images, selection_of(bands=band), [])[0] for band in range(count)]
+        bands = [jobs.shapes(ONE, images, selection_of(bands=band), [])[0] for band in range(count)]
         channels = [(depth, SAMPLE_TYPES[sample_type].kind == "i") for *_, sample_type, depth in bands]
         if set(channels) == {(bits, False)}:
             return samples

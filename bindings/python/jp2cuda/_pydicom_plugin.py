@@ -11,7 +11,7 @@ import numpy.typing as npt
 from ._arguments import selection_of
 from ._dicom.dataset import TRANSFER_SYNTAXES, TRANSFORMS, YCBCR_RANGES, Pixels
 from ._errors import Error, FileWarning, warn
-from ._jobs import Jobs
+from ._jobs import ONE, Jobs
 from ._stack import Output, read_stack
 
 LABEL = "jp2cuda"
@@ -48,8 +48,8 @@ def decode_frame(codestream: bytes, runner: Any) -> bytearray:
 
 
 def _decode(codestream: bytes, pixels: Pixels, salvage: bool) -> npt.NDArray[Any]:
-    jobs = Jobs(lambda _: (None, ""), salvage)
-    images = jobs.open(0, [codestream])
+    jobs = Jobs(salvage=salvage)
+    images = jobs.open(ONE, [codestream])
     if guess := pixels.state_colors(images):
         warn(guess, FileWarning)
     selection = selection_of(color="raw" if pixels.interpretation in YCBCR_RANGES else None)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arguments import SAMPLE_TYPES, Region, sample_type_of, scale_and_bias, stream_of
+from ._arguments import SAMPLE_TYPES, Regions, sample_type_of, scale_and_bias, stream_of
 from ._decoders import decoder_for, gpu_of
 from ._errors import RequestError
 from ._jobs import CHUNK, Jobs, Place
@@ -100,7 +100,7 @@ def common_type(types: Sequence[np.dtype[Any]]) -> np.dtype[Any]:
 def start_stack(
     jobs: Jobs,
     sources: list[Any],
-    regions: Sequence[Region | None],
+    regions: Regions,
     selection: _native.Selection,
     output: Output,
     chunk: int = CHUNK,
@@ -110,32 +110,29 @@ def start_stack(
     target, size = None, None
     open_images = jobs.open_for_windows if len(regions) > 1 and any(regions) else jobs.open
     for first in range(0, len(sources), chunk):
-        images = open_images(first, sources[first : first + chunk], decoder=output.decoder)
-        shapes = jobs.shapes(first, images, selection, regions[first : first + chunk])
+        part = slice(first, first + chunk)
+        numbers, own_regions = range(len(sources))[part], regions[part]
+        images = open_images(numbers, sources[part], decoder=output.decoder)
+        shapes = jobs.shapes(numbers, images, selection, own_regions)
         size = size or shapes[0][:3]
         distinct = set(shapes)
         if any(shape[:3] != size for shape in distinct):
             index, other = next((index, shape[:3]) for index, shape in enumerate(shapes) if shape[:3] != size)
             raise jobs.blame(first + index, RequestError(f"its shape is {other}, and the first picture's {size}"))
-        jobs.check(first, images, selection, regions[first : first + chunk])
+        jobs.check(numbers, images, selection, own_regions)
         types = [SAMPLE_TYPES[shape[3]] for shape in distinct]
         least_type = common_type(types if least_type is None else [least_type, *types])
         target = target or output.target(len(sources), size, least_type)
         if output.dtype is None and least_type != target.dtype:
             jobs.close()
             return start_stack(jobs, sources, regions, selection, output, chunk, least_type)
-        places = target.places(range(first, first + len(images)))
-        jobs.submit(
-            first, output.decoder, images, selection, regions[first : first + chunk], target.destination, places
-        )
+        jobs.submit(numbers, output.decoder, images, selection, own_regions, target.destination, target.places(numbers))
     if target is None:
         raise RequestError("there are no pictures to stack")
     return target.array
 
 
-def read_stack(
-    jobs: Jobs, sources: list[Any], regions: Sequence[Region | None], selection: _native.Selection, output: Output
-) -> Any:
+def read_stack(jobs: Jobs, sources: list[Any], regions: Regions, selection: _native.Selection, output: Output) -> Any:
     with jobs:
         array = start_stack(jobs, sources, regions, selection, output)
         jobs.finish()

@@ -29,21 +29,18 @@ using Place = std::array<int64_t, 4>;
 void* pointer(uintptr_t address) { return reinterpret_cast<void*>(address); }
 
 jp2cuda_destination destination_of(const Destination& whole, const Place& place) {
-  auto destination = sized<jp2cuda_destination>();
-  destination.data = pointer(whole.address);
-  destination.size = whole.size;
-  destination.offset = size_t(place[0]);
-  destination.memory = whole.memory;
-  destination.type = whole.type;
-  destination.row_stride = place[1];
-  destination.column_stride = place[2];
-  destination.channel_stride = place[3];
-  if (!whole.scale.empty()) {
-    destination.scale = whole.scale.data();
-    destination.bias = whole.bias.data();
-    destination.scale_count = uint32_t(std::min(whole.scale.size(), whole.bias.size()));
-  }
-  return destination;
+  return {.struct_size = sizeof(jp2cuda_destination),
+          .data = pointer(whole.address),
+          .size = whole.size,
+          .offset = size_t(place[0]),
+          .memory = whole.memory,
+          .type = whole.type,
+          .row_stride = place[1],
+          .column_stride = place[2],
+          .channel_stride = place[3],
+          .scale = whole.scale.empty() ? nullptr : whole.scale.data(),
+          .bias = whole.bias.empty() ? nullptr : whole.bias.data(),
+          .scale_count = uint32_t(std::min(whole.scale.size(), whole.bias.size()))};
 }
 
 // One thread uses it. It keeps alive all that the library reads and writes.
@@ -62,8 +59,8 @@ class Job {
     if (status != JP2CUDA_OK && !(status == JP2CUDA_DAMAGED && salvage)) raise_for_images(error, images_);
     nb::list notes;
     for (size_t i = 0; i < images_.size(); ++i) {
-      auto outcome = sized<jp2cuda_outcome>();
-      check(jp2cuda_job_outcome(handle_.get(), i, &outcome, &error), error);
+      jp2cuda_outcome outcome{sizeof(outcome)};
+      call(jp2cuda_job_outcome, handle_.get(), i, &outcome);
       if (*outcome.damage != '\0') notes.append(nb::make_tuple(i, outcome.damage, true));
       if (*outcome.warning != '\0') notes.append(nb::make_tuple(i, outcome.warning, false));
     }
@@ -86,17 +83,11 @@ class Buffer {
   uintptr_t address() const { return reinterpret_cast<uintptr_t>(jp2cuda_buffer_data(handle_.get())); }
 
   void read(size_t offset, uintptr_t into, size_t size) const {
-    jp2cuda_error error;
-    check(
-        without_gil([&] { return jp2cuda_buffer_read(handle_.get(), offset, pointer(into), size, &error); }),
-        error);
+    call_without_gil(jp2cuda_buffer_read, handle_.get(), offset, pointer(into), size);
   }
 
   void write(size_t offset, uintptr_t from, size_t size) {
-    jp2cuda_error error;
-    check(
-        without_gil([&] { return jp2cuda_buffer_write(handle_.get(), offset, pointer(from), size, &error); }),
-        error);
+    call_without_gil(jp2cuda_buffer_write, handle_.get(), offset, pointer(from), size);
   }
 
   void copy_rows(const Buffer& from, const std::vector<std::array<size_t, 6>>& copies) {
@@ -106,12 +97,7 @@ class Buffer {
       all.push_back(
           {sizeof(jp2cuda_row_copy), to_offset, to_stride, from_offset, from_stride, row_size, rows});
     }
-    jp2cuda_error error;
-    check(without_gil([&] {
-            return jp2cuda_buffer_copy_rows(handle_.get(), from.handle_.get(), all.data(), all.size(),
-                                            &error);
-          }),
-          error);
+    call_without_gil(jp2cuda_buffer_copy_rows, handle_.get(), from.handle_.get(), all.data(), all.size());
   }
 
  private:
@@ -127,24 +113,22 @@ jp2cuda_backend backend_named(std::string_view name) {
 
 const char* resolved_backend(std::string_view name) {
   jp2cuda_backend resolved = JP2CUDA_BACKEND_AUTO;
-  jp2cuda_error error;
-  check(jp2cuda_backend_resolve(backend_named(name), &resolved, &error), error);
+  call(jp2cuda_backend_resolve, backend_named(name), &resolved);
   return jp2cuda_backend_name(resolved);
 }
 
 class Decoder {
  public:
   Decoder(std::string_view backend, int32_t device, uint32_t max_threads, uint64_t max_memory) {
-    auto options = sized<jp2cuda_decoder_options>();
-    options.backend = backend_named(backend);
-    options.device = device;
-    options.max_threads = max_threads;
-    options.max_memory = max_memory;
+    const jp2cuda_decoder_options options{.struct_size = sizeof(options),
+                                          .backend = backend_named(backend),
+                                          .device = device,
+                                          .max_threads = max_threads,
+                                          .max_memory = max_memory};
     jp2cuda_decoder* handle = nullptr;
-    jp2cuda_error error;
-    check(without_gil([&] { return jp2cuda_decoder_create(&options, &handle, &error); }), error);
+    call_without_gil(jp2cuda_decoder_create, &options, &handle);
     handle_.reset(handle);
-    check(jp2cuda_decoder_describe(handle, &info_, &error), error);
+    call(jp2cuda_decoder_describe, handle, &info_);
   }
 
   jp2cuda_decoder* handle() const { return handle_.get(); }
@@ -154,18 +138,13 @@ class Decoder {
 
   uint64_t counter(const char* name) const {
     uint64_t value = 0;
-    jp2cuda_error error;
-    check(without_gil([&] { return jp2cuda_decoder_counter(handle_.get(), name, &value, &error); }), error);
+    call_without_gil(jp2cuda_decoder_counter, handle_.get(), name, &value);
     return value;
   }
 
   Buffer allocate(size_t size) {
     jp2cuda_buffer* buffer = nullptr;
-    jp2cuda_error error;
-    check(without_gil([&] {
-            return jp2cuda_buffer_allocate(handle_.get(), JP2CUDA_MEMORY_DEVICE, size, &buffer, &error);
-          }),
-          error);
+    call_without_gil(jp2cuda_buffer_allocate, handle_.get(), JP2CUDA_MEMORY_DEVICE, size, &buffer);
     return Buffer(buffer);
   }
 
@@ -181,9 +160,8 @@ class Decoder {
       destinations[i] = destination_of(destination, places.at(i));
       items[i] = {sizeof(jp2cuda_item), image.handle(), &selections[i], &destinations[i]};
     }
-    auto options = sized<jp2cuda_job_options>();
-    options.has_after_stream = destination.after_stream.has_value();
-    options.after_stream = pointer(destination.after_stream.value_or(0));
+    const jp2cuda_job_options options{sizeof(options), destination.after_stream.has_value(),
+                                      pointer(destination.after_stream.value_or(0))};
 
     jp2cuda_job* job = nullptr;
     jp2cuda_error error;
@@ -196,7 +174,7 @@ class Decoder {
 
  private:
   Owned<jp2cuda_decoder, jp2cuda_decoder_destroy> handle_;
-  jp2cuda_decoder_info info_ = sized<jp2cuda_decoder_info>();
+  jp2cuda_decoder_info info_{sizeof(info_)};
 };
 
 }  // namespace

@@ -68,7 +68,7 @@ nb::list shapes(const nb::list& images, const Selection& selection, const Region
   for (size_t i = 0; i < images.size(); ++i) {
     const Image& image = image_at(images, i);
     const jp2cuda_selection selected = selection.of_item(image, regions, i);
-    auto shape = sized<jp2cuda_shape>();
+    jp2cuda_shape shape{sizeof(shape)};
     jp2cuda_error error;
     if (jp2cuda_image_shape(image.handle(), &selected, &shape, &error) != JP2CUDA_OK) {
       error.index = i;
@@ -83,9 +83,7 @@ nb::list shapes(const nb::list& images, const Selection& selection, const Region
 void check_images(const nb::list& images, const Selection& selection, const Regions& regions,
                   uint64_t max_pixels, bool salvage) {
   const auto all = nb::cast<std::vector<const Image*>>(images);
-  auto limits = sized<jp2cuda_limits>();
-  limits.max_pixels = max_pixels;
-  limits.salvage = salvage;
+  const jp2cuda_limits limits{.struct_size = sizeof(limits), .max_pixels = max_pixels, .salvage = salvage};
   jp2cuda_error error;
   const bool passed = without_gil([&] {
     for (size_t i = 0; i < all.size(); ++i) {
@@ -123,18 +121,16 @@ void state_colors(const nb::list& images, jp2cuda_color_space space, jp2cuda_mat
 }
 
 jp2cuda_header header_of(const Image& image) {
-  auto header = sized<jp2cuda_header>();
-  jp2cuda_error error;
-  check(jp2cuda_image_header(image.handle(), &header, &error), error);
+  jp2cuda_header header{sizeof(header)};
+  call(jp2cuda_image_header, image.handle(), &header);
   return header;
 }
 
 nb::list boxes_of(const Image& image) {
   nb::list boxes;
   for (uint32_t i = 0, count = header_of(image).boxes; i < count; ++i) {
-    auto box = sized<jp2cuda_box>();
-    jp2cuda_error error;
-    check(without_gil([&] { return jp2cuda_image_box(image.handle(), i, &box, &error); }), error);
+    jp2cuda_box box{sizeof(box)};
+    call(jp2cuda_image_box, image.handle(), i, &box);
     boxes.append(nb::make_tuple(nb::str(box.type), nb::bytes(box.uuid, sizeof box.uuid),
                                 nb::bytes(box.data, box.size)));
   }
@@ -175,7 +171,7 @@ Image::~Image() {
   }
   link_->closing = true;
   if (link_->calls == 0 && Py_IsInitialized() != 0) {
-    LetGo<jp2cuda_image_close>()(handle_);
+    ReleaseWithoutGil<jp2cuda_image_close>()(handle_);
     return;
   }
   ReaderLink* const link = link_.release();
@@ -187,7 +183,7 @@ Image::~Image() {
 }
 
 jp2cuda_source Image::describe_source() {
-  auto source = sized<jp2cuda_source>();
+  jp2cuda_source source{sizeof(source)};
   if (path_) {
     source.path = PyBytes_AsString(path_.ptr());
   } else if (link_) {
@@ -249,20 +245,22 @@ void raise_for_images(const jp2cuda_error& error, const nb::list& images) {
 }
 
 jp2cuda_selection Selection::of_item(const Image& image, const Regions& regions, size_t index) const {
-  auto selection = sized<jp2cuda_selection>();
-  selection.reduce = reduce;
-  selection.layers = layers;
-  selection.band_count = uint32_t(bands.size());
-  selection.bands = bands.data();
-  selection.color = color;
-  selection.color_space = image.colors().space;
-  selection.matrix = image.colors().matrix;
-  selection.range = image.colors().range;
-  if (const std::optional<Region> region = regions.empty() ? std::nullopt : regions.at(index)) {
-    selection.has_region = 1;
-    std::tie(selection.x, selection.y, selection.width, selection.height) = std::tuple_cat(*region);
-  }
-  return selection;
+  const std::optional<Region> region = regions.empty() ? std::nullopt : regions.at(index);
+  const auto [x, y, width, height] = region.value_or(Region{});
+  return {.struct_size = sizeof(jp2cuda_selection),
+          .reduce = reduce,
+          .layers = layers,
+          .has_region = region.has_value(),
+          .x = x,
+          .y = y,
+          .width = width,
+          .height = height,
+          .band_count = uint32_t(bands.size()),
+          .bands = bands.data(),
+          .color = color,
+          .color_space = image.colors().space,
+          .matrix = image.colors().matrix,
+          .range = image.colors().range};
 }
 
 void bind_images(nb::module_& module) {

@@ -1,4 +1,4 @@
-// What every call into the library needs: its structs, its failures, and the GIL let go of.
+// What every call into the library needs: its structs, its failures, and the GIL.
 #pragma once
 
 #include <cxxabi.h>
@@ -13,13 +13,6 @@ namespace jp2cuda::python {
 
 namespace nb = nanobind;
 
-template <class Struct>
-Struct sized() {
-  Struct value{};
-  value.struct_size = sizeof(Struct);
-  return value;
-}
-
 // Raises the jp2cuda.Error for a failure. `cause` is what a reader raised, if one did.
 [[noreturn]] inline void raise(const jp2cuda_error& error, nb::handle cause = {}) {
   const nb::object exception =
@@ -31,8 +24,11 @@ Struct sized() {
   throw nb::python_error();
 }
 
-inline void check(jp2cuda_status status, const jp2cuda_error& error) {
-  if (status != JP2CUDA_OK) raise(error);
+// Makes a call of the C API, whose last argument is the place for its error.
+template <class Function, class... Arguments>
+void call(Function function, Arguments... arguments) {
+  jp2cuda_error error;
+  if (function(arguments..., &error) != JP2CUDA_OK) raise(error);
 }
 
 // For the few calls of the C++ API.
@@ -66,49 +62,54 @@ class WithoutGil {
   PyThreadState* state_ = PyEval_SaveThread();
 };
 
-template <class Call>
-auto without_gil(const Call& call) {
+template <class Work>
+auto without_gil(const Work& work) {
   const WithoutGil released;
-  return call();
+  return work();
 }
 
-// For the library's threads. During shutdown the call is not made. nanobind's guard for the GIL cannot be
+template <class Function, class... Arguments>
+void call_without_gil(Function function, Arguments... arguments) {
+  call([&](jp2cuda_error* error) { return without_gil([&] { return function(arguments..., error); }); });
+}
+
+// For the library's threads. During shutdown the work is not done. nanobind's guard for the GIL cannot be
 // unwound, which is how Python ends a thread then.
-template <class Call>
-void with_gil(const Call& call) {
+template <class Work>
+void with_gil(const Work& work) {
   if (Py_IsInitialized() == 0) return;
   try {
     const PyGILState_STATE state = PyGILState_Ensure();
-    call();
+    work();
     PyGILState_Release(state);
   } catch (const abi::__forced_unwind&) {
     sleep_until_exit();
   }
 }
 
-// Repeats `call(timeout_ms)` until it no longer says to try later, and lets Python see Ctrl-C in between.
-template <class Call>
-jp2cuda_status interruptibly(const Call& call) {
+// Repeats `attempt(timeout_ms)` until it no longer says to try later, and lets Python see Ctrl-C in between.
+template <class Attempt>
+jp2cuda_status interruptibly(const Attempt& attempt) {
   constexpr int32_t kSignalCheckMs = 50;
   for (;;) {
-    const jp2cuda_status status = without_gil([&] { return call(kSignalCheckMs); });
+    const jp2cuda_status status = without_gil([&] { return attempt(kSignalCheckMs); });
     if (status != JP2CUDA_TRY_LATER) return status;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 }
 
-// Letting go of a handle may wait for a thread of the library's, and that may be in a reader that needs the
+// Releasing a handle may wait for a thread of the library's, and that may be in a reader that needs the
 // GIL.
-template <auto let_go>
-struct LetGo {
+template <auto release>
+struct ReleaseWithoutGil {
   template <class Handle>
   void operator()(Handle* handle) const {
-    without_gil([&] { let_go(handle); });
+    without_gil([&] { release(handle); });
   }
 };
 
-template <class Handle, auto let_go>
-using Owned = std::unique_ptr<Handle, LetGo<let_go>>;
+template <class Handle, auto release>
+using Owned = std::unique_ptr<Handle, ReleaseWithoutGil<release>>;
 
 // The handle of a _native.Decoder.
 jp2cuda_decoder* handle_of_decoder(nb::handle decoder);

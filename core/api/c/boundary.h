@@ -65,7 +65,7 @@ inline void unwrap(const Status& status) {
 
 template <class T>
 T unwrap(Result<T> result) {
-  if (!result.ok()) throw Error(result.status().code, result.status().message);
+  if (!result.ok()) unwrap(result.status());
   return std::move(*result);
 }
 
@@ -111,7 +111,8 @@ Struct given_or_default(const Struct* pointer, const char* name) {
 // An array's structs are as far apart as the first says.
 template <class Struct>
 Struct given_at(const Struct* first, std::size_t index, const char* name) {
-  const std::size_t step = given(first, name).struct_size;
+  const std::size_t step = required(first, name).struct_size;
+  check_struct_size(step, sizeof(Struct), name);
   return read_struct<Struct>(reinterpret_cast<const u8*>(first) + index * step, name);
 }
 

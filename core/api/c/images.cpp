@@ -1,9 +1,6 @@
-// The C API's images: opening them, and what their headers say.
+// The C API's images: what their headers say.
 #include "core/api/c/array_choice.h"
 #include "core/api/c/handles.h"
-#include "core/api/c/sources.h"
-#include "core/base/io_threads.h"
-#include "core/base/tuning.h"
 
 using namespace jp2cuda;
 using namespace jp2cuda::c_api;
@@ -12,35 +9,6 @@ namespace {
 
 static_assert(Header::Coder(JP2CUDA_CODER_MIXED) == Header::Coder::mixed);
 static_assert(Channel::Role(JP2CUDA_ROLE_OTHER) == Channel::Role::other);
-
-jp2cuda_image* new_image(const jp2cuda_source& source) { return new jp2cuda_image{open_source(source)}; }
-
-// Starting a thread takes as long as opening several files, or hundreds of images in memory, unless a
-// decoder's steady work keeps the threads alive. A reader may be slow without being busy.
-u32 threads_to_open(const jp2cuda_decoder* decoder, const jp2cuda_source& first, std::size_t count) {
-  if (first.read_at) return u32(std::min<u64>(count, tuning::kMaxHostThreads));
-  const u64 for_each_thread = first.path ? 16 : decoder ? tuning::kItemsPerThread : 1024;
-  if (count < 2 * for_each_thread) return 1;
-  const u32 useful = decoder ? decoder->shared->queue->workers().max_threads()
-                             : std::min(available_cores(), tuning::kMaxHostThreads);
-  return u32(std::min<u64>(count / for_each_thread, useful));
-}
-
-// Each thread has consecutive sources, so the lowest thread's failure is the first.
-void open_all(u32 threads, const jp2cuda_source* sources, std::size_t count, jp2cuda_image** images) {
-  io_parallel_for(threads, threads, [&](u32 thread) {
-    std::exception_ptr failure;
-    std::size_t failed = 0;
-    for (std::size_t i = count * thread / threads; i < count * (thread + 1) / threads; ++i) {
-      try {
-        images[i] = new_image(given_at(sources, i, "the source"));
-      } catch (const std::exception&) {
-        if (!failure) std::tie(failure, failed) = std::pair(std::current_exception(), i);
-      }
-    }
-    if (failure) with_index(failed, [&] { std::rethrow_exception(failure); });
-  });
-}
 
 void check_index(u32 index, std::size_t count, const char* what) {
   if (index >= count) fail(Code::bad_request, "there is no ", what, " ", index, ": the image has ", count);
@@ -69,32 +37,6 @@ jp2cuda_channel channel_of(const Image& image, u32 index) {
 }
 
 }  // namespace
-
-jp2cuda_status jp2cuda_image_open(const jp2cuda_source* source, jp2cuda_image** image, jp2cuda_error* error) {
-  return call(error, [&] {
-    if (image) *image = nullptr;
-    std::unique_ptr<jp2cuda_image> opened(new_image(given(source, "the source")));
-    required(image, "the place for the image");
-    *image = opened.release();
-  });
-}
-
-jp2cuda_status jp2cuda_image_open_many(const jp2cuda_source* sources, size_t count, jp2cuda_image** images,
-                                       jp2cuda_error* error) {
-  return jp2cuda_decoder_open_many(nullptr, sources, count, images, error);
-}
-
-// On I/O threads, since the workers are busy with the images that were opened before.
-jp2cuda_status jp2cuda_decoder_open_many(jp2cuda_decoder* decoder, const jp2cuda_source* sources,
-                                         size_t count, jp2cuda_image** images, jp2cuda_error* error) {
-  return call(error, [&] {
-    if (count == 0) return;
-    std::fill_n(&required(images, "the place for the images"), count, nullptr);
-    open_all(threads_to_open(decoder, given(sources, "the source"), count), sources, count, images);
-  });
-}
-
-void jp2cuda_image_close(jp2cuda_image* image) { delete image; }
 
 jp2cuda_status jp2cuda_image_header(const jp2cuda_image* image, jp2cuda_header* header,
                                     jp2cuda_error* error) {

@@ -77,7 +77,7 @@ class Volume:
         gpu = gpu_of(device)
         decoder = decoder_for(backend, gpu)
         codestreams = [codestream for dataset in self._datasets for codestream in dataset.codestreams]
-        images, kept = self._jobs.open_parts(0, codestreams, decoder=decoder)
+        images, kept = self._jobs.open_parts(range(len(codestreams)), codestreams, decoder=decoder)
         if not kept:
             raise Error("none of the frames can be decoded", "damaged")
         if len(kept) < len(codestreams):
@@ -105,7 +105,7 @@ class Volume:
             pixels, own = self._datasets[index].pixels, images[first : first + count]
             if guess := pixels.state_colors(own):
                 self._warn(index, guess)
-            shapes = self._jobs.shapes(first, own, selection_of(), [])
+            shapes = self._jobs.shapes(range(first, first + count), own, selection_of(), [])
             for shape in set(shapes):
                 sample_type, depth = shape[3:]
                 if SAMPLE_TYPES[sample_type].kind == "f":

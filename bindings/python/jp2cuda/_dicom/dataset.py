@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _native
 from .._arguments import whole_number
-from .._errors import DamageWarning, Error, FileWarning, NotFoundError, RequestError, with_advice
+from .._errors import DamageWarning, Error, FileWarning, RequestError, parser_failures, with_advice
 from .._readers import reader_of
 from .frames import PixelData
 
@@ -64,7 +64,7 @@ class Loaded(NamedTuple):
 
 def load(source: Any, frames: Any, salvage: bool) -> Loaded:
     pydicom = importlib.import_module("pydicom")
-    try:
+    with parser_failures("the DICOM dataset"):
         if isinstance(source, pydicom.Dataset):
             pixels = _describe(source)
             if "PixelData" not in source:
@@ -82,12 +82,6 @@ def load(source: Any, frames: Any, salvage: bool) -> Loaded:
             raise RequestError(f"DICOM comes from a dataset, a path or a file object, not from {type(source).__name__}")
         with reader_of(source).as_file() as file:
             return _load_frames(*_read_header(pydicom, file), file, frames, salvage)
-    except (Error, MemoryError, Warning):
-        raise
-    except FileNotFoundError as error:
-        raise NotFoundError(str(error)) from None
-    except Exception as error:  # pydicom meets a broken file with exceptions of many kinds
-        raise Error(f"the DICOM dataset cannot be read: {error!r}") from error
 
 
 def _read_header(pydicom: Any, file: Any) -> tuple[Any, Pixels]:

@@ -5,12 +5,10 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy.typing as npt
-
 from .. import _native
 from .._arguments import Color, Region, region_of, whole_number
 from .._decoders import decoder_for, gpu_of, pixel_limit
-from .._errors import Error, FileWarning, NotFoundError, RequestError, warn
+from .._errors import Error, FileWarning, RequestError, parser_failures, warn
 from .._image import picture_shape
 from .._lazy_array import LazyArray
 from .._readers import Reader, is_seekable, reader_of, version_of
@@ -43,7 +41,6 @@ class TiffImage(LazyArray):
         level, series = whole_number("level", level), whole_number("series", series)
         if color_space not in (None, "rgb", "ycbcr"):
             raise RequestError(f"color_space must be None, 'rgb' or 'ycbcr', not {color_space!r}")
-        self._source: str | Reader | None
         if isinstance(source, str | os.PathLike):
             self._source = os.path.join(os.getcwd(), os.fsdecode(source))
         elif is_seekable(source):
@@ -60,13 +57,6 @@ class TiffImage(LazyArray):
             color_space = "ycbcr"  # so that its copies do not warn again
         self._salvage, self._backend = salvage, backend
         self._choices: dict[str, Any] = {"level": level, "series": series, "color": color, "color_space": color_space}
-
-    @property
-    def closed(self) -> bool:
-        return self._source is None
-
-    def close(self) -> None:
-        self._source = None
 
     def read(self, region: Sequence[int] | None = None, device: object = "cpu", *, salvage: bool | None = None) -> Any:
         """Decodes (x, y, width, height), in this level's pixels, or all of the level."""
@@ -91,13 +81,9 @@ class TiffImage(LazyArray):
 
     def _check_unchanged(self, source: str | Reader) -> None:
         """A path is opened again for each tile, at the offsets that it once had."""
-        if not isinstance(source, str):
-            return
-        try:
-            version = version_of(source)
-        except FileNotFoundError as error:
-            raise NotFoundError(str(error)) from None
-        if version != self._level.version:
+        with parser_failures("the TIFF"):
+            has_changed = isinstance(source, str) and version_of(source) != self._level.version
+        if has_changed:
             raise Error(f"{source!r} has changed since it was opened", "read_failed")
 
     def _clipped(self, number: int, region: Region) -> Region:
@@ -115,19 +101,6 @@ class TiffImage(LazyArray):
         if not isinstance(source, str):
             raise TypeError("a TIFF that is read from a file object cannot be pickled; open it by its path")
         return functools.partial(TiffImage, **self._choices, salvage=self._salvage, backend=self._backend), (source,)
-
-    def _open_source(self) -> str | Reader:
-        source = self._source
-        if source is None:
-            raise RequestError("the image is closed")
-        return source
-
-    def _check_open(self) -> None:
-        self._open_source()
-
-    def _read_region(self, region: Region) -> npt.NDArray[Any]:
-        window: npt.NDArray[Any] = self.read(region)
-        return window
 
 
 def open_tiff(

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _native
 from .._arguments import SAMPLE_TYPES, Color, sample_type_of, selection_of
-from .._errors import Error, NotFoundError, RequestError
+from .._errors import Error, RequestError, parser_failures
 from .._jobs import BROKEN_HEADERS, open_many
 from .._readers import Reader, version_of
 from .._sources import name_of
@@ -35,7 +35,7 @@ class Level:
 
     def _read_directories(self, source: str | Reader, series: int, number: int) -> Tags:
         tifffile = importlib.import_module("tifffile")
-        try:
+        with parser_failures("the TIFF"):
             self.version = version_of(source) if isinstance(source, str) else None
             self.file_size = os.path.getsize(source) if isinstance(source, str) else source.size
             if isinstance(source, str):
@@ -44,12 +44,6 @@ class Level:
             name = os.path.basename(source.file.name) if name_of(source) else "unnamed"
             with source.as_file() as file, tifffile.TiffFile(file, name=name, size=source.size) as tiff:
                 return self._describe(tiff, series, number)
-        except Error:
-            raise
-        except FileNotFoundError as error:
-            raise NotFoundError(str(error)) from None
-        except Exception as error:  # tifffile meets a broken file with exceptions of many kinds
-            raise Error(f"the TIFF cannot be read: {error!r}") from error
 
     def _describe(self, tiff: Any, series: int, number: int) -> Tags:
         levels = _levels(tiff, series)

@@ -125,7 +125,7 @@ class Windows:
         for chunk in (tiles[start : start + CHUNK] for start in range(0, len(tiles), CHUNK)):
             opening = self._jobs([(own[0].window, tile) for tile, _, own in chunk])
             ranges = [level.range_of(tile) for tile, _, _ in chunk]
-            opened, kept = opening.open_parts(0, [self._source] * len(chunk), ranges)
+            opened, kept = opening.open_parts(range(len(chunk)), [self._source] * len(chunk), ranges)
             _native.state_colors(opened, *level.colors)
             first, images, parts, places = len(self._submitted), [], [], []
             for image, (tile, channel_offset, own) in zip(opened, map(chunk.__getitem__, kept), strict=True):
@@ -134,11 +134,12 @@ class Windows:
                     images.append(image)
                     parts.append(piece.region)
                     places.append((piece.offset + channel_offset, piece.row_stride, self._pixel_bytes, sample))
-            for index, shape in enumerate(jobs.shapes(first, images, level.selection, parts)):
+            numbers = range(first, len(self._submitted))
+            for index, shape in enumerate(jobs.shapes(numbers, images, level.selection, parts)):
                 if shape[:3] != (parts[index][3], parts[index][2], level.tile_channels):
                     raise jobs.blame(first + index, Error("its size or its channels are not what the TIFF says"))
             if images:
-                jobs.submit(first, self._decoder, images, level.selection, parts, destination, places)
+                jobs.submit(numbers, self._decoder, images, level.selection, parts, destination, places)
 
     def _copy(self, piece: Piece, box: Piece) -> RowCopy:
         x, y, width, height = piece.region
