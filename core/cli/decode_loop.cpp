@@ -1,17 +1,16 @@
 #include "core/cli/decode_loop.h"
 
 #include "core/cli/errors.h"
+#include "core/cli/input_queue.h"
 #include "core/cli/output_guard.h"
-#include "core/cli/writers/writer.h"
-#include "core/media/read_ahead.h"
 
 namespace jp2cuda::cli {
 namespace {
 
-std::unique_ptr<Writer> make_writer(const Job& job, const WriterContext& context) {
-  const FileFormat format = context.options.format;
-  if (format == FileFormat::tiff || format == FileFormat::npy) return make_array_writer(job, context);
-  return format == FileFormat::y4m ? make_y4m_writer(job, context) : make_picture_writer(job, context);
+void make_folder(const Path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw std::runtime_error("cannot make the folder " + folder.string() + ": " + error.message());
 }
 
 // One input on its way to its output.
@@ -30,6 +29,7 @@ struct Step {
   std::shared_ptr<Conversion> conversion;
   u64 number = 0;
   Piece piece;
+  u64 bytes = 0;                   // of its picture and its input
   u64 max_in_memory = UINT64_MAX;  // steps, while this one is among them
   Frame outcome;
   std::string failure;
@@ -50,69 +50,76 @@ struct Step {
 
 class DecodeLoop {
  public:
-  DecodeLoop(const Options& options, Decoder& decoder, Reporter& reporter, OptionUse& use)
+  // The first inputs are opened while CUDA starts.
+  DecodeLoop(const Options& options, Reporter& reporter, OptionUse& use)
       : options_(options),
-        decoder_(decoder),
         reporter_(reporter),
-        context_{options, use, [&](std::size_t bytes) { return checked(decoder.allocate_host(bytes)); }},
-        guard_(options),
-        unopened_(options.jobs) {}
+        context_{options, use, [this](std::size_t bytes) { return allocate_input(bytes); },
+                 BandEncoder(threads_)},
+        guard_(options) {
+    inputs_.open_ahead(false);
+    start_decoder();
+    if (!options.folder.empty()) make_folder(options.folder);
+  }
   DecodeLoop(const DecodeLoop&) = delete;
   DecodeLoop& operator=(const DecodeLoop&) = delete;
 
   // The decoder's work must end before the planes are freed.
   ~DecodeLoop() {
-    decoder_.cancel();
-    while (decoder_.receive()) {
+    decoder_->cancel();
+    while (decoder_->receive()) {
     }
   }
 
-  std::size_t run() {
+  RunResult run() {
     for (;;) {
       while (writing_.is_ready()) retire(writing_.take());
-      open_ahead();
-      const bool decoder_has_room = !decoder_.full();
+      inputs_.open_ahead(!current_ && !next_ && in_memory_.empty());
+      const bool decoder_has_room = has_room_for_batch() || !decoder_->full();
       if (decoder_has_room && !next_) plan_next();
       if (decoder_has_room && next_ && fits_in_memory(*next_)) {
         submit(*std::exchange(next_, std::nullopt));
-      } else if (!decoding_.empty() && writing_.size() < 2 * std::size_t(cores_)) {
+      } else if (!decoding_.empty() && writing_.size() < 2 * std::size_t(threads_)) {
         receive_oldest();
       } else if (!writing_.empty()) {
         retire(writing_.take());
-      } else if (unopened_.empty()) {
-        return failures_;
+      } else if (!inputs_.has_unopened()) {
+        return {failures_, statistics(*decoder_)};
       }
     }
   }
 
  private:
-  // The decoder knows nothing of the files that are read ahead, so they lie outside --max-memory. A pipe may
-  // wait for what we write, so it is opened when all before it has been retired. A package or a film is
-  // opened alone, since it keeps files open and reads ahead by itself.
-  void open_ahead() {
-    constexpr std::size_t kMaxFilesAhead = 256;
-    const u64 max_bytes = max_bytes_ahead(options_);
-    for (; !unopened_.empty() && opening_.size() < kMaxFilesAhead; unopened_ = unopened_.subspan(1)) {
-      const Job& job = unopened_.front();
-      if (!next_status_) next_status_ = input_status(job.input).value_or(FileStatus{.st_mode = S_IFREG});
-      const bool is_plain = S_ISREG(next_status_->st_mode);
-      const u64 bytes = is_plain && !options_.access().all_frames ? next_status_->st_size : max_bytes + 1;
-      if (!opening_.empty() && bytes_ahead_ + bytes > max_bytes) return;
-      if (!is_plain && !S_ISDIR(next_status_->st_mode) && (current_ || next_ || !in_memory_.empty())) return;
-      next_status_.reset();
-      bytes_ahead_ += bytes;
-      opened_.emplace_back(&job, bytes);
-      opening_.add([this, &job] { return make_writer(job, context_); });
+  void start_decoder() {
+    Config config = options_.config;
+    if (config.max_memory > 0) config.max_memory = memory_limit_;
+    decoder_ = checked(Decoder::create(config));
+    if (decoder_->backend() == Backend::cpu && checked(resolve(config.backend)) != Backend::cpu) {
+      reporter_.say("decoding on the CPU with " + decoder_->description());
     }
   }
 
+  // A short input is gathered with others for the upload, pinned or not.
+  std::shared_ptr<u8> allocate_input(std::size_t bytes) {
+    constexpr std::size_t kMinPinnedBytes = 128 << 10;
+    return bytes < kMinPinnedBytes ? media::allocate_pageable(bytes)
+                                   : checked(decoder_->allocate_host(bytes));
+  }
+
+  // Behind a slow receiver, Decoder::full keeps only two frames in flight, which suits a live video. But a
+  // GPU takes as long over a batch of two small pictures as over one of a hundred.
+  bool has_room_for_batch() const {
+    constexpr std::size_t kMaxPictures = 512;
+    constexpr u64 kMaxBytes = 64 << 20;
+    if (decoding_.empty() || decoder_->backend() == Backend::cpu) return false;
+    return decoding_.back().bytes <= kMaxSmallPictureBytes && decoding_.size() < kMaxPictures &&
+           bytes_decoding_ < kMaxBytes;
+  }
+
   void begin_conversion(Step& step) {
-    const auto [job, bytes] = opened_.front();
-    opened_.pop_front();
-    bytes_ahead_ -= bytes;
-    current_ = std::make_shared<Conversion>(Conversion{*job});
+    current_ = std::make_shared<Conversion>(Conversion{*inputs_.next()});
     step.attempt([&] {
-      std::unique_ptr<Writer> writer = opening_.take();
+      std::unique_ptr<Writer> writer = inputs_.take();
       current_->files = writer->files();
       guard_.check(current_->files);
       const bool all_plain = guard_.reserve(current_->files);
@@ -124,23 +131,25 @@ class DecodeLoop {
 
   void plan_next() {
     if (current_ && current_->has_failed) current_.reset();
-    if (!current_ && opening_.empty()) return;
+    if (!current_ && !inputs_.next()) return;
     Step& step = next_.emplace();
     if (!current_) begin_conversion(step);
     step.conversion = current_;
     step.number = current_->planned++;
     step.attempt([&] {
       step.piece = current_->writer->piece(step.number);
-      if (step.piece.planes) step.max_in_memory = max_in_memory(*step.piece.planes, step.piece.input_bytes);
+      if (!step.piece.planes) return;
+      step.bytes = step.piece.planes->size() + step.piece.input_bytes;
+      step.max_in_memory = max_in_memory(*step.piece.planes, step.bytes);
     });
     if (!step.failure.empty() || current_->planned == current_->pieces) current_.reset();
   }
 
   // The decoder stops counting a picture once it has been received, and never counts the rest of its file.
   // So under a limit, one that is being written keeps the place that it had in the decoder.
-  u64 max_in_memory(const FramePlanes& planes, u64 input_bytes) const {
-    const u64 count = memory_limit_ / (planes.size() + input_bytes + 1);
-    return options_.config.max_memory > 0 ? std::min<u64>(count, planes.depth_limit(decoder_)) : count;
+  u64 max_in_memory(const FramePlanes& planes, u64 bytes) const {
+    const u64 count = memory_limit_ / (bytes + 1);
+    return options_.config.max_memory > 0 ? std::min<u64>(count, planes.depth_limit(*decoder_)) : count;
   }
 
   bool fits_in_memory(const Step& step) const {
@@ -150,14 +159,17 @@ class DecodeLoop {
   void submit(Step planned) {
     Step& step = decoding_.emplace_back(std::move(planned));
     in_memory_.insert(step.max_in_memory);
-    const Memory memory = step.conversion->pieces > 1 ? Memory::pinned : Memory::host;
-    if (step.piece.planes) step.attempt([&] { step.piece.planes->submit(decoder_, memory, options_.stats); });
+    bytes_decoding_ += step.bytes;
+    const bool is_one_of_many = step.conversion->pieces > 1 || options_.jobs.size() > 1;
+    if (step.piece.planes)
+      step.attempt([&] { step.piece.planes->submit(*decoder_, is_one_of_many, options_.stats); });
   }
 
   void receive_oldest() {
     Step step = std::move(decoding_.front());
     decoding_.pop_front();
-    if (step.piece.planes) step.outcome = step.piece.planes->receive(decoder_);
+    bytes_decoding_ -= step.bytes;
+    if (step.piece.planes) step.outcome = step.piece.planes->receive(*decoder_);
     const Conversion& conversion = *step.conversion;
     if (step.number == 0) {
       step.attempt([&] { guard_.check(conversion.files); });  // a long decode may lie between
@@ -199,32 +211,29 @@ class DecodeLoop {
   }
 
   const Options& options_;
-  Decoder& decoder_;
   Reporter& reporter_;
+  const u32 threads_ = writer_threads(options_);
+  const u64 memory_limit_ = memory_limit(options_);
   const WriterContext context_;
   OutputGuard guard_;
-  const u32 cores_ = std::max(std::thread::hardware_concurrency(), 1U);
-  const u64 memory_limit_ = memory_limit(options_);
+  std::optional<Decoder> decoder_;
   std::size_t failures_ = 0;
 
   // The stages, in order.
-  std::span<const Job> unopened_;
-  std::optional<FileStatus> next_status_;          // of the first of those
-  std::deque<std::pair<const Job*, u64>> opened_;  // the jobs of `opening_`, with their bytes
-  u64 bytes_ahead_ = 0;
-  media::OrderedTasks<std::unique_ptr<Writer>> opening_{media::parallel_reads()};
+  InputQueue inputs_{context_};
   std::shared_ptr<Conversion> current_;  // it has pieces still to plan
   std::optional<Step> next_;
   std::deque<Step> decoding_;
-  media::OrderedTasks<Step> writing_{cores_};
+  media::OrderedTasks<Step> writing_{threads_};
 
+  u64 bytes_decoding_ = 0;
   std::multiset<u64> in_memory_;  // Step::max_in_memory, of those that are being decoded or written
 };
 
 }  // namespace
 
-std::size_t decode_all(const Options& options, Decoder& decoder, Reporter& reporter, OptionUse& use) {
-  return DecodeLoop(options, decoder, reporter, use).run();
+RunResult decode_all(const Options& options, Reporter& reporter, OptionUse& use) {
+  return DecodeLoop(options, reporter, use).run();
 }
 
 }  // namespace jp2cuda::cli

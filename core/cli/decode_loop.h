@@ -11,7 +11,11 @@
 
 namespace jp2cuda::cli {
 
-// Returns how many inputs were not decoded.
-std::size_t decode_all(const Options& options, Decoder& decoder, Reporter& reporter, OptionUse& use);
+struct RunResult {
+  std::size_t failures = 0;  // inputs that were not decoded
+  std::string statistics;    // what --stats prints
+};
+
+RunResult decode_all(const Options& options, Reporter& reporter, OptionUse& use);
 
 }  // namespace jp2cuda::cli

@@ -16,10 +16,6 @@ std::shared_ptr<std::uint8_t> allocate_picture(std::size_t bytes) {
 
 }  // namespace
 
-std::uint64_t memory_limit(const Options& options) {
-  return options.config.max_memory > 0 ? options.config.max_memory : host_memory() / 2;
-}
-
 FramePlan plan_frame(const media::CodedFrame& frame, const Selection& selection) {
   using enum FramePlan::Parts;
   return checked(FramePlan::of(frame.fields, frame.fields.size() == 2 ? fields : stripes, selection));
@@ -50,9 +46,13 @@ std::uint32_t FramePlanes::depth_limit(const Decoder& decoder) const {
   return std::uint32_t(decoder.depth_limit(requests.front()) / plan_.images().size());
 }
 
-void FramePlanes::submit(Decoder& decoder, Memory memory, bool time_stages) {
-  memory_ = memory == Memory::pinned ? checked(decoder.allocate_host(size_)) : allocate_picture(size_);
-  destination_.memory = memory;
+// Pinned memory saves a copy and its page faults, but is slow to get, so it pays only if it is used again.
+// Small pictures are too many for the decoder's pool, and a batch of them comes down in one transfer anyway.
+void FramePlanes::submit(Decoder& decoder, bool is_one_of_many, bool time_stages) {
+  constexpr std::size_t kMaxPinnedBytes = 256 << 20;
+  const bool pinned = is_one_of_many && size_ > kMaxSmallPictureBytes && size_ <= kMaxPinnedBytes;
+  memory_ = pinned ? checked(decoder.allocate_host(size_)) : allocate_picture(size_);
+  destination_.memory = pinned ? Memory::pinned : Memory::host;
   std::uint8_t* next = memory_.get();
   for (const PlaneSize& size : sizes_) {
     destination_.planes.push_back({next, size.row_bytes});
@@ -73,11 +73,6 @@ Frame FramePlanes::receive(Decoder& decoder) const {
     if (whole.status.ok() || (whole.has_pixels() && !field.has_pixels())) whole = field;
   }
   return whole;
-}
-
-const std::uint8_t* FramePlanes::row(std::size_t plane, std::size_t y) const {
-  const auto& [data, pitch] = destination_.planes[plane];
-  return static_cast<const std::uint8_t*>(data) + y * pitch;
 }
 
 }  // namespace jp2cuda::cli

@@ -6,8 +6,8 @@
 
 namespace jp2cuda::cli {
 
-// What the pictures in flight may take: --max-memory, or else half of the host's.
-std::uint64_t memory_limit(const Options& options);
+// Pictures of up to about this size are decoded in batches.
+constexpr std::size_t kMaxSmallPictureBytes = 2 << 20;
 
 FramePlan plan_frame(const media::CodedFrame& frame, const Selection& selection);
 
@@ -26,16 +26,15 @@ class FramePlanes {
 
   std::uint32_t depth_limit(const Decoder& decoder) const;
 
-  // Takes the memory. The decoder's own is pinned, which pays only if it is used again. A refusal comes back
-  // from receive(), in its turn.
-  void submit(Decoder& decoder, Memory memory, bool time_stages);
+  // Takes the memory. A refusal comes back from receive(), in its turn.
+  void submit(Decoder& decoder, bool is_one_of_many, bool time_stages);
 
   // Waits for the frame's requests, and joins their outcomes.
   Frame receive(Decoder& decoder) const;
 
   // The planes, end to end and with no padding.
   Bytes bytes() const { return {memory_.get(), size_}; }
-  const std::uint8_t* row(std::size_t plane, std::size_t y) const;
+  const u8* plane(std::size_t index) const { return static_cast<const u8*>(destination_.planes[index].data); }
 
  private:
   FramePlan plan_;

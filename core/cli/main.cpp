@@ -37,12 +37,6 @@ bool describe(const Options& options) {
   return all_described;
 }
 
-void make_folder(const Path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw std::runtime_error("cannot make the folder " + folder.string() + ": " + error.message());
-}
-
 bool picture_goes_to_standard_output(const Options& options) {
   const std::optional<FileStatus> picture = output_status(options.jobs.front().output);
   const std::optional<FileStatus> stream = output_status("-");
@@ -50,24 +44,26 @@ bool picture_goes_to_standard_output(const Options& options) {
          picture->st_ino == stream->st_ino;
 }
 
+// Memory that malloc keeps serves the next picture with no page faults, but would count against --max-memory.
+// Left to itself, malloc moves from the one way towards the other.
+void tune_malloc(const Options& options) {
+  const int largest_kept = options.config.max_memory > 0 ? 128 << 10 : 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, largest_kept);
+  mallopt(M_TRIM_THRESHOLD, 2 * largest_kept);
+}
+
 bool decode(const Options& options) {
-  // Left to itself, malloc raises this threshold, and then keeps large blocks that have been freed.
-  if (options.config.max_memory > 0) mallopt(M_MMAP_THRESHOLD, 128 << 10);
+  tune_malloc(options);
   Reporter reporter(options.jobs.size());
   if (!options.warning.empty()) reporter.say("warning: " + options.warning);
   OptionUse use(options);
-  Decoder decoder = checked(Decoder::create(options.config));
-  if (decoder.backend() == Backend::cpu && media::checked(resolve(options.config.backend)) != Backend::cpu) {
-    reporter.say("decoding on the CPU with " + decoder.description());
-  }
-  if (!options.folder.empty()) make_folder(options.folder);
-  const std::size_t failures = decode_all(options, decoder, reporter, use);
+  const auto [failures, statistics] = decode_all(options, reporter, use);
   if (failures == 0) use.warn_of_unused(reporter);
   if (failures > 0 && options.jobs.size() > 1) {
     reporter.say(concat(failures, " of ", options.jobs.size(), " files were not decoded"));
   }
   reporter.erase_progress();
-  if (options.stats) print(statistics(decoder), picture_goes_to_standard_output(options) ? stderr : stdout);
+  if (options.stats) print(statistics, picture_goes_to_standard_output(options) ? stderr : stdout);
   return failures == 0;
 }
 

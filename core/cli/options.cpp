@@ -23,6 +23,9 @@ IN may be a DCP or IMF folder, a playlist or an MXF track file.
 IN may be - for standard input, and OUT may be - for standard output.
 )";
 
+// Of a thread that encodes bands, with those that wait to be written.
+constexpr u64 kWriterThreadBytes = 3 << 20;
+
 std::string as_text(const std::string& text, const std::string& /*option*/) { return text; }
 
 class CommandLine {
@@ -173,6 +176,18 @@ media::Access Options::access() const {
 
 u64 max_bytes_ahead(const Options& options) {
   return options.config.max_memory > 0 ? 4 << 20 : media::kMaxBytesAhead;
+}
+
+u32 writer_threads(const Options& options) {
+  const u32 cores = std::max(std::thread::hardware_concurrency(), 1U);
+  const u64 limit = options.encodes_bands() ? options.config.max_memory : 0;
+  return limit > 0 ? u32(std::clamp<u64>(limit / (5 * kWriterThreadBytes), 1, cores)) : cores;
+}
+
+u64 memory_limit(const Options& options) {
+  if (options.config.max_memory == 0) return host_memory() / 2;
+  const u32 more_threads = options.encodes_bands() ? writer_threads(options) - 1 : 0;
+  return options.config.max_memory - more_threads * kWriterThreadBytes;
 }
 
 std::optional<Options> parse_options(int argc, char** argv) {

@@ -21,6 +21,9 @@ struct Job {
 struct Options {
   media::Location location_of(const Path& input) const { return {input, playlist, keys}; }
   media::Access access() const;
+  bool encodes_bands() const {
+    return format == FileFormat::png || format == FileFormat::pnm || format == FileFormat::pgx;
+  }
 
   Config config;
   Selection selection;
@@ -49,6 +52,12 @@ std::optional<Options> parse_options(int argc, char** argv);
 
 // Sets the jobs and the format, from the paths and from the value of --format, which may be empty.
 void assign_outputs(std::vector<Path> paths, const std::string& format, Options& options);
+
+u32 writer_threads(const Options& options);
+
+// What the decoder and the pictures in flight may take: what the writers leave of --max-memory, or else half
+// of the host's.
+u64 memory_limit(const Options& options);
 
 // Of the input that is read ahead of the decoder.
 std::uint64_t max_bytes_ahead(const Options& options);

@@ -85,9 +85,8 @@ bool OutputGuard::reserve(const std::vector<Path>& outputs) {
     const std::optional<Path> file = plain_file_of(output);
     all_plain = all_plain && file;
     if (!file) continue;
-    std::error_code error;
-    const Path name = std::filesystem::weakly_canonical(Path(".") / *file, error);
-    if (!reserved_.insert(error ? *file : name).second) {
+    const std::optional<FileStatus> folder = output_status((Path(".") / *file).parent_path());
+    if (folder && !reserved_.emplace(folder->st_dev, folder->st_ino, file->filename()).second) {
       throw std::runtime_error("an earlier input or channel already goes to " + output.string());
     }
   }

@@ -25,7 +25,7 @@ class OutputGuard {
   std::set<std::pair<dev_t, ino_t>> package_files_;
   std::set<Path> folders_seen_;
   std::span<const Job> jobs_unseen_;
-  std::set<std::string> reserved_;
+  std::set<std::tuple<dev_t, ino_t, std::string>> reserved_;  // a folder, and a name in it
 };
 
 }  // namespace jp2cuda::cli

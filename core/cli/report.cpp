@@ -31,6 +31,10 @@ void Reporter::show_progress(const Progress& progress) {
   constexpr std::size_t kWidth = 30;
   if (!on_terminal_ || total <= 1) return;
   const std::size_t filled = kWidth * done / total;
+  const auto now = std::chrono::steady_clock::now();
+  if (shows_progress_ && filled == last_filled_ && now - last_shown_ < std::chrono::milliseconds(100)) return;
+  last_filled_ = filled;
+  last_shown_ = now;
   std::cerr << "\r[" + std::string(filled, '#') + std::string(kWidth - filled, ' ') + "] " +
                    std::to_string(done) + " of " + std::to_string(total) + " " + unit + "\033[K";
   shows_progress_ = true;

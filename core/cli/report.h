@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <string>
 
 #include "core/cli/path.h"
@@ -31,6 +32,7 @@ class Reporter {
   void say(const std::string& message);
   void say(const Path& input, const std::string& message) { say(input_name(input) + ": " + message); }
 
+  // A terminal is slower than the decoder, so until the bar grows this prints only ten times a second.
   void show_progress(const Progress& progress);
   void file_done() { show_progress({++done_, files_, "files"}); }
   void erase_progress();
@@ -40,6 +42,8 @@ class Reporter {
   std::size_t done_ = 0;
   bool on_terminal_ = isatty(STDERR_FILENO);
   bool shows_progress_ = false;
+  std::chrono::steady_clock::time_point last_shown_;
+  std::size_t last_filled_ = 0;
 };
 
 }  // namespace jp2cuda::cli

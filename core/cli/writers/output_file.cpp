@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/cli/errors.h"
+#include "jp2cuda/io_threads.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -84,6 +85,7 @@ int OutputFile::create_plain_file() {
         make_hidden_name([&](const char* name) { return open(name, O_CREAT | O_EXCL | O_WRONLY, mode); });
   }
   if (descriptor >= 0 && old) fchmod(descriptor, mode);  // whatever the umask
+  replaces_large_file_ = old && old->st_size >= 1 << 20;
   return descriptor;
 }
 
@@ -124,11 +126,16 @@ void OutputFile::finish() {
   if (std::fclose(file_.release()) != 0) fail_to_write(name_);
 }
 
+// A file's pages are freed by whoever lets go of it last, which for a cinema frame takes a millisecond. So a
+// large one is held while it is replaced, and closed on another thread.
 void OutputFile::publish(std::list<OutputFile>& files) {
   const std::lock_guard lock(hidden_names().mutex);
   for (OutputFile& file : files) {
     if (!file.plain_file_) continue;
-    if (std::rename(file.hidden_.c_str(), file.plain_file_->c_str()) != 0) fail_to_write(file.name_);
+    const int old = file.replaces_large_file_ ? open(file.plain_file_->c_str(), O_PATH) : -1;
+    const int error = std::rename(file.hidden_.c_str(), file.plain_file_->c_str()) == 0 ? 0 : errno;
+    if (old >= 0 && !run_on_io_thread([old] { close(old); }).ok()) close(old);
+    if (error != 0) fail_to_write(file.name_, error);
     hidden_names().paths.erase(file.hidden_);
     file.hidden_.clear();
   }

@@ -45,6 +45,7 @@ class OutputFile {
   const std::string name_;
   const std::optional<Path> plain_file_;
   Path hidden_;  // empty while it has no such name
+  bool replaces_large_file_ = false;
   File file_;
 };
 

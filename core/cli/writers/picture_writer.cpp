@@ -1,7 +1,6 @@
 // A picture for a PNG, PNM or PGX file: the layout that it is decoded in, and the writing.
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "core/cli/errors.h"
 #include "core/cli/writers/png_file.h"
@@ -11,17 +10,6 @@ namespace jp2cuda::cli {
 namespace {
 
 std::uint32_t bytes_for(std::uint32_t depth) { return std::bit_ceil((depth + 7) / 8); }
-
-std::uint32_t load(const std::uint8_t* from, std::uint32_t bytes) {
-  std::uint32_t value = 0;
-  std::memcpy(&value, from, bytes);
-  return value;
-}
-
-std::uint8_t* store_big_endian(std::uint8_t* to, std::uint32_t value, std::uint32_t bytes) {
-  while (bytes-- > 0) *to++ = std::uint8_t(value >> (8 * bytes));
-  return to;
-}
 
 class PictureWriter final : public Writer {
  public:
@@ -40,11 +28,11 @@ class PictureWriter final : public Writer {
   Layout choose_picture();
   void describe_picture(const Header& header, const ColorPlan& color);
 
-  // A picture's row as PNG and PNM want it: big-endian, alpha last or dropped, and moved right by `shift`.
-  Bytes file_row(const FramePlanes& planes, std::uint32_t y, std::uint32_t shift);
+  FilePixels picture_pixels(const FramePlanes& planes, u32 shift) const;
 
   void write_pgx(const FramePlanes& planes, std::size_t channel, OutputFile& file) const;
-  void write_pnm(const FramePlanes& planes, OutputFile& file);
+  void write_pnm(const FramePlanes& planes, OutputFile& file) const;
+  void write_plain(const FilePixels& pixels, OutputFile& file) const;
 
   const FileFormat format_ = options_.format;
   const media::CodedFrame frame_ = open_still();
@@ -53,7 +41,6 @@ class PictureWriter final : public Writer {
   PngHeader picture_;        // of a PNM file too
   ColorTransform transform_;
   std::optional<FramePlanes> planes_;  // until the piece is asked for
-  std::vector<std::uint8_t> row_;
 };
 
 PictureWriter::PictureWriter(const Job& job, const WriterContext& context) : Writer(job, context) {
@@ -113,22 +100,16 @@ void PictureWriter::describe_picture(const Header& header, const ColorPlan& colo
   if (picture_.alpha) picture_.significant_bits[3] = bits(*appearance.alpha);
 }
 
-Bytes PictureWriter::file_row(const FramePlanes& planes, std::uint32_t y, std::uint32_t shift) {
+// Alpha goes last, or is dropped.
+FilePixels PictureWriter::picture_pixels(const FramePlanes& planes, u32 shift) const {
   const FormatInfo& info = format_info(std::get<PictureLayout>(planes.layout()).format);
-  std::vector<FormatInfo::Place> places(info.places, info.places + (picture_.gray ? 1 : 3));
-  if (picture_.alpha) places.push_back(info.places[3]);
-  const std::uint32_t bytes = info.sample_bytes;
-  const std::size_t size = picture_.size.width * places.size() * bytes;
-  if (bytes == 1 && places.size() == places[0].step) return {planes.row(0, y), size};
-  row_.resize(size);
-  std::uint8_t* to = row_.data();
-  for (std::size_t x = 0; x < picture_.size.width; ++x) {
-    for (const FormatInfo::Place& place : places) {
-      const std::uint8_t* from = planes.row(place.plane, y) + place.offset + x * place.step;
-      to = bytes == 1 ? store_big_endian(to, *from, 1) : store_big_endian(to, load(from, 2) >> shift, 2);
-    }
-  }
-  return row_;
+  FilePixels pixels{picture_.size, {}, info.places[0].step, info.sample_bytes, info.sample_bytes, shift};
+  const auto add = [&](const FormatInfo::Place& place) {
+    pixels.channels.push_back(planes.plane(place.plane) + place.offset);
+  };
+  std::for_each_n(info.places, picture_.gray ? 1 : 3, add);
+  if (picture_.alpha) add(info.places[3]);
+  return pixels;
 }
 
 std::vector<Path> PictureWriter::files() const {
@@ -152,10 +133,7 @@ void PictureWriter::write(u64 /*number*/, Piece piece, const Frame& outcome) {
     OutputFile& file = create_file(paths[i]);
     switch (format_) {
       case FileFormat::pnm: write_pnm(planes, file); break;
-      case FileFormat::png:
-        write_png(
-            picture_, [&](std::uint32_t y) { return file_row(planes, y, 0); }, file);
-        break;
+      case FileFormat::png: write_png(picture_, picture_pixels(planes, 0), context_.bands, file); break;
       default:
         for (std::size_t channel = i; channel < channels_.size(); channel += paths.size()) {
           write_pgx(planes, channel, file);
@@ -167,25 +145,27 @@ void PictureWriter::write(u64 /*number*/, Piece piece, const Frame& outcome) {
 
 void PictureWriter::write_pgx(const FramePlanes& planes, std::size_t channel, OutputFile& file) const {
   const Size size = planes.extent().channels[channel];
-  const std::uint32_t held = bytes_for(depth_);
-  const std::uint32_t bytes = bytes_for(channels_[channel].depth);
-  file.write(std::string("PG ML ") + (channels_[channel].is_signed ? "- " : "+ ") +
-             std::to_string(channels_[channel].depth) + " " + std::to_string(size.width) + " " +
-             std::to_string(size.height) + "\n");
-  std::vector<std::uint8_t> out(std::size_t(size.width) * bytes);
-  for (std::uint32_t y = 0; y < size.height; ++y) {
-    const std::uint8_t* from = planes.row(channel, y);
-    for (std::size_t x = 0; held > 1 && x < size.width; ++x) {
-      store_big_endian(&out[x * bytes], load(from + x * held, held), bytes);
-    }
-    file.write(Bytes(held > 1 ? out.data() : from, out.size()));
-  }
+  const Channel& format = channels_[channel];
+  const u32 held = bytes_for(depth_);
+  file.write(concat("PG ML ", format.is_signed ? "- " : "+ ", format.depth, " ", size.width, " ", size.height,
+                    "\n"));
+  write_plain({size, {planes.plane(channel)}, held, held, bytes_for(format.depth)}, file);
 }
 
-void PictureWriter::write_pnm(const FramePlanes& planes, OutputFile& file) {
-  file.write((picture_.gray ? "P5\n" : "P6\n") + std::to_string(picture_.size.width) + " " +
-             std::to_string(picture_.size.height) + "\n" + std::to_string((1 << depth_) - 1) + "\n");
-  for (std::uint32_t y = 0; y < picture_.size.height; ++y) file.write(file_row(planes, y, 16 - depth_));
+void PictureWriter::write_pnm(const FramePlanes& planes, OutputFile& file) const {
+  file.write(concat(picture_.gray ? "P5\n" : "P6\n", picture_.size.width, " ", picture_.size.height, "\n",
+                    (1 << depth_) - 1, "\n"));
+  write_plain(picture_pixels(planes, picture_.depth - depth_), file);
+}
+
+void PictureWriter::write_plain(const FilePixels& pixels, OutputFile& file) const {
+  if (pixels.is_verbatim()) return file.write(Bytes(pixels.channels.front(), pixels.count() * pixels.step));
+  const auto convert = [&](u64 first, std::size_t count) {
+    std::vector<u8> band(count * pixels.pixel_bytes());
+    pixels.copy(first, count, band.data());
+    return band;
+  };
+  context_.bands.run(pixels, convert, [&](Bytes band) { file.write(band); });
 }
 
 }  // namespace

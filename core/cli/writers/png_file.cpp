@@ -1,9 +1,12 @@
 #include "core/cli/writers/png_file.h"
 
 #include <png.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
+
+#include "core/cli/writers/png_rows.h"
 
 namespace jp2cuda::cli {
 namespace {
@@ -27,6 +30,10 @@ class PngWriter {
     if (header.profile.empty()) return;
     png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, header.profile.data(),
                  png_uint_32(header.profile.size()));
+  }
+
+  void write_chunk(const char* name, Bytes body) const {
+    png_write_chunk(png, reinterpret_cast<png_const_bytep>(name), body.data(), body.size());
   }
 
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, raise, ignore);
@@ -62,7 +69,22 @@ void set_resolution(const PngWriter& writer, const Header::Resolution& resolutio
 void write_cicp(const PngWriter& writer, const Colorimetry& colorimetry) {
   if (std::max(std::uint32_t(colorimetry.primaries), std::uint32_t(colorimetry.transfer)) > 255) return;
   const png_byte body[] = {png_byte(colorimetry.primaries), png_byte(colorimetry.transfer), 0, 1};
-  png_write_chunk(writer.png, reinterpret_cast<png_const_bytep>("cICP"), body, sizeof body);
+  writer.write_chunk("cICP", body);
+}
+
+// libpng would compress on one thread. Here each band is a chunk, and together they are one zlib stream (RFC
+// 1950).
+void write_pixels(const PngWriter& writer, const FilePixels& pixels, const BandEncoder& encoder) {
+  constexpr png_byte kZlibHeader[] = {0x78, 0x01};
+  writer.write_chunk("IDAT", kZlibHeader);
+  uLong adler = 1;
+  encoder.run(pixels, std::bind_front(deflate_band, std::cref(pixels)), [&](const DeflatedBand& band) {
+    writer.write_chunk("IDAT", band.blocks);
+    adler = adler32_combine(adler, band.adler, z_off_t(band.length));
+  });
+  png_byte trailer[4];
+  png_save_uint_32(trailer, png_uint_32(adler));
+  writer.write_chunk("IDAT", trailer);
 }
 
 }  // namespace
@@ -73,10 +95,10 @@ bool png_takes_profile(Bytes profile, bool gray) {
   return png_get_valid(trial.png, trial.info, PNG_INFO_iCCP) != 0;
 }
 
-void write_png(const PngHeader& header, const std::function<Bytes(std::uint32_t)>& row, OutputFile& file) {
+void write_png(const PngHeader& header, const FilePixels& pixels, const BandEncoder& encoder,
+               OutputFile& file) {
   const PngWriter writer;
   png_set_write_fn(writer.png, &file, write_bytes, [](png_structp) {});
-  png_set_compression_level(writer.png, 1);  // compressing takes far longer than decoding as it is
   writer.describe(header);
   set_significant_bits(writer, header);
   if (header.resolution) set_resolution(writer, *header.resolution);
@@ -84,8 +106,8 @@ void write_png(const PngHeader& header, const std::function<Bytes(std::uint32_t)
   if (srgb) png_set_sRGB(writer.png, writer.info, PNG_sRGB_INTENT_RELATIVE);
   png_write_info(writer.png, writer.info);
   if (header.colorimetry && !srgb) write_cicp(writer, *header.colorimetry);
-  for (std::uint32_t y = 0; y < header.size.height; ++y) png_write_row(writer.png, row(y).data());
-  png_write_end(writer.png, nullptr);
+  write_pixels(writer, pixels, encoder);
+  writer.write_chunk("IEND", {});
 }
 
 }  // namespace jp2cuda::cli

@@ -1,8 +1,7 @@
 // Writes PNG files, with the chunks that say what their values mean.
 #pragma once
 
-#include <functional>
-
+#include "core/cli/writers/bands.h"
 #include "core/cli/writers/output_file.h"
 #include "jp2cuda/color.h"
 
@@ -22,7 +21,8 @@ struct PngHeader {
 // PNG takes only a sound profile for gray or RGB, whichever the picture is.
 bool png_takes_profile(Bytes profile, bool gray);
 
-// `row` gives each row in turn, big-endian and with alpha last.
-void write_png(const PngHeader& header, const std::function<Bytes(std::uint32_t)>& row, OutputFile& file);
+// The pixels have alpha last.
+void write_png(const PngHeader& header, const FilePixels& pixels, const BandEncoder& encoder,
+               OutputFile& file);
 
 }  // namespace jp2cuda::cli

@@ -7,6 +7,7 @@
 #include "core/cli/frame_planes.h"
 #include "core/cli/option_use.h"
 #include "core/cli/report.h"
+#include "core/cli/writers/bands.h"
 #include "core/cli/writers/output_file.h"
 
 namespace jp2cuda::cli {
@@ -15,7 +16,8 @@ namespace jp2cuda::cli {
 struct WriterContext {
   const Options& options;
   OptionUse& use;
-  media::AllocateShared allocate_pinned;
+  media::AllocateShared allocate_input;  // only once pieces are asked for
+  BandEncoder bands;
   ColorManager colors;
 };
 

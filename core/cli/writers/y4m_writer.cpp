@@ -128,8 +128,8 @@ class Y4mWriter final : public Writer {
  private:
   std::string name_of(u64 n) const { return concat("frame ", first_index_ + n, ": "); }
 
-  media::CodedFrame open(u64 n) const {
-    return reader_->open_frame(first_index_ + n, options_.eye, context_.allocate_pinned);
+  media::CodedFrame open(u64 n, const media::AllocateShared& allocate) const {
+    return reader_->open_frame(first_index_ + n, options_.eye, allocate);
   }
 
   VideoFrame prepare(media::CodedFrame coded) const {
@@ -150,14 +150,14 @@ class Y4mWriter final : public Writer {
     std::string last_kind;
     for (u64 n = 0; options_.salvage && n < std::min(count_, kMaxTries); ++n) {
       try {
-        VideoFrame frame = prepare(open(n));
+        VideoFrame frame = prepare(open(n, media::allocate_pageable));
         if (frame.kind() == std::exchange(last_kind, frame.kind())) return frame;
         if (!first) first = std::move(frame);
       } catch (const std::runtime_error&) {
         continue;  // it is reported in its turn
       }
     }
-    return first ? std::move(*first) : prepare(open(0));
+    return first ? std::move(*first) : prepare(open(0, media::allocate_pageable));
   }
 
   // A frame that gives no picture keeps its place in time.
@@ -186,7 +186,7 @@ class Y4mWriter final : public Writer {
   std::optional<FramePlanes> shown_;  // the last that was written, if a lost frame may need it
   media::ReadAhead<media::CodedFrame> frames_{count_,
                                               media::read_ahead_depth(*reader_, max_bytes_ahead(options_)),
-                                              [this](u64 n) { return open(n); }};
+                                              [this](u64 n) { return open(n, context_.allocate_input); }};
 };
 
 }  // namespace
