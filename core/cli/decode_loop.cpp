@@ -57,25 +57,23 @@ class DecodeLoop {
         context_{options, use, [this](std::size_t bytes) { return allocate_input(bytes); },
                  BandEncoder(threads_)},
         guard_(options) {
+    if (is_small_job(options, context_.piped))
+      small_job_decoder_ = checked(Decoder::create({.backend = Backend::cpu}));
     inputs_.open_ahead(false);
-    start_decoder();
+    if (!small_job_decoder_) start_decoder();
     if (!options.folder.empty()) make_folder(options.folder);
   }
   DecodeLoop(const DecodeLoop&) = delete;
   DecodeLoop& operator=(const DecodeLoop&) = delete;
 
   // The decoder's work must end before the planes are freed.
-  ~DecodeLoop() {
-    decoder_->cancel();
-    while (decoder_->receive()) {
-    }
-  }
+  ~DecodeLoop() { cancel_decoding(); }
 
   RunResult run() {
     for (;;) {
       while (writing_.is_ready()) retire(writing_.take());
       inputs_.open_ahead(!current_ && !next_ && in_memory_.empty());
-      const bool decoder_has_room = has_room_for_batch() || !decoder_->full();
+      const bool decoder_has_room = has_room_for_batch() || !decoder().full();
       if (decoder_has_room && !next_) plan_next();
       if (decoder_has_room && next_ && fits_in_memory(*next_)) {
         submit(*std::exchange(next_, std::nullopt));
@@ -84,12 +82,20 @@ class DecodeLoop {
       } else if (!writing_.empty()) {
         retire(writing_.take());
       } else if (!inputs_.has_unopened()) {
-        return {failures_, statistics(*decoder_)};
+        return {failures_, statistics(decoder(), !decoder_)};
       }
     }
   }
 
  private:
+  Decoder& decoder() { return decoder_ ? *decoder_ : *small_job_decoder_; }
+
+  void cancel_decoding() {
+    decoder().cancel();
+    while (decoder().receive()) {
+    }
+  }
+
   void start_decoder() {
     Config config = options_.config;
     if (config.max_memory > 0) config.max_memory = memory_limit_;
@@ -99,19 +105,26 @@ class DecodeLoop {
     }
   }
 
+  // OpenJPEG refuses a few streams that the kernels decode. The job then goes on as if it had not been small.
+  void leave_small_job() {
+    cancel_decoding();
+    start_decoder();
+    for (Step& step : decoding_) start_decoding(step);
+  }
+
   // A short input is gathered with others for the upload, pinned or not.
   std::shared_ptr<u8> allocate_input(std::size_t bytes) {
     constexpr std::size_t kMinPinnedBytes = 128 << 10;
-    return bytes < kMinPinnedBytes ? media::allocate_pageable(bytes)
-                                   : checked(decoder_->allocate_host(bytes));
+    return small_job_decoder_ || bytes < kMinPinnedBytes ? media::allocate_pageable(bytes)
+                                                         : checked(decoder_->allocate_host(bytes));
   }
 
   // Behind a slow receiver, Decoder::full keeps only two frames in flight, which suits a live video. But a
   // GPU takes as long over a batch of two small pictures as over one of a hundred.
-  bool has_room_for_batch() const {
+  bool has_room_for_batch() {
     constexpr std::size_t kMaxPictures = 512;
     constexpr u64 kMaxBytes = 64 << 20;
-    if (decoding_.empty() || decoder_->backend() == Backend::cpu) return false;
+    if (decoding_.empty() || decoder().backend() == Backend::cpu) return false;
     return decoding_.back().bytes <= kMaxSmallPictureBytes && decoding_.size() < kMaxPictures &&
            bytes_decoding_ < kMaxBytes;
   }
@@ -147,9 +160,9 @@ class DecodeLoop {
 
   // The decoder stops counting a picture once it has been received, and never counts the rest of its file.
   // So under a limit, one that is being written keeps the place that it had in the decoder.
-  u64 max_in_memory(const FramePlanes& planes, u64 bytes) const {
+  u64 max_in_memory(const FramePlanes& planes, u64 bytes) {
     const u64 count = memory_limit_ / (bytes + 1);
-    return options_.config.max_memory > 0 ? std::min<u64>(count, planes.depth_limit(*decoder_)) : count;
+    return options_.config.max_memory > 0 ? std::min<u64>(count, planes.depth_limit(decoder())) : count;
   }
 
   bool fits_in_memory(const Step& step) const {
@@ -160,16 +173,26 @@ class DecodeLoop {
     Step& step = decoding_.emplace_back(std::move(planned));
     in_memory_.insert(step.max_in_memory);
     bytes_decoding_ += step.bytes;
-    const bool is_one_of_many = step.conversion->pieces > 1 || options_.jobs.size() > 1;
-    if (step.piece.planes)
-      step.attempt([&] { step.piece.planes->submit(*decoder_, is_one_of_many, options_.stats); });
+    start_decoding(step);
+  }
+
+  // Pinned buffers are rounded up and kept, which --max-memory may have no room for when files differ in
+  // size.
+  void start_decoding(Step& step) {
+    if (!step.piece.planes) return;
+    const bool is_one_of_many =
+        step.conversion->pieces > 1 || (options_.jobs.size() > 1 && options_.config.max_memory == 0);
+    step.attempt([&] { step.piece.planes->submit(decoder(), is_one_of_many, options_.stats); });
   }
 
   void receive_oldest() {
+    if (Step& oldest = decoding_.front(); oldest.piece.planes) {
+      oldest.outcome = oldest.piece.planes->receive(decoder());
+      if (!decoder_ && !oldest.outcome.has_pixels()) return leave_small_job();
+    }
     Step step = std::move(decoding_.front());
     decoding_.pop_front();
     bytes_decoding_ -= step.bytes;
-    if (step.piece.planes) step.outcome = step.piece.planes->receive(*decoder_);
     const Conversion& conversion = *step.conversion;
     if (step.number == 0) {
       step.attempt([&] { guard_.check(conversion.files); });  // a long decode may lie between
@@ -214,9 +237,10 @@ class DecodeLoop {
   Reporter& reporter_;
   const u32 threads_ = writer_threads(options_);
   const u64 memory_limit_ = memory_limit(options_);
-  const WriterContext context_;
+  WriterContext context_;
   OutputGuard guard_;
-  std::optional<Decoder> decoder_;
+  std::optional<Decoder> small_job_decoder_;
+  std::optional<Decoder> decoder_;  // that the options name; a small job starts without it
   std::size_t failures_ = 0;
 
   // The stages, in order.

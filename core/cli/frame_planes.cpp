@@ -50,6 +50,8 @@ std::uint32_t FramePlanes::depth_limit(const Decoder& decoder) const {
 // Small pictures are too many for the decoder's pool, and a batch of them comes down in one transfer anyway.
 void FramePlanes::submit(Decoder& decoder, bool is_one_of_many, bool time_stages) {
   constexpr std::size_t kMaxPinnedBytes = 256 << 20;
+  destination_.planes.clear();
+  submitted_ = 0;
   const bool pinned = is_one_of_many && size_ > kMaxSmallPictureBytes && size_ <= kMaxPinnedBytes;
   memory_ = pinned ? checked(decoder.allocate_host(size_)) : allocate_picture(size_);
   destination_.memory = pinned ? Memory::pinned : Memory::host;

@@ -26,7 +26,8 @@ class FramePlanes {
 
   std::uint32_t depth_limit(const Decoder& decoder) const;
 
-  // Takes the memory. A refusal comes back from receive(), in its turn.
+  // Takes the memory. A refusal comes back from receive(), in its turn. Once that decoder is done with the
+  // frame, it may be submitted to another.
   void submit(Decoder& decoder, bool is_one_of_many, bool time_stages);
 
   // Waits for the frame's requests, and joins their outcomes.

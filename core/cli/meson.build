@@ -12,6 +12,7 @@ tool_sources = files(
   'output_guard.cpp',
   'path.cpp',
   'report.cpp',
+  'small_job.cpp',
   'writers/array_writer.cpp',
   'writers/file_pixels.cpp',
   'writers/npy_file.cpp',

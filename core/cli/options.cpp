@@ -155,7 +155,7 @@ void add_options(CommandLine& line, Options& options, std::string& format) {
   line.option("--max-pixels", "N", options.max_pixels, parse_number<u64>,
               "refuse a picture of more pixels; 0, the default,\nis no limit");
   line.flag("--salvage", "write what can be decoded of a damaged file,\nwith a warning");
-  line.flag("--strict", "fail on a damaged file (the default)");
+  line.flag("--strict", "fail on a damaged file (the default), and do not\nleave a small job to the CPU");
   line.flag("--stats", "print counters and the time of each stage");
   line.flag("--info", "describe the files, and decode nothing");
   line.flag("--json", "the same, as a line of JSON for each");

@@ -8,9 +8,10 @@
 
 namespace jp2cuda::cli {
 
-std::string statistics(const Decoder& decoder) {
+std::string statistics(const Decoder& decoder, bool is_small_job) {
   std::ostringstream out;
-  out << "backend: " << name(decoder.backend()) << "\ndevice: " << decoder.description() << '\n';
+  out << "backend: " << name(decoder.backend()) << "\ndevice: " << decoder.description()
+      << (is_small_job ? " (a small job, done sooner than a GPU can start)\n" : "\n");
   for (const auto& [key, value] : named_values(decoder.stats())) out << key << ": " << value << '\n';
   return out.str();
 }

@@ -12,7 +12,7 @@
 namespace jp2cuda::cli {
 
 // What --stats prints.
-std::string statistics(const Decoder& decoder);
+std::string statistics(const Decoder& decoder, bool is_small_job);
 
 struct Progress {
   std::uint64_t done = 0;

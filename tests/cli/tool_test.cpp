@@ -244,7 +244,7 @@ TEST_P(ToolUsage, RunningOutOfMemoryIsNamed) {
 
 TEST_P(ToolUsage, SaysSoWhenThereIsNoGpu) {
   write_file(folder / "in.j2k", encode({}));
-  EXPECT_EQ(run("--backend auto in.j2k out.png", "CUDA_VISIBLE_DEVICES= "), 0);
+  EXPECT_EQ(run("--backend auto --strict in.j2k out.png", "CUDA_VISIBLE_DEVICES= "), 0);
   EXPECT_TRUE(has(err, "on the CPU with OpenJPEG") && has(err, "no GPU")) << err;
   EXPECT_EQ(run("--backend cuda in.j2k out.png", "CUDA_VISIBLE_DEVICES= "), 1);
 }

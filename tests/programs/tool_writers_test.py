@@ -129,3 +129,13 @@ def test_progress_ends_at_the_total_and_is_not_printed_for_each_of_thousands(cpu
     assert process.returncode == 0 and shown.endswith(b"\r\033[K")
     assert counts == sorted(set(counts)) and (counts[0], counts[-1]) == (1, 2000)
     assert len(counts) <= 32 + 10 * (time.monotonic() - start)  # each step of the bar, and ten a second
+
+
+def test_several_large_pictures_come_whole_through_pinned_memory(device_backend):
+    pictures = [np.full((1030, 1024), 32768, "u2") for _ in range(4)]
+    for n, picture in enumerate(pictures):
+        picture[300 * n : 300 * n + 8, :8] = noise((8, 8), seed=n, dtype="u2")
+        Path(f"{n}.j2k").write_bytes(encode_deep(picture))
+    tool("--format=npy", *(f"{n}.j2k" for n in range(4)), "out/")
+    for n, picture in enumerate(pictures):
+        assert_same(np.load(f"out/{n}.npy"), picture)

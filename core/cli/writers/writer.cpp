@@ -7,7 +7,9 @@
 namespace jp2cuda::cli {
 
 std::shared_ptr<const media::Reader> Writer::open_reader() {
-  auto reader = media::Reader::open(options_.location_of(job_.input), options_.access());
+  auto reader = context_.piped.valid()
+                    ? context_.piped.get()
+                    : media::Reader::open(options_.location_of(job_.input), options_.access());
   context_.use.see(*reader);
   warn_of(reader->warnings());
   return reader;

@@ -7,6 +7,7 @@
 #include "core/cli/frame_planes.h"
 #include "core/cli/option_use.h"
 #include "core/cli/report.h"
+#include "core/cli/small_job.h"
 #include "core/cli/writers/bands.h"
 #include "core/cli/writers/output_file.h"
 
@@ -19,6 +20,7 @@ struct WriterContext {
   media::AllocateShared allocate_input;  // only once pieces are asked for
   BandEncoder bands;
   ColorManager colors;
+  PipedInput piped;  // if the only input has been read already
 };
 
 struct Piece {

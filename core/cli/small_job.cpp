@@ -1,0 +1,130 @@
+#include "core/cli/small_job.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/cli/errors.h"
+
+namespace jp2cuda::cli {
+namespace {
+
+// What the CPU backend takes on one core of an AMD EPYC. The figure for a picture also bounds how many are
+// looked at.
+constexpr double kSecondsPerByte = 170e-9;
+constexpr double kSecondsPerSample = 20e-9;
+constexpr double kSecondsPerTileComponent = 25e-6;
+constexpr double kSecondsPerPicture = 2e-3;
+
+// Half of the 0.3 s that CUDA takes to start, on the few cores that a small job is sure to keep busy.
+double max_cpu_seconds() { return 0.15 * std::clamp(std::thread::hardware_concurrency() / 2, 1U, 4U); }
+
+// Less is salvaged on the CPU, and it needs more memory for a tile.
+bool leaves_backend_open(const Options& options) {
+  return checked(resolve(options.config.backend)) == Backend::automatic && options.config.device < 0 &&
+         options.config.max_memory == 0 && !options.salvage && !options.given.contains("strict");
+}
+
+// Header tells only of the main COD segment, which a COC, a CAP or a tile's own COD may override (T.800 A.6).
+bool has_one_coding_style(Bytes codestream) {
+  enum Marker : u16 {
+    kSoc = 0xFF4F,
+    kCap = 0xFF50,
+    kCod = 0xFF52,
+    kCoc = 0xFF53,
+    kSot = 0xFF90,
+    kSod = 0xFF93,
+    kEoc = 0xFFD9
+  };
+  const auto word = [&](u64 at) -> u64 {
+    return at + 2 <= codestream.size() ? codestream[at] << 8 | codestream[at + 1] : 0;
+  };
+  if (word(0) != kSoc) return false;
+  u32 styles = 0;
+  u64 part_end = 0;
+  for (u64 at = 2; word(at) != kEoc;) {
+    const u64 marker = word(at);
+    if (marker < 0xFF00 || (marker == kSod && part_end <= at)) return false;
+    styles += marker == kCod || marker == kCoc || marker == kCap;
+    if (marker == kSot) {
+      const u64 length = word(at + 6) << 16 | word(at + 8);
+      part_end = length > 0 ? at + length : codestream.size() - 2;
+    }
+    at = marker == kSod ? part_end : at + 2 + word(at + 2);
+  }
+  return styles == 1;
+}
+
+// Colours are converted in floating point, which a GPU may round otherwise.
+bool keeps_values(const media::CodedFrame& frame, const Options& options, const ColorManager& colors) {
+  if (options.format == FileFormat::pgx) return true;
+  const bool film = options.format == FileFormat::y4m;
+  const ColorPlan plan = checked(colors.plan(frame.image(), frame.color_context(options.color),
+                                             film ? ColorGoal::encoder : ColorGoal::srgb));
+  const Appearance& appearance = plan.appearance;
+  return (appearance.space == ColorSpace::gray || (appearance.space == ColorSpace::rgb && !film)) &&
+         appearance.ycbcr.full_range &&
+         checked(colors.transform(frame.image(), appearance, plan.request)).is_identity();
+}
+
+double cpu_seconds(const Image& image, const Selection& selection) {
+  const Size tiles = image.header().tiles;
+  double seconds = kSecondsPerPicture + kSecondsPerByte * double(image.codestream_range().length);
+  for (const Size& size : checked(image.extent(selection)).channels) {
+    seconds +=
+        kSecondsPerSample * size.width * size.height + kSecondsPerTileComponent * tiles.width * tiles.height;
+  }
+  return seconds;
+}
+
+// Takes its time off `seconds_left`. The 9/7 wavelet is in floating point too, and OpenJPEG misses an HT
+// block that runs out of magnitude bits.
+bool suits_cpu(const media::Reader& reader, const Options& options, const ColorManager& colors,
+               double& seconds_left) {
+  if (reader.composition()) return false;
+  const u64 first = options.index.value_or(0);
+  const u64 count = options.access().all_frames ? reader.frame_count() : 1;
+  for (u64 n = first; n < first + count; ++n) {
+    const media::CodedFrame frame = reader.open_frame(n, options.eye, media::allocate_pageable);
+    const Header& header = frame.image().header();
+    seconds_left -= cpu_seconds(frame.image(), options.selection);
+    if (seconds_left < 0 || !header.reversible || header.coder != Header::Coder::classic) return false;
+    std::vector<u8> codestream;
+    reader.read(n, options.eye,
+                [&](std::size_t bytes) { return std::span(codestream = std::vector<u8>(bytes)); });
+    if (!has_one_coding_style(codestream) || !keeps_values(frame, options, colors)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+// The files' lengths rule out a large job before any of them is opened.
+bool is_small_job(const Options& options, PipedInput& piped) {
+  if (!leaves_backend_open(options)) return false;
+  const auto open = [&options](const Job& job) {
+    return media::Reader::open(options.location_of(job.input), options.access());
+  };
+  const double max_seconds = max_cpu_seconds();
+  double min_seconds = 0;
+  bool has_pipe = false;
+  for (const Job& job : options.jobs) {
+    const std::optional<FileStatus> status = input_status(job.input);
+    if (!status || S_ISDIR(status->st_mode)) return false;
+    has_pipe = has_pipe || is_standard_stream(job.input) || !S_ISREG(status->st_mode);
+    min_seconds += kSecondsPerPicture + kSecondsPerByte * double(status->st_size);
+    if (min_seconds > max_seconds || (has_pipe && options.jobs.size() > 1)) return false;
+  }
+  if (has_pipe) piped = std::async(std::launch::deferred, open, options.jobs.front());
+
+  // An input that fails here fails again in its turn, and is reported then.
+  const Result<bool> is_small = guarded([&] {
+    const ColorManager colors;
+    double seconds_left = max_seconds;
+    return std::ranges::all_of(options.jobs, [&](const Job& job) {
+      return suits_cpu(*(has_pipe ? piped.get() : open(job)), options, colors, seconds_left);
+    });
+  });
+  return is_small.ok() && *is_small;
+}
+
+}  // namespace jp2cuda::cli
