@@ -12,13 +12,26 @@ constexpr int kMaxBlockSide = 1024;
 constexpr int kMaxSmallestOverview = 128;
 
 // Whoever asks for fewer rows or columns will soon ask for their neighbours.
-constexpr int kMinDirectSide = 128;
+constexpr int kMinLargeSide = 128;
+
+// Whoever asks for one band of up to this many will soon ask for the others, which are mostly decoded with
+// it.
+constexpr int kMaxColorBands = 4;
+
+// Blocks go to the cache through a buffer of about this size.
+constexpr std::size_t kMaxJobBytes = 64 << 20;
 
 // A tile, or as many as make a block worth a request.
 int block_side(uint32_t tile_side, int picture_side, bool tile_is_block) {
   if (tile_is_block) return int(std::min<uint32_t>(tile_side, picture_side));
   const int tile = int(std::min<uint32_t>(tile_side, kMaxBlockSide));
   return std::min((kMinBlockSide + tile - 1) / tile * tile, picture_side);
+}
+
+std::vector<uint32_t> from_zero(std::span<const int> bands) {
+  std::vector<uint32_t> indices;
+  for (const int band : bands) indices.push_back(band - 1);
+  return indices;
 }
 
 }  // namespace
@@ -30,7 +43,10 @@ Dataset::Dataset(std::shared_ptr<const Raster> raster, uint32_t reduce, bool til
   nRasterYSize = whole.height;
   block_ = {0, 0, block_side(raster_->header().tile_width, whole.width, tile_is_block),
             block_side(raster_->header().tile_height, whole.height, tile_is_block)};
-  for (int band = 1; band <= int(raster_->bands().size()); ++band) SetBand(band, new Band(*this, band));
+  for (int band = 1; band <= int(raster_->bands().size()); ++band) {
+    SetBand(band, new Band(*this, band));
+    all_bands_.push_back(band);
+  }
   if (nBands > 1) oMDMD.SetMetadataItem("INTERLEAVE", "PIXEL", "IMAGE_STRUCTURE");
 }
 
@@ -117,25 +133,33 @@ CPLErr Dataset::AdviseRead(int x, int y, int width, int height, int buffer_width
   const CPLErr checked = ValidateRasterIOOrAdviseReadParameters("AdviseRead()", &stop, x, y, width, height,
                                                                 buffer_width, buffer_height, nBands, nullptr);
   if (checked != CE_None || stop || buffer_width <= width / 2 || buffer_height <= height / 2) return checked;
-  return reporting([&] { preload({x, y, width, height}, 1); });
+  return reporting([&] {
+    preload(not_cached(blocks_of({x, y, width, height}), all_bands_), all_bands_, nullptr);
+  });
 }
 
 std::optional<CPLErr> Dataset::read(const RasterRequest& request) {
   const Window& window = request.target.window;
-  if (missing_blocks(window, request.bands.front()).empty()) return std::nullopt;
-  const bool is_large = window.width >= std::min(kMinDirectSide, nRasterXSize) &&
-                        window.height >= std::min(kMinDirectSide, nRasterYSize);
+  const std::vector<BlockIndex> touched = blocks_of(window);
+  const std::vector<BlockIndex> missing = not_cached(touched, request.bands);
+  if (missing.empty()) return std::nullopt;
+  const bool is_large = window.width >= std::min(kMinLargeSide, nRasterXSize) &&
+                        window.height >= std::min(kMinLargeSide, nRasterYSize);
+  std::vector<int> bands = all_bands_;
+  if (is_large && nBands > kMaxColorBands) {
+    std::erase_if(bands,
+                  [&](int band) { return std::ranges::find(request.bands, band) == request.bands.end(); });
+  }
   const bool suits = can_decode_into(request);
-  if (!is_large || !suits) {
+  if (!is_large || !suits || touched.size() <= cacheable_blocks(bands.size())) {
     bool whole = true;
-    if (reporting([&] { whole = preload(window, request.bands.front()); }) != CE_None) return CE_Failure;
+    if (reporting([&] { whole = preload(missing, bands, request.extra); }) != CE_None) return CE_Failure;
     // A block may hold several tiles, so its damage may lie outside the window.
     if (whole || !suits) return std::nullopt;
   }
   return reporting([&] {
-    std::vector<uint32_t> bands;
-    for (const int band : request.bands) bands.push_back(band - 1);
-    raster_->report(raster_->decode(reduce_, {&request.target, 1}, bands, request.extra).front());
+    raster_->report(
+        raster_->decode(reduce_, {&request.target, 1}, from_zero(request.bands), request.extra).front());
   });
 }
 
@@ -148,53 +172,83 @@ bool Dataset::can_decode_into(const RasterRequest& request) const {
          (band_space > 0 || request.bands.size() == 1);
 }
 
-std::vector<Dataset::BlockIndex> Dataset::missing_blocks(const Window& window, int band) {
-  std::vector<BlockIndex> missing;
+std::vector<Dataset::BlockIndex> Dataset::blocks_of(const Window& window) const {
+  std::vector<BlockIndex> blocks;
   for (int row = window.y / block_.height; row <= (window.y + window.height - 1) / block_.height; ++row) {
     for (int column = window.x / block_.width; column <= (window.x + window.width - 1) / block_.width;
          ++column) {
-      if (GDALRasterBlock* cached = GetRasterBand(band)->TryGetLockedBlockRef(column, row)) {
-        cached->DropLock();
-      } else {
-        missing.push_back({column, row});
-      }
+      blocks.push_back({column, row});
     }
   }
-  return missing;
+  return blocks;
+}
+
+std::vector<Dataset::BlockIndex> Dataset::not_cached(std::vector<BlockIndex> blocks,
+                                                     std::span<const int> bands) {
+  std::erase_if(blocks, [&](const BlockIndex& block) {
+    return std::ranges::all_of(bands, [&](int band) {
+      GDALRasterBlock* const cached = GetRasterBand(band)->TryGetLockedBlockRef(block.column, block.row);
+      if (cached) cached->DropLock();
+      return cached != nullptr;
+    });
+  });
+  return blocks;
 }
 
 std::size_t Dataset::block_bytes() const {
   return std::size_t(block_.width) * block_.height * GDALGetDataTypeSizeBytes(raster_->type());
 }
 
-// It takes as many of the first blocks as the cache will keep until they are used.
-bool Dataset::preload(const Window& window, int band) {
-  std::vector<BlockIndex> blocks = missing_blocks(window, band);
-  blocks.resize(std::min<std::size_t>(blocks.size(), GDALGetCacheMax64() / 2 / (block_bytes() * nBands)));
-  return blocks.empty() || cache_blocks(blocks);
+std::size_t Dataset::cacheable_blocks(std::size_t band_count) const {
+  return GDALGetCacheMax64() / 2 / (block_bytes() * band_count);
+}
+
+// It takes as many of the first blocks as the cache will keep. GDAL reports the progress, as it reads them.
+bool Dataset::preload(std::span<const BlockIndex> blocks, std::span<const int> bands,
+                      const GDALRasterIOExtraArg* progress) {
+  GDALRasterIOExtraArg at_start;
+  INIT_RASTERIO_EXTRA_ARG(at_start);
+  const std::unique_ptr<void, decltype(&GDALDestroyScaledProgress)> scaled(
+      progress ? GDALCreateScaledProgress(0, 0, progress->pfnProgress, progress->pProgressData) : nullptr,
+      GDALDestroyScaledProgress);
+  at_start.pfnProgress = GDALScaledProgress;
+  at_start.pProgressData = scaled.get();
+
+  const std::size_t count = std::min(blocks.size(), cacheable_blocks(bands.size()));
+  const std::size_t in_job = std::max<std::size_t>(kMaxJobBytes / (block_bytes() * bands.size()), 1);
+  std::vector<GByte> samples;
+  bool whole = true;
+  for (std::size_t first = 0; first < count; first += in_job) {
+    whole &= cache_blocks(blocks.subspan(first, std::min(in_job, count - first)), bands, samples, &at_start);
+  }
+  return whole;
 }
 
 CPLErr Dataset::read_block(int column, int row, int band, void* data) {
   const BlockIndex block{column, row};
-  return reporting([&] { cache_blocks({&block, 1}, band, data); });
+  std::vector<GByte> samples;
+  return reporting([&] { cache_blocks({&block, 1}, all_bands_, samples, nullptr, band, data); });
 }
 
 // A damaged block that is refused stays out of the cache, so whoever needs it fails, each time.
-bool Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, void* own_data) {
+bool Dataset::cache_blocks(std::span<const BlockIndex> blocks, std::span<const int> bands,
+                           std::vector<GByte>& samples, const GDALRasterIOExtraArg* progress, int own_band,
+                           void* own_data) {
   const GSpacing sample_bytes = GDALGetDataTypeSizeBytes(raster_->type());
-  std::vector<GByte> samples(blocks.size() * nBands * block_bytes());
+  samples.assign(blocks.size() * bands.size() * block_bytes(),
+                 0);  // for what lies beyond the picture's edges
   std::vector<Target> targets;
   for (const auto& [column, row] : blocks) {
     const int x = column * block_.width;
     const int y = row * block_.height;
     targets.push_back(
         {{x, y, std::min(block_.width, nRasterXSize - x), std::min(block_.height, nRasterYSize - y)},
-         &samples[targets.size() * nBands * block_bytes()],
+         &samples[targets.size() * bands.size() * block_bytes()],
          sample_bytes,
          sample_bytes * block_.width,
          GSpacing(block_bytes())});
   }
-  const std::vector<std::string> damage = raster_->decode(reduce_, targets, {}, nullptr);
+  const std::vector<std::string> damage = raster_->decode(reduce_, targets, from_zero(bands), progress);
   const auto hurt = std::ranges::find_if_not(damage, &std::string::empty);
   if (hurt != damage.end() && (own_data || !raster_->is_strict())) raster_->report(*hurt);
 
@@ -202,13 +256,14 @@ bool Dataset::cache_blocks(std::span<const BlockIndex> blocks, int own_band, voi
     if (raster_->is_strict() && !damage[i].empty()) continue;
     const auto [column, row] = blocks[i];
     const auto* next = static_cast<const GByte*>(targets[i].data);
-    for (int band = 1; band <= nBands; ++band, next += block_bytes()) {
+    for (const int band : bands) {
       if (band == own_band) {
         std::copy_n(next, block_bytes(), static_cast<GByte*>(own_data));
       } else if (GDALRasterBlock* cached = GetRasterBand(band)->GetLockedBlockRef(column, row, TRUE)) {
         std::copy_n(next, block_bytes(), static_cast<GByte*>(cached->GetDataRef()));
         cached->DropLock();
       }
+      next += block_bytes();
     }
   }
   return hurt == damage.end() || !raster_->is_strict();

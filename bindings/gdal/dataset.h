@@ -1,7 +1,8 @@
 // A picture at one resolution level, as GDAL sees it.
 //
-// A GPU needs much work at a time. So a large request is one job, straight into the caller's buffer. For any
-// other, the blocks that the cache lacks are one job, and GDAL then serves the request from there.
+// A GPU needs much work at a time. So the blocks of a request that the cache lacks are decoded together, and
+// GDAL then serves it from there. One that the cache cannot hold is one job, straight into the caller's
+// buffer.
 #pragma once
 
 #include <gdaljp2abstractdataset.h>
@@ -79,17 +80,26 @@ class Dataset final : public GDALJP2AbstractDataset {
   CPLErr reporting(Function function) const;
 
   bool can_decode_into(const RasterRequest& request) const;
-  std::vector<BlockIndex> missing_blocks(const Window& window, int band);
+  std::vector<BlockIndex> blocks_of(const Window& window) const;
+  std::vector<BlockIndex> not_cached(std::vector<BlockIndex> blocks, std::span<const int> bands);
   std::size_t block_bytes() const;  // of one band
 
-  // Each is false if it left out blocks that are damaged.
-  bool preload(const Window& window, int band);
-  bool cache_blocks(std::span<const BlockIndex> blocks, int own_band = 0, void* own_data = nullptr);
+  // How many blocks of so many bands the cache will keep until they are used.
+  std::size_t cacheable_blocks(std::size_t band_count) const;
+
+  // Each is false if it left out blocks that are damaged. `bands` are all different. `progress` may be null,
+  // and is only asked whether to go on.
+  bool preload(std::span<const BlockIndex> blocks, std::span<const int> bands,
+               const GDALRasterIOExtraArg* progress);
+  bool cache_blocks(std::span<const BlockIndex> blocks, std::span<const int> bands,
+                    std::vector<GByte>& samples, const GDALRasterIOExtraArg* progress, int own_band = 0,
+                    void* own_data = nullptr);
 
   std::shared_ptr<const Raster> raster_;
   uint32_t reduce_;
   bool tile_is_block_;
   Window block_{};
+  std::vector<int> all_bands_;
   std::vector<std::unique_ptr<Dataset>> levels_;
   bool builds_overviews_ = false;
   FileHandle file_;

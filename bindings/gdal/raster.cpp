@@ -254,8 +254,8 @@ void Raster::report(const std::string& damage) const {
 }
 
 void Raster::promote_alpha(const Target& target, std::span<const uint32_t> bands) const {
-  for (std::size_t i = 0; i < (bands.empty() ? bands_.size() : bands.size()); ++i) {
-    if (!bands_[bands.empty() ? i : bands[i]].promoted) continue;
+  for (std::size_t i = 0; i < bands.size(); ++i) {
+    if (!bands_[bands[i]].promoted) continue;
     for (int y = 0; y < target.window.height; ++y) {
       GByte* row = static_cast<GByte*>(target.data) + GSpacing(i) * target.band_space + y * target.line_space;
       for (int x = 0; x < target.window.width; ++x) row[x * target.pixel_space] *= 255;

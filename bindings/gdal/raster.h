@@ -70,8 +70,8 @@ class Raster {
   // Whether damage is a failure.
   bool is_strict() const { return is_strict_; }
 
-  // One job. It gives each target's damage, which is empty for one that is whole. `bands` count from 0, and
-  // none is all. `progress` may be null.
+  // One job. It gives each target's damage, which is empty for one that is whole. `bands` count from 0.
+  // `progress` may be null.
   std::vector<std::string> decode(uint32_t reduce, std::span<const Target> targets,
                                   std::span<const uint32_t> bands,
                                   const GDALRasterIOExtraArg* progress) const;

@@ -50,6 +50,33 @@ def cost_of_overview(small, path):
     return bytes_read() - before, samples.hex()
 
 
+def rereads(path, cache_bytes):
+    """Reads a window and empties the file. Returns which reads then give what they should, and the cache's bytes."""
+    gdal.SetCacheMax(int(cache_bytes))
+    reference, dataset = opened(path), opened(path)
+    ways = {
+        "same": lambda each: each.GetRasterBand(1).ReadRaster(100, 100, 500, 400),
+        "part": lambda each: each.GetRasterBand(1).ReadRaster(300, 200, 200, 200),
+        "other band": lambda each: each.GetRasterBand(3).ReadRaster(100, 100, 500, 400),
+    }
+    expected = {name: read(reference) for name, read in ways.items()}
+    del reference
+    ways["same"](dataset)
+    used = gdal.GetCacheUsed()
+    with open(path, "wb"):
+        pass
+    gdal.DontUseExceptions()
+    return [name for name, read in ways.items() if read(dataset) == expected[name]], used
+
+
+def progress(path):
+    """What a read reports, and whether one that is told to stop gives samples."""
+    reported = []
+    opened(path).ReadRaster(callback=lambda done, *_: reported.append(done) or 1)
+    gdal.DontUseExceptions()
+    return reported, opened(path).ReadRaster(callback=lambda *_: 0) is not None
+
+
 def reads(path):
     """Whether each read of one dataset succeeds, the first time and the second."""
 

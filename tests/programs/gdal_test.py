@@ -83,6 +83,38 @@ def test_windows_bands_and_types_are_the_pictures(backend, scene, tmp_path):
     assert [band["colorInterpretation"] for band in gdal_info(scene)["bands"]] == ["Red", "Green", "Blue"]
 
 
+def test_what_was_decoded_is_cached_if_the_cache_has_room(cpu, scene, tmp_path):
+    block_bytes = 256 * 256
+    served, used = call("rereads", shutil.copy(scene, tmp_path), 16 << 20)
+    assert served == ["same", "part", "other band"] and used // block_bytes == 3 * 2 * 3
+    assert call("rereads", shutil.copy(scene, tmp_path), 1 << 20) == [[], 0]
+
+
+def test_of_many_bands_only_those_of_a_large_read_are_decoded(cpu, tmp_path):
+    picture = noise((500, 600, 6))
+    (tmp_path / "a.j2k").write_bytes(encode_deep(picture))
+    assert_same(gdal_read(tmp_path / "a.j2k", tmp_path, "-b", 5, "-b", 2, "-b", 5), picture[:, :, [4, 1, 4]])
+    served, used = call("rereads", tmp_path / "a.j2k", 16 << 20)
+    assert served == ["same", "part"] and used // (500 * 600) == 1
+
+
+def test_a_read_through_the_cache_reports_its_progress_and_can_be_stopped(cpu, scene):
+    reported, gave_samples = call("progress", scene)
+    assert reported == sorted(reported) and reported[-1] == 1 and not gave_samples
+
+
+@pytest.mark.parametrize("options", [(), ("-if", "JP2CUDA")], ids=["unnamed", "named"])
+def test_gdalinfo_starts_no_decoder_until_it_needs_pixels(unnamed, scene, options):
+    """Only a decoder makes a CUDA context."""
+
+    def starts_decoder(*more):
+        done = gdal("gdalinfo", "--debug", "JP2CUDA", *options, *more, scene)
+        assert b"Driver: JP2CUDA" in done.stdout
+        return b"decoding with" in done.stderr
+
+    assert not starts_decoder("-mdd", "all") and starts_decoder("-checksum")
+
+
 def test_overviews_are_the_resolution_levels(backend, scene, tmp_path):
     assert [each["size"] for each in gdal_info(scene)["bands"][0]["overviews"]] == [[350, 300], [175, 150], [88, 75]]
     expected = gdal_read(scene, tmp_path, "-oo", "OVERVIEW_LEVEL=1", driver="JP2OpenJPEG")
