@@ -86,6 +86,15 @@ TEST_P(CJobs, TheSmallItemsOfAJobShareTheirLaunches) {
   check(wait(submit({})));
 }
 
+TEST_P(CJobs, TheDepthLimitIsTheDecodersWhateverTheSizeOfTheJob) {
+  options.max_threads = 8;
+  options.max_items_in_flight = 5;
+  const Slots slots(image, 7);
+  EXPECT_EQ(jp2cuda_job_depth_limit(submit({slots.items.front()}).get()), 5U);
+  EXPECT_EQ(jp2cuda_job_depth_limit(submit(slots.items).get()), 5U);
+  EXPECT_EQ(jp2cuda_job_depth_limit(submit({}).get()), 0U);
+}
+
 TEST_P(CJobs, EachItemHasItsOwnOutcome) {
   const Data cut = first_bytes(file, file.size() - 40);
   Dissected stream(file);

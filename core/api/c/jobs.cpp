@@ -142,6 +142,13 @@ jp2cuda_status jp2cuda_job_wait(jp2cuda_job* job, int32_t timeout_ms, jp2cuda_er
 
 size_t jp2cuda_job_poll(const jp2cuda_job* job) { return job ? job->work.finished.load() : 0; }
 
+size_t jp2cuda_job_depth_limit(const jp2cuda_job* job) {
+  if (!job || job->work.items.empty()) return 0;
+  u64 shares = 0;
+  for (const auto& item : job->work.items) shares += item->cost.share() / job->work.items.size();
+  return Cost::kWhole / std::max<u64>(shares, 1);
+}
+
 // The host waits. A stream that waited on the GPU for work that we have yet to queue would hold up its
 // hardware queue, which that work may need, and any cudaFree in the meantime would never return.
 jp2cuda_status jp2cuda_job_order_stream(jp2cuda_job* job, void* /*stream*/, int32_t timeout_ms,

@@ -441,6 +441,10 @@ jp2cuda_status jp2cuda_job_wait(jp2cuda_job* job, int32_t timeout_ms, jp2cuda_er
 /* How many of its items have finished. It does not wait. */
 size_t jp2cuda_job_poll(const jp2cuda_job* job);
 
+/* How many items like this job's the decoder can work on at once, within its limits. To keep it busy, keep
+ * that many unfinished, in jobs of any size; more only take memory. It is 0 for an empty job. */
+size_t jp2cuda_job_depth_limit(const jp2cuda_job* job);
+
 /* Work that is queued on the cudaStream_t after this call runs after the job. The call may wait for as long
  * as jp2cuda_job_wait would, and has the same results. */
 jp2cuda_status jp2cuda_job_order_stream(jp2cuda_job* job, void* stream, int32_t timeout_ms,
