@@ -13,6 +13,7 @@ nanobind = declare_dependency(
     cpp_args: ['-fno-strict-aliasing', '-w'], dependencies: nanobind_headers, override_options: 'optimization=1'),
   dependencies: nanobind_headers)
 
-native_sources = files('native/array.cpp', 'native/decoder.cpp', 'native/image.cpp', 'native/module.cpp')
+native_sources = files('native/array.cpp', 'native/decoder.cpp', 'native/image.cpp', 'native/job.cpp',
+  'native/module.cpp', 'native/pixel_data.cpp', 'native/tiles.cpp')
 native_exports = meson.current_source_dir() / 'native/exports.map'
 subdir('jp2cuda')

@@ -36,6 +36,13 @@ def region_of(region: Any) -> Region:
         x, y, width, height = region
     except (TypeError, ValueError):
         raise RequestError(f"a region is (x, y, width, height), not {region!r:.60}") from None
+    if (
+        type(x) is type(y) is type(width) is type(height) is int
+        and width
+        and height
+        and not (x | y | width | height) >> 32
+    ):
+        return x, y, width, height  # as nearly all are, and there may be one for each item
     return (
         whole_number("a region's x", x),
         whole_number("a region's y", y),

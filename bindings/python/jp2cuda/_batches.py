@@ -12,8 +12,11 @@ from ._errors import warn
 from ._items import Item, Items
 from ._jobs import Jobs
 from ._readers import abandon_readers
-from ._stack import Output, read_stack, start_stack
+from ._stack import Output, read_stack
 from ._tasks import Task
+
+MIN_AHEAD = 2  # batches, unless the caller says how many
+MAX_OPENING = 8  # batches, since each has an I/O thread until it is submitted
 
 
 class Batch:
@@ -23,13 +26,22 @@ class Batch:
         self._sources, self._jobs = items.sources, Jobs(items.label, salvage)
         held: list[tuple[str, type[Warning]]] = []
         self._warnings, self._jobs.warn = held, lambda text, category: held.append((text, category))
-        # Files that share a position must not be read while the caller's code runs. The others are one job, since a
-        # second would wait for room.
-        work = read_stack if items.share_positions else functools.partial(start_stack, chunk=len(items.sources))
-        self._task = Task(
-            functools.partial(work, self._jobs, items.sources, items.regions, selection, output),
-            in_place=items.share_positions or items.in_memory,
-        )
+        # Files that share a position must not be read while the caller's code runs.
+        at_once = items.share_positions
+        work = functools.partial(read_stack, self._jobs, items.sources, items.regions, selection, output, wait=at_once)
+        self._task = Task(work, in_place=at_once)
+
+    @property
+    def is_opening(self) -> bool:
+        return not self._task.done
+
+    @property
+    def is_ready(self) -> bool:
+        return self._task.done and self._jobs.finished
+
+    @property
+    def depth_limit(self) -> int:
+        return self._jobs.depth_limit
 
     def finish(self) -> Any:
         try:
@@ -48,7 +60,7 @@ class Batch:
 def read_ahead(
     items: Iterable[Item],
     size: int,
-    ahead: int,
+    ahead: int | None,
     min_size: int,
     region: Region | None,
     selection: _native.Selection,
@@ -56,13 +68,25 @@ def read_ahead(
     salvage: bool,
 ) -> Generator[Any, None, None]:
     started: deque[Batch] = deque()
+    opening: list[Batch] = []
     failure = None
     listed, rest = isinstance(items, list | tuple), iter(items)
+    depth_limit = 0  # in items, as the library tells it
 
     def finish_oldest() -> Any:
+        nonlocal depth_limit
         array = started[0].finish()
-        started.popleft()
+        depth_limit = started.popleft().depth_limit
         return array
+
+    def has_enough() -> bool:
+        """Rather than wait for the oldest, it starts as many as the decoder can work on."""
+        opening[:] = [batch for batch in opening if batch.is_opening]
+        if len(started) <= (MIN_AHEAD if ahead is None else ahead):
+            return False
+        if ahead is not None or (len(started) - 1) * size >= depth_limit or started[0].is_ready:
+            return True
+        return len(opening) >= MAX_OPENING
 
     try:
         for first in itertools.count(0, size):
@@ -75,7 +99,8 @@ def read_ahead(
             except Exception as error:
                 failure = error
                 break
-            if len(started) > ahead:
+            opening.append(started[-1])
+            while has_enough():
                 yield finish_oldest()
         while started:
             yield finish_oldest()

@@ -36,6 +36,8 @@ def gpu_of(device: object) -> int | None:
     """The GPU that a `device` argument names, or None for the host."""
     if device == "cpu":
         return None
+    if device == "cuda":
+        return _current_gpu()
     found = re.fullmatch(r"(cpu|cuda)(?::([0-9]{1,4}))?", str(device).lower())
     if not found:
         raise RequestError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")

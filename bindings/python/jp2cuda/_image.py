@@ -12,10 +12,10 @@ from ._decoders import decoder_for, gpu_of
 from ._errors import RequestError
 from ._jobs import ONE, Jobs, Label
 from ._lazy_array import LazyArray
-from ._memory import allocate
+from ._memory import allocate, picture_shape
 from ._readers import Reader
 from ._sources import Opened, Source, name_of, source_of
-from ._stack import Output, read_stack
+from ._stack import read_picture
 
 
 class Box(NamedTuple):
@@ -88,9 +88,10 @@ class Image(LazyArray, Opened):
     ) -> Any:
         """The same as imread. `backend` and `salvage` are by default what it was opened with."""
         regions = [] if region is None else [region_of(region)]
-        images, selection = [self._handle()], selection_of(reduce, layers, bands, color)
-        output = Output(device, backend or self._backend, stacked=False)
-        return read_stack(self._jobs(self._label, salvage), images, regions, selection, output)
+        image, selection = self._handle(), selection_of(reduce, layers, bands, color)
+        return read_picture(
+            self._jobs(self._label, salvage), image, regions, selection, device, backend or self._backend
+        )
 
     def read_windows(
         self,
@@ -112,13 +113,11 @@ class Image(LazyArray, Opened):
         gpu, numbers = gpu_of(device), range(len(regions))
         decoder = decoder_for(backend or self._backend, gpu)
         with self._jobs(lambda number: (number, f"window {number}"), salvage) as jobs:
-            shapes = jobs.shapes(numbers, images, selection, regions)
-            jobs.check(numbers, images, selection, regions)
+            images, shapes = jobs.prepare(numbers, images, selection, regions, decoder)
             dtype = SAMPLE_TYPES[shapes[0][3]]
             memory, offsets, arrays = allocate(decoder, gpu, [picture_shape(*shape[:3]) for shape in shapes], dtype)
             contiguous = [(offset, 0, 0, 0) for offset in offsets]
-            jobs.submit(numbers, decoder, images, selection, regions, memory.destination(), contiguous)
-            jobs.finish()
+            jobs.run(numbers, _native.Job(decoder, images, selection, regions, memory.destination(), contiguous, 0))
         return arrays
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -138,10 +137,6 @@ class Image(LazyArray, Opened):
         if (image := self._image) is None:
             raise RequestError("the image is closed")
         return image
-
-
-def picture_shape(height: int, width: int, channels: int) -> tuple[int, ...]:
-    return (height, width) if channels == 1 else (height, width, channels)
 
 
 def open(

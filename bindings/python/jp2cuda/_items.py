@@ -1,6 +1,7 @@
 """The items of a batch, turned into sources and regions."""
 
 import os
+import pathlib
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -13,7 +14,8 @@ from ._sources import Opened, Source, name_of, source_of
 
 Item: TypeAlias = Source | tuple[Source, Sequence[int]]
 
-READY_TYPES = frozenset((bytes, str))
+SEQUENCES = (tuple, list)
+PLAIN_TYPES = frozenset((bytes, str, pathlib.PosixPath))  # os.fspath makes a source of each
 
 
 def many(items: Iterable[Item]) -> Iterable[Item]:
@@ -38,33 +40,30 @@ class Items:
         self.share_positions = False  # whether a file that does is still to be read
         self._first, self._reads_everything = first, selection.reads_everything
         self._copied: dict[int, Reader] = {}  # whose bytes stand in their place
-        if isinstance(items, list | tuple) and (types := set(map(type, items))) <= READY_TYPES:
-            self.in_memory = str not in types
-            self.sources, self.regions = list(items), [] if region is None else [region] * len(items)
-            return
-        if isinstance(items, list | tuple):  # a compressed archive is inflated once, whatever the order
-            self.sources, self.regions = list(items), [region] * len(items)
-            for number in sorted(range(len(items)), key=list(map(_offset_in_tar, items)).__getitem__):
-                self._convert(number)
-        else:
+        if not isinstance(items, list | tuple):
             for number, item in enumerate(items):
                 self.sources.append(item)
                 self.regions.append(region)
                 self._convert(number)
-        self.in_memory = not any(
-            issubclass(kind, str | Reader | _native.Image) for kind in set(map(type, self.sources))
-        )
+        elif set(map(type, items)) <= PLAIN_TYPES:
+            self.sources, self.regions = list(map(os.fspath, items)), [] if region is None else [region] * len(items)
+        else:  # a compressed archive is inflated once, whatever the order
+            self.sources, self.regions = list(items), [region] * len(items)
+            for number in sorted(range(len(items)), key=list(map(_offset_in_tar, items)).__getitem__):
+                self._convert(number)
 
     def label(self, number: int) -> tuple[int, str]:
         index, name = self._first + number, name_of(self._copied.get(number, self.sources[number]))
         return index, f"item {index}" + (f" ({name})" if name else "")
 
     def _convert(self, number: int) -> None:
-        if type(item := self.sources[number]) in READY_TYPES:
-            return
+        item = self.sources[number]
         try:
-            if isinstance(item, tuple | list) and len(item) == 2:
+            if isinstance(item, SEQUENCES) and len(item) == 2:
                 item, self.regions[number] = item[0], region_of(item[1])
+            if type(item) in PLAIN_TYPES:
+                self.sources[number] = os.fspath(item)
+                return
             source = self.sources[number] = source_of(item)
             reader = item._source if isinstance(item, Opened) else source
             if isinstance(source, CopyReader):
@@ -81,5 +80,5 @@ class Items:
 
 
 def _offset_in_tar(item: Any) -> int:
-    file = item[0] if isinstance(item, tuple | list) and item else item
+    file = item[0] if isinstance(item, SEQUENCES) and item else item
     return file.raw.offset if type(file).__name__ == "ExFileObject" and not file.closed else 0

@@ -2,16 +2,14 @@
 
 import functools
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, Self, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias, TypeVar
 
 from . import _native
 from ._arguments import Regions
 from ._decoders import pixel_limit
 from ._errors import SALVAGE, DamageWarning, Error, FileWarning, warn, with_advice
 from ._readers import abandon_readers
-from ._sources import identity_of
 from ._tasks import interruptibly
 
 # Items are opened and submitted this many at a time, so that the first are decoded while the rest are opened.
@@ -22,17 +20,16 @@ BROKEN_HEADERS = ("invalid", "truncated")  # the codes of such a failure to open
 
 # For an item's number, the index that the caller knows it by and its name in messages.
 Label: TypeAlias = Callable[[int], tuple[int | None, str]]
-Place: TypeAlias = tuple[int, int, int, int]  # the offset, and the strides of row, column and channel
+Shape: TypeAlias = tuple[int, int, int, int, int]  # height, width, channels, type and depth
+Note: TypeAlias = tuple[int, str, bool]  # an item's index, what to tell the user, and whether it is damage
+
+T = TypeVar("T")
 
 
-def open_many(
-    sources: list[Any],
-    ranges: Sequence[tuple[int, int]] = (),
-    picture: int | None = None,
-    decoder: _native.Decoder | None = None,
-) -> tuple[list[_native.Image], list[tuple[int, str]]]:
+def reading(function: Callable[..., T], sources: list[Any], *arguments: Any) -> T:
+    """Calls a native function that reads the sources. After Ctrl-C their files are left alone."""
     try:
-        return interruptibly(functools.partial(_native.open_many, sources, ranges, picture, decoder), sources)
+        return interruptibly(functools.partial(function, sources, *arguments), sources)
     except BaseException as error:
         if not isinstance(error, Error):
             abandon_readers(sources)
@@ -51,6 +48,7 @@ class Jobs:
         self._label, self._salvage, self._way_to_salvage = label, bool(salvage), way_to_salvage
         self._running: deque[tuple[Sequence[int], _native.Job]] = deque()
         self.warn: Callable[[str, type[Warning]], object] = warn
+        self.depth_limit = 0  # how many items like the latest that started the decoder can work on at once
 
     def __enter__(self) -> Self:
         return self
@@ -67,22 +65,25 @@ class Jobs:
         decoder: _native.Decoder | None = None,
     ) -> list[_native.Image]:
         """If there is a decoder, its threads help."""
-        with self.naming_failures(numbers):
-            images, notes = open_many(sources, ranges, picture, decoder)
-        for index, text in notes:
-            self.warn(self._named(numbers[index], text), FileWarning)
+        images, notes = self._call(numbers, lambda: reading(_native.open_many, sources, ranges, picture, decoder))
+        self._tell(numbers, notes)
         return images
 
-    def open_for_windows(
-        self, numbers: Sequence[int], sources: list[Any], decoder: _native.Decoder
-    ) -> list[_native.Image]:
-        """A source that is given several times is opened once, so that its windows share its tiles."""
-        firsts: dict[Hashable, int] = {}
-        twins = [firsts.setdefault(identity_of(source), place) for place, source in enumerate(sources)]
-        places = list(firsts.values())
-        opened = self.open([numbers[place] for place in places], [sources[place] for place in places], decoder=decoder)
-        images = dict(zip(places, opened, strict=True))
-        return [images[place] for place in twins]
+    def prepare(
+        self,
+        numbers: Sequence[int],
+        sources: list[Any],
+        selection: _native.Selection,
+        regions: Regions,
+        decoder: _native.Decoder,
+    ) -> tuple[list[_native.Image], list[Shape]]:
+        """Before memory is taken: opens those that are not open, and refuses too many pixels or missing tiles."""
+        limits = pixel_limit(), self._salvage
+        images, notes, shapes = self._call(
+            numbers, reading, _native.prepare, sources, selection, regions, *limits, decoder
+        )
+        self._tell(numbers, notes)
+        return images, shapes
 
     def open_parts(
         self,
@@ -103,7 +104,7 @@ class Jobs:
             if not self._salvage:
                 error.code = "damaged"
                 raise with_advice(error, self._way_to_salvage) from None
-        images, kept = [], []
+        images, kept, told = [], [], None
         for place, source in enumerate(sources):
             try:
                 images += self.open([numbers[place]], [source], ranges[place : place + 1])
@@ -111,45 +112,47 @@ class Jobs:
             except Error as error:
                 if error.code not in BROKEN_HEADERS:
                     raise
-                warn(str(error), DamageWarning)
+                if str(error) != told:  # a tile may have several parts
+                    self.warn(told := str(error), DamageWarning)
         return images, kept
 
-    def check(
-        self,
-        numbers: Sequence[int],
-        images: list[_native.Image],
-        selection: _native.Selection,
-        regions: Regions,
-    ) -> None:
-        """Before memory is taken: refuses too many pixels, and missing tiles."""
-        with self.naming_failures(numbers):
-            limits = pixel_limit(), self._salvage
-            interruptibly(functools.partial(_native.check_images, images, selection, regions, *limits), images)
-
     def shapes(
-        self,
-        numbers: Sequence[int],
-        images: list[_native.Image],
-        selection: _native.Selection,
-        regions: Regions,
-    ) -> list[tuple[int, int, int, int, int]]:
-        with self.naming_failures(numbers):
-            return _native.shapes(images, selection, regions)
+        self, numbers: Sequence[int], images: list[_native.Image], selection: _native.Selection, regions: Regions
+    ) -> list[Shape]:
+        return self._call(numbers, _native.shapes, images, selection, regions)
 
-    def submit(
+    def read_picture(
         self,
-        numbers: Sequence[int],
-        decoder: _native.Decoder,
-        images: list[_native.Image],
+        sources: list[Any],
         selection: _native.Selection,
         regions: Regions,
-        destination: _native.Destination,
-        places: Sequence[Place],
-    ) -> None:
-        with self.naming_failures(numbers):
-            self._running.append((numbers, decoder.submit(images, selection, regions, destination, places)))
+        decoder: _native.Decoder,
+        to_device: bool,
+    ) -> tuple[Any, Shape]:
+        """All the steps for one source, which must not stall. Returns the memory that it took, and the shape."""
+        arguments = sources, selection, regions, pixel_limit(), self._salvage, decoder, to_device
+        memory, shape, notes = self._call(ONE, _native.read_picture, *arguments)
+        if notes:
+            self._tell(ONE, notes)
+        return memory, shape
+
+    def start(self, numbers: Sequence[int], job: _native.Job) -> None:
+        self._running.append((numbers, job))
+        self.depth_limit = self._call(numbers, job.start)
         while len(self._running) > 1 and self._running[0][1].finished:
             self._finish_oldest()
+
+    def run(self, numbers: Sequence[int], job: _native.Job) -> None:
+        """As start and then finish, but a lone job releases the GIL only once."""
+        if self._running:
+            self.start(numbers, job)
+        else:
+            self._running.append((numbers, job))
+        self.finish()
+
+    @property
+    def finished(self) -> bool:
+        return all(job.finished for _, job in self._running)
 
     def finish(self) -> None:
         while self._running:
@@ -166,10 +169,10 @@ class Jobs:
         error.args = (self._named(number, error.args[0]),)
         return error
 
-    @contextmanager
-    def naming_failures(self, numbers: Sequence[int]) -> Iterator[None]:
+    def _call(self, numbers: Sequence[int], function: Callable[..., T], *arguments: Any) -> T:
+        """A failure names its item."""
         try:
-            yield
+            return function(*arguments)
         except Error as error:
             if error.index is not None:
                 self.blame(numbers[error.index], error)
@@ -179,9 +182,11 @@ class Jobs:
 
     def _finish_oldest(self) -> None:
         numbers, job = self._running[0]
-        with self.naming_failures(numbers):
-            notes = job.wait(self._salvage)
-        self._running.popleft()[1].close()
+        notes = self._call(numbers, job.finish, self._salvage)
+        self._running.popleft()
+        self._tell(numbers, notes)
+
+    def _tell(self, numbers: Sequence[int], notes: Sequence[Note]) -> None:
         for index, text, damaged in notes:
             self.warn(self._named(numbers[index], text), DamageWarning if damaged else FileWarning)
 

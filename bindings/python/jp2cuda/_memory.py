@@ -5,8 +5,7 @@ import math
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,12 +25,8 @@ MEMORY_KINDS = {
     DL_CUDA_MANAGED: _native.MEMORY_DEVICE,
 }
 
-# The offset and the row stride to copy to, those to copy from, the bytes of a row, and the rows.
-RowCopy: TypeAlias = tuple[int, int, int, int, int, int]
 
-
-@dataclass(frozen=True)
-class Memory:
+class Memory(NamedTuple):
     owner: Any
     address: int
     size: int
@@ -44,6 +39,10 @@ class Memory:
         return _native.Destination(
             self.owner, self.address, self.size, self.kind, sample_type, scale, bias, self.after_stream
         )
+
+
+def picture_shape(height: int, width: int, channels: int) -> tuple[int, ...]:
+    return (height, width) if channels == 1 else (height, width, channels)
 
 
 def contiguous_strides(shape: Sequence[int], dtype: np.dtype[Any]) -> list[int]:
@@ -80,14 +79,12 @@ def allocate(
     return Memory(buffer, buffer.address, size, _native.MEMORY_DEVICE, dtype), offsets, arrays
 
 
-def copy_rows(to: Memory, source: Memory, copies: Sequence[RowCopy]) -> None:
+def copy_rows(to: Memory, source: Memory, copies: Sequence[tuple[int, int, int, int, int, int]]) -> None:
     """Between two allocations of one kind."""
     if to.kind == _native.MEMORY_DEVICE:
         to.owner.copy_rows(source.owner, copies)
-        return
-    for offset, stride, source_offset, source_stride, row_size, rows in copies:
-        into: Any = np.ndarray((rows, row_size), np.uint8, to.owner, offset, (stride, 1))
-        into[:] = np.ndarray((rows, row_size), np.uint8, source.owner, source_offset, (source_stride, 1))
+    else:
+        _native.copy_rows(to.address, source.address, copies)
 
 
 def on_gpu_of(array: Any, gpu: int) -> AbstractContextManager[Any]:

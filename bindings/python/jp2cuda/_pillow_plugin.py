@@ -11,7 +11,7 @@ from ._arguments import SAMPLE_TYPES, selection_of
 from ._errors import Error
 from ._jobs import ONE, Jobs
 from ._sources import source_of
-from ._stack import Output, read_stack
+from ._stack import read_picture
 
 WAY_TO_SALVAGE = "PIL.ImageFile.LOAD_TRUNCATED_IMAGES = True, like jp2cuda's salvage=True,"
 
@@ -30,8 +30,7 @@ class Decoder(ImageFile.PyDecoder):
         _, reduce, layers = self.args[:3]
         jobs = Jobs(salvage=ImageFile.LOAD_TRUNCATED_IMAGES, way_to_salvage=WAY_TO_SALVAGE)
         images = jobs.open(ONE, [source_of(self.fd)])
-        output = Output("cpu", "auto", stacked=False)
-        samples = np.atleast_3d(read_stack(jobs, images, [], selection_of(reduce, layers), output))
+        samples = np.atleast_3d(read_picture(jobs, images[0], [], selection_of(reduce, layers)))
         if (count := samples.shape[2]) != Image.getmodebands(self.mode):
             raise Error(f"the picture has {count} channels, and its header box says mode {self.mode}")
         if samples.dtype.kind == "f":

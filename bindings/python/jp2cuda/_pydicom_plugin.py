@@ -12,7 +12,7 @@ from ._arguments import selection_of
 from ._dicom.dataset import TRANSFER_SYNTAXES, TRANSFORMS, YCBCR_RANGES, Pixels
 from ._errors import Error, FileWarning, warn
 from ._jobs import ONE, Jobs
-from ._stack import Output, read_stack
+from ._stack import read_picture
 
 LABEL = "jp2cuda"
 DECODER_DEPENDENCIES = dict.fromkeys(TRANSFER_SYNTAXES, ("jp2cuda",))
@@ -53,7 +53,7 @@ def _decode(codestream: bytes, pixels: Pixels, salvage: bool) -> npt.NDArray[Any
     if guess := pixels.state_colors(images):
         warn(guess, FileWarning)
     selection = selection_of(color="raw" if pixels.interpretation in YCBCR_RANGES else None)
-    frame: npt.NDArray[Any] = read_stack(jobs, images, [], selection, Output("cpu", "auto", stacked=False))
+    frame: npt.NDArray[Any] = read_picture(jobs, images[0], [], selection)
 
     # pydicom puts the frame in an array of the dataset's shape and type, and would wrap what does not fit.
     if (shape := np.atleast_3d(frame).shape) != pixels.size:

@@ -11,7 +11,7 @@ from ._device_array import DeviceArray
 from ._items import Item, Items, many
 from ._jobs import Jobs
 from ._sources import Source, name_of, source_of
-from ._stack import Output, read_stack
+from ._stack import Output, read_picture, read_stack
 
 
 class ReadOptions(TypedDict, total=False):
@@ -66,11 +66,11 @@ def imread(
     backend: "cuda", "cpu" for OpenJPEG, or "auto": JP2CUDA_BACKEND if it is set, and else the GPU if there is one.
     salvage: give what can be decoded of a damaged picture, with a DamageWarning. Otherwise damage is an Error.
     """
-    sources = [source_of(source)]
+    own = source_of(source)
     regions = [] if region is None else [region_of(region)]
     selection = selection_of(reduce, layers, bands, color)
-    jobs = Jobs(lambda _: (None, name_of(sources[0])), salvage)
-    return read_stack(jobs, sources, regions, selection, Output(device, backend, stacked=False))
+    jobs = Jobs(lambda _: (None, name_of(own)), salvage)
+    return read_picture(jobs, own, regions, selection, device, backend)
 
 
 def imread_batch(
@@ -116,7 +116,7 @@ def batches(
     items: Iterable[Item],
     size: int = 256,
     *,
-    ahead: int = 2,
+    ahead: int | None = None,
     drop_last: bool = False,
     layout: Literal["hwc", "chw"] = "hwc",
     dtype: Any = None,
@@ -132,12 +132,14 @@ def batches(
     color: Color = None,
     salvage: bool = False,
 ) -> Generator[Any, None, None]:
-    """Yields what imread_batch gives for each `size` items, and meanwhile reads and decodes the next `ahead` batches.
+    """Yields what imread_batch gives for each `size` items, and meanwhile reads and decodes the next batches.
+
+    ahead: how many of those. By default two, and while the loop has to wait, as many as keep the decoder busy.
 
     Each batch is a new array. The last may be smaller, unless `drop_last` is set. Failures and warnings come when their
     batch is due, and an index counts from the first of all the items.
     """
-    size, ahead = whole_number("size", size, 1), whole_number("ahead", ahead)
+    size, ahead = whole_number("size", size, 1), None if ahead is None else whole_number("ahead", ahead)
     selection = selection_of(reduce, layers, bands, color)
     common = None if region is None else region_of(region)
     output = Output(device, backend, layout=layout, dtype=dtype, mean=mean, std=std, stream=stream)

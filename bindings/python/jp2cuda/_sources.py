@@ -60,8 +60,13 @@ def source_of(source: Any, request_cost: int = 0) -> Any:
     return reader_of(source, request_cost)
 
 
-def identity_of(source: Any) -> Hashable:
-    """It is equal for those that source_of has made of one path, one file at one position, or one block of bytes."""
+def unify(sources: list[Any]) -> list[Any]:
+    """Makes one object of those that source_of has made of one path, or of one file at one position."""
+    firsts: dict[Hashable, Any] = {}
+    return list(map(firsts.setdefault, map(_identity_of, sources), sources))
+
+
+def _identity_of(source: Any) -> Hashable:
     if isinstance(source, str):
         return source
     return (id(source.file), source.start) if isinstance(source, Reader) else id(source)

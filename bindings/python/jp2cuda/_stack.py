@@ -8,9 +8,11 @@ import numpy as np
 from . import _native
 from ._arguments import SAMPLE_TYPES, Regions, sample_type_of, scale_and_bias, stream_of
 from ._decoders import decoder_for, gpu_of
+from ._device_array import DeviceArray
 from ._errors import RequestError
-from ._jobs import CHUNK, Jobs, Place
-from ._memory import Borrowed, allocate, contiguous_strides
+from ._jobs import CHUNK, Jobs
+from ._memory import Borrowed, allocate, contiguous_strides, picture_shape
+from ._sources import unify
 
 
 class Target(NamedTuple):
@@ -19,10 +21,6 @@ class Target(NamedTuple):
     destination: _native.Destination
     origin: int
     strides: Sequence[int]  # of item, row, column and channel
-
-    def places(self, items: range) -> list[Place]:
-        origin, (item, row, column, channel) = self.origin, self.strides
-        return [(origin + number * item, row, column, channel) for number in items]
 
 
 class Output:
@@ -58,6 +56,7 @@ class Output:
             if self.dtype.kind != "f":
                 raise RequestError(f"mean and std need float16 or float32, not {self.dtype}")
         self.decoder = decoder_for(backend, self.gpu)
+        self._scales: dict[int, tuple[list[float], list[float]]] = {}  # and biases, by the number of channels
 
     def _follow(self, out: Borrowed, device: str) -> None:
         if self.gpu is not None and (out.gpu is None or (":" in device and out.gpu != self.gpu)):
@@ -72,7 +71,8 @@ class Output:
     def target(self, count: int, size: tuple[int, int, int], smallest: np.dtype[Any]) -> Target:
         height, width, channels = size
         dtype = smallest if self.dtype is None else self.dtype
-        scale, bias = scale_and_bias(self.mean, self.std, channels)
+        if channels not in self._scales:
+            self._scales[channels] = scale_and_bias(self.mean, self.std, channels)
         full = (count, channels, height, width) if self.planar else (count, height, width, channels)
         shapes: list[tuple[int, ...]] = [full]  # the first is the usual one
         if channels == 1:
@@ -88,7 +88,7 @@ class Output:
             origin, strides = 0, contiguous_strides(full, dtype)
         if self.planar:
             strides = [strides[0], strides[2], strides[3], strides[1]]
-        return Target(array, dtype, memory.destination(scale, bias), origin, strides)
+        return Target(array, dtype, memory.destination(*self._scales[channels]), origin, strides)
 
 
 def common_type(types: Sequence[np.dtype[Any]]) -> np.dtype[Any]:
@@ -97,43 +97,79 @@ def common_type(types: Sequence[np.dtype[Any]]) -> np.dtype[Any]:
     return wide if wide.itemsize <= 4 else np.dtype(f"{wide.kind}4")
 
 
-def start_stack(
+def read_picture(
+    jobs: Jobs,
+    source: Any,
+    regions: Regions,
+    selection: _native.Selection,
+    device: object = "cpu",
+    backend: str = "auto",
+) -> Any:
+    """One picture, with no axis for items."""
+    sources = [source]
+    if _native.may_stall(sources):  # Ctrl-C must be able to leave its opening
+        return read_stack(jobs, sources, regions, selection, Output(device, backend, stacked=False))
+    gpu = gpu_of(device)
+    decoder = decoder_for(backend, gpu)
+    memory, (height, width, channels, sample_type, _) = jobs.read_picture(
+        sources, selection, regions, decoder, gpu is not None
+    )
+    shape, dtype = picture_shape(height, width, channels), SAMPLE_TYPES[sample_type]
+    return (
+        np.ndarray(shape, dtype, memory) if gpu is None else DeviceArray(decoder.backend, gpu, memory, 0, shape, dtype)
+    )
+
+
+def read_stack(
     jobs: Jobs,
     sources: list[Any],
     regions: Regions,
     selection: _native.Selection,
     output: Output,
-    chunk: int = CHUNK,
+    wait: bool = True,
+) -> Any:
+    """Without `wait` it is one job, since a second might wait for room. The array is complete when that has ended."""
+    if not sources:
+        raise RequestError("there are no pictures to stack")
+    if len(regions) > 1 and any(regions):
+        sources = unify(sources)
+    try:
+        return _fill_stack(jobs, sources, regions, selection, output, wait)
+    except BaseException:
+        jobs.close()
+        raise
+
+
+def _fill_stack(
+    jobs: Jobs,
+    sources: list[Any],
+    regions: Regions,
+    selection: _native.Selection,
+    output: Output,
+    wait: bool,
     least_type: np.dtype[Any] | None = None,
 ) -> Any:
-    """Returns the array, which is complete once the jobs have finished."""
-    target, size = None, None
-    open_images = jobs.open_for_windows if len(regions) > 1 and any(regions) else jobs.open
-    for first in range(0, len(sources), chunk):
-        part = slice(first, first + chunk)
-        numbers, own_regions = range(len(sources))[part], regions[part]
-        images = open_images(numbers, sources[part], decoder=output.decoder)
-        shapes = jobs.shapes(numbers, images, selection, own_regions)
+    count = len(sources)
+    target, size, chunk = None, None, CHUNK if wait else count
+    for first in range(0, count, chunk):
+        end = min(first + chunk, count)
+        numbers, own_regions = range(first, end), regions[first:end]
+        images, shapes = jobs.prepare(numbers, sources[first:end], selection, own_regions, output.decoder)
         size = size or shapes[0][:3]
-        distinct = set(shapes)
-        if any(shape[:3] != size for shape in distinct):
-            index, other = next((index, shape[:3]) for index, shape in enumerate(shapes) if shape[:3] != size)
-            raise jobs.blame(first + index, RequestError(f"its shape is {other}, and the first picture's {size}"))
-        jobs.check(numbers, images, selection, own_regions)
-        types = [SAMPLE_TYPES[shape[3]] for shape in distinct]
-        least_type = common_type(types if least_type is None else [least_type, *types])
-        target = target or output.target(len(sources), size, least_type)
+        for shape in dict.fromkeys(shapes):
+            if shape[:3] != size:
+                text = f"its shape is {shape[:3]}, and the first picture's {size}"
+                raise jobs.blame(first + shapes.index(shape), RequestError(text))
+            dtype = SAMPLE_TYPES[shape[3]]
+            least_type = dtype if least_type is None else common_type([least_type, dtype])
+        assert least_type is not None
+        target = target or output.target(count, size, least_type)
         if output.dtype is None and least_type != target.dtype:
             jobs.close()
-            return start_stack(jobs, sources, regions, selection, output, chunk, least_type)
-        jobs.submit(numbers, output.decoder, images, selection, own_regions, target.destination, target.places(numbers))
-    if target is None:
-        raise RequestError("there are no pictures to stack")
+            return _fill_stack(jobs, sources, regions, selection, output, wait, least_type)
+        step, row, column, channel = target.strides
+        place = target.origin + first * step, row, column, channel
+        job = _native.Job(output.decoder, images, selection, own_regions, target.destination, [place], step)
+        (jobs.run if wait and end == count else jobs.start)(numbers, job)
+    assert target
     return target.array
-
-
-def read_stack(jobs: Jobs, sources: list[Any], regions: Regions, selection: _native.Selection, output: Output) -> Any:
-    with jobs:
-        array = start_stack(jobs, sources, regions, selection, output)
-        jobs.finish()
-    return array

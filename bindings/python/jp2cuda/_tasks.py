@@ -17,7 +17,9 @@ class Task(Generic[T]):
     """It starts at once. With `in_place` the calling thread does the work, and a failure is still kept for result()."""
 
     def __init__(self, work: Callable[[], T], in_place: bool = False) -> None:
-        self._process, self._done = os.getpid(), threading.Event()
+        self.done = False
+        self._process, self._running = os.getpid(), threading.Lock()
+        self._running.acquire()
         self._outcome: list[Any] = []
         self._cleanups: list[Callable[[], object]] = []
         if in_place:
@@ -29,7 +31,7 @@ class Task(Generic[T]):
         """Waits, and gives it once. Ctrl-C ends the wait."""
         if self._process != os.getpid():
             raise Error("this work was started before a fork, and goes on only in the parent process", "forked")
-        self._done.wait()
+        self._running.acquire()
         if isinstance(self._outcome[0], BaseException):
             raise self._outcome.pop()  # under no name, since its traceback leads back here
         result: T = self._outcome.pop()
@@ -38,7 +40,7 @@ class Task(Generic[T]):
     def abandon(self, cleanup: Callable[[], object] = lambda: None) -> None:
         """It does not wait. `cleanup` is called when the work has ended."""
         self._cleanups.append(cleanup)
-        if self._done.is_set():
+        if self.done:
             self._clean_up()
 
     def _run(self, work: Callable[[], T], caught: type[BaseException]) -> None:
@@ -46,7 +48,8 @@ class Task(Generic[T]):
             self._outcome.append(work())
         except caught as error:
             self._outcome.append(error)
-        self._done.set()
+        self.done = True
+        self._running.release()
         self._clean_up()
 
     def _clean_up(self) -> None:

@@ -21,7 +21,7 @@ package_files = files(
   '_tasks.py',
   'py.typed',
 )
-dicom_files = files('_dicom/__init__.py', '_dicom/dataset.py', '_dicom/frames.py')
+dicom_files = files('_dicom/__init__.py', '_dicom/dataset.py')
 tiff_files = files('_tiff/__init__.py', '_tiff/colors.py', '_tiff/level.py', '_tiff/windows.py')
 
 # A wheel has the library inside the module, where no other libjp2cuda can take its place.

@@ -11,91 +11,36 @@
 #include <cstdio>
 #include <cstring>
 
+#include "bindings/python/native/decoder.h"
+#include "bindings/python/native/image_list.h"
+
 namespace jp2cuda::python {
 namespace {
 
-using ByteRanges =
-    std::vector<std::pair<uint64_t, uint64_t>>;  // offset and size; one for each source, or none
-
-// Sources that are images already are passed through. Returns the images, and the warnings of the new ones.
+// Returns the images, and the warnings of the new ones.
 nb::tuple open_many(const nb::list& sources, const ByteRanges& ranges, std::optional<uint32_t> picture,
-                    nb::handle decoder) {
-  nb::list images;
-  std::vector<std::pair<size_t, Image*>> fresh;
-  std::vector<jp2cuda_source> descriptions;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    const nb::object source = sources[i];
-    if (nb::isinstance<Image>(source)) {
-      images.append(source);
-      continue;
-    }
-    auto image = std::make_unique<Image>(source);
-    jp2cuda_source& description = descriptions.emplace_back(image->describe_source());
-    if (description.path && std::strlen(description.path) != image->path_size()) {
-      raise({JP2CUDA_BAD_REQUEST, 0, i,
-             "a path cannot hold a null character; a file's contents must be bytes"});
-    }
-    if (!ranges.empty()) std::tie(description.offset, description.size) = ranges.at(i);
-    description.has_picture = picture.has_value();
-    description.picture = picture.value_or(0);
-    fresh.emplace_back(i, image.get());
-    images.append(nb::cast(image.release(), nb::rv_policy::take_ownership));
-  }
-
-  nb::list warnings;
-  if (fresh.empty()) return nb::make_tuple(images, warnings);
-  std::vector<jp2cuda_image*> handles(fresh.size());
-  jp2cuda_error error;
-  jp2cuda_decoder* const helper = decoder.is_none() ? nullptr : handle_of_decoder(decoder);
-  const jp2cuda_status status = without_gil([&] {
-    return jp2cuda_decoder_open_many(helper, descriptions.data(), handles.size(), handles.data(), &error);
-  });
-  for (size_t i = 0; i < fresh.size(); ++i) fresh[i].second->adopt(handles[i]);
-  if (status != JP2CUDA_OK) {
-    if (error.index < fresh.size()) error.index = fresh[error.index].first;
-    raise_for_images(error, images);
-  }
-  for (const auto& [index, image] : fresh) {
-    for (uint32_t i = 0; const char* warning = jp2cuda_image_warning(image->handle(), i); ++i) {
-      warnings.append(nb::make_tuple(index, warning));
-    }
-  }
-  return nb::make_tuple(images, warnings);
+                    const Decoder* decoder) {
+  ImageList images(sources, ranges, picture, !ranges.empty());
+  jp2cuda_decoder* const helper = decoder ? decoder->handle() : nullptr;
+  if (!without_gil([&] { return images.open(helper); })) images.raise_failure();
+  return nb::make_tuple(images.objects(), images.warnings());
 }
 
-nb::list shapes(const nb::list& images, const Selection& selection, const Regions& regions) {
-  nb::list all;
-  for (size_t i = 0; i < images.size(); ++i) {
-    const Image& image = image_at(images, i);
-    const jp2cuda_selection selected = selection.of_item(image, regions, i);
-    jp2cuda_shape shape{sizeof(shape)};
-    jp2cuda_error error;
-    if (jp2cuda_image_shape(image.handle(), &selected, &shape, &error) != JP2CUDA_OK) {
-      error.index = i;
-      raise(error);
-    }
-    all.append(nb::make_tuple(shape.height, shape.width, shape.channels, shape.type, shape.depth));
-  }
-  return all;
+nb::list shapes(const nb::list& opened, const Selection& selection, const Regions& regions) {
+  ImageList images(opened, {}, std::nullopt, false);
+  if (!images.measure(selection, regions)) images.raise_failure();
+  return images.shapes();
 }
 
-// Looking for tiles may call a reader.
-void check_images(const nb::list& images, const Selection& selection, const Regions& regions,
-                  uint64_t max_pixels, bool salvage) {
-  const auto all = nb::cast<std::vector<const Image*>>(images);
+// All that comes before memory is taken, with the GIL released once. Also returns the shapes.
+nb::tuple prepare(const nb::list& sources, const Selection& selection, const Regions& regions,
+                  uint64_t max_pixels, bool salvage, const Decoder& decoder) {
+  ImageList images(sources, {}, std::nullopt,
+                   std::ranges::any_of(regions, [](const auto& region) { return region.has_value(); }));
   const jp2cuda_limits limits{.struct_size = sizeof(limits), .max_pixels = max_pixels, .salvage = salvage};
-  jp2cuda_error error;
-  const bool passed = without_gil([&] {
-    for (size_t i = 0; i < all.size(); ++i) {
-      const jp2cuda_selection selected = selection.of_item(*all[i], regions, i);
-      if (jp2cuda_image_check(all[i]->handle(), &selected, &limits, &error) != JP2CUDA_OK) {
-        error.index = i;
-        return false;
-      }
-    }
-    return true;
-  });
-  if (!passed) raise_for_images(error, images);
+  if (!without_gil([&] { return images.prepare(decoder.handle(), selection, regions, limits); }))
+    images.raise_failure();
+  return nb::make_tuple(images.objects(), images.warnings(), images.shapes());
 }
 
 // The same limits, for an array that is not one image's.
@@ -115,15 +60,24 @@ bool any_may_stall(const nb::list& sources) {
   return false;
 }
 
-void state_colors(const nb::list& images, jp2cuda_color_space space, jp2cuda_matrix matrix,
-                  jp2cuda_range range) {
-  for (const nb::handle image : images) nb::cast<Image&>(image).state_colors({space, matrix, range});
-}
-
 jp2cuda_header header_of(const Image& image) {
   jp2cuda_header header{sizeof(header)};
   call(jp2cuda_image_header, image.handle(), &header);
   return header;
+}
+
+// Returns how many it applied to.
+template <bool kOnlyIfUnknown>
+size_t state_colors(const nb::list& images, jp2cuda_color_space space, jp2cuda_matrix matrix,
+                    jp2cuda_range range) {
+  size_t count = 0;
+  for (const nb::handle object : images) {
+    auto& image = nb::cast<Image&>(object);
+    if (kOnlyIfUnknown && header_of(image).color_space != JP2CUDA_SPACE_UNKNOWN) continue;
+    image.state_colors({space, matrix, range});
+    ++count;
+  }
+  return count;
 }
 
 nb::list boxes_of(const Image& image) {
@@ -280,10 +234,11 @@ void bind_images(nb::module_& module) {
                    [](const Selection& own) { return own.reduce == 0 && own.layers == 0; });
   module.def("open_many", open_many, "sources"_a, "ranges"_a, "picture"_a.none(), "decoder"_a.none());
   module.def("shapes", shapes);
-  module.def("check_images", check_images);
+  module.def("prepare", prepare);
   module.def("check_size", check_size, "width"_a, "height"_a, "max_pixels"_a, "host_bytes"_a);
   module.def("may_stall", any_may_stall);
-  module.def("state_colors", state_colors);
+  module.def("state_colors", state_colors<false>);
+  module.def("state_unknown_colors", state_colors<true>);
 
   module.attr("COLOR_DEFAULT") = int(JP2CUDA_COLOR_DEFAULT);
   module.attr("COLOR_RAW") = int(JP2CUDA_COLOR_RAW);

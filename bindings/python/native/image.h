@@ -48,6 +48,7 @@ class Image {
 
   size_t path_size() const { return nb::len(path_); }
   nb::object take_reader_failure() { return link_ ? std::move(link_->failure) : nb::object(); }
+  bool has_reader() const { return link_ != nullptr; }
   bool may_stall() const { return link_ && link_->may_stall; }
 
  private:
@@ -64,7 +65,14 @@ class Image {
 using Region = std::array<uint32_t, 4>;              // x, y, width, height
 using Regions = std::vector<std::optional<Region>>;  // one for each image, or none at all
 
-inline const Image& image_at(const nb::list& images, size_t index) { return nb::cast<Image&>(images[index]); }
+// The offset and the size for each source, or none at all.
+using ByteRanges = std::vector<std::pair<uint64_t, uint64_t>>;
+
+// Where an item lies in its destination: the offset, and the strides of row, column and channel, in bytes.
+using Place = std::array<int64_t, 4>;
+
+// The offset and the row stride to copy to, those to copy from, the bytes of a row, and the rows.
+using RowCopy = std::array<size_t, 6>;
 
 // What the items of one call have in common.
 struct Selection {

@@ -27,7 +27,10 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);  // other libraries' tensors may well outlive the interpreter
   module.attr("version") = jp2cuda_version();
   module.def("run_on_io_thread", call_on_io_thread);
-  bind_images(module);
   bind_decoders(module);
+  bind_images(module);
+  bind_jobs(module);
   bind_arrays(module);
+  bind_tiles(module);
+  bind_pixel_data(module);
 }

@@ -32,11 +32,14 @@ void call(Function function, Arguments... arguments) {
 }
 
 // For the few calls of the C++ API.
-inline void check(const Status& status) {
-  if (status.ok()) return;
+inline jp2cuda_error error_of(const Status& status) {
   jp2cuda_error error{jp2cuda_status(status.code), 0, JP2CUDA_NO_INDEX, ""};
   status.message.copy(error.message, sizeof error.message - 1);
-  raise(error);
+  return error;
+}
+
+inline void check(const Status& status) {
+  if (!status.ok()) raise(error_of(status));
 }
 
 // Before 3.14, Python ends a thread that asks for the GIL during shutdown by unwinding it, which aborts the
@@ -111,11 +114,11 @@ struct ReleaseWithoutGil {
 template <class Handle, auto release>
 using Owned = std::unique_ptr<Handle, ReleaseWithoutGil<release>>;
 
-// The handle of a _native.Decoder.
-jp2cuda_decoder* handle_of_decoder(nb::handle decoder);
-
 void bind_images(nb::module_& module);
 void bind_decoders(nb::module_& module);
+void bind_jobs(nb::module_& module);
 void bind_arrays(nb::module_& module);
+void bind_tiles(nb::module_& module);
+void bind_pixel_data(nb::module_& module);
 
 }  // namespace jp2cuda::python

@@ -3,6 +3,7 @@ import contextlib
 import itertools
 import pickle
 import sys
+import time
 from types import SimpleNamespace
 
 import jp2cuda
@@ -142,6 +143,26 @@ def test_batches_are_decoded_ahead_but_only_so_far(backend):
         pass
     assert next(taken) == 15
     batches.close()
+
+
+def test_batches_are_only_two_ahead_of_a_loop_that_never_waits(backend):
+    taken = []
+    batches = jp2cuda.batches((taken.append(n) or TINY_FILES[n % 7] for n in itertools.count()), size=1)
+    for number in range(6):
+        assert_same(next(batches), TINY_STACK[number : number + 1])
+        assert len(taken) == number + 3
+        while not all(batch.is_ready for batch in batches.gi_frame.f_locals["started"]):
+            time.sleep(0.001)
+    batches.close()
+
+
+def test_paths_path_objects_and_bytes_may_be_mixed(backend, tmp_path):
+    paths = [tmp_path / f"café {number}" for number in range(7)]
+    for path, file in zip(paths, TINY_FILES, strict=True):
+        path.write_bytes(file)
+    items = [(paths[n], str(paths[n]), TINY_FILES[n])[place % 3] for place, n in enumerate(MANY[:80])]
+    for given in (items, iter(items), [(item, (0, 0, 8, 8)) for item in items]):
+        assert_same(np.concatenate(list(jp2cuda.batches(given, 40))), TINY_STACK[MANY[:80]])
 
 
 def test_a_failure_waits_for_its_batchs_turn(cpu):

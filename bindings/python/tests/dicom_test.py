@@ -99,3 +99,12 @@ def test_a_dataset_that_does_not_fit_is_an_error(cpu, changes, frames, message):
 def test_another_transfer_syntax_is_refused_by_name(cpu):
     with pytest.raises(jp2cuda.Error, match="Explicit VR Little Endian"):
         jp2cuda.read_dicom(Path(pydicom.__file__).parent / "data/test_files/CT_small.dcm")
+
+
+def test_long_frames_are_read_from_a_path(cpu, tmp_path):
+    """They are too long for the library to read whole when it opens them."""
+    frames = noise((3, 448, 448))
+    dataset = dicom_dataset([*map(encode_deep, frames)], (448, 448), bits=8)
+    dataset.save_as(tmp_path / "a.dcm", enforce_file_format=True)
+    assert_same(jp2cuda.read_dicom(tmp_path / "a.dcm"), frames)
+    assert_same(jp2cuda.read_dicom(tmp_path / "a.dcm", [2, 0, 2]), frames[[2, 0, 2]])

@@ -129,3 +129,11 @@ def test_importing_and_opening_load_no_driver_and_no_other_package(tmp_path):
         print("libcuda.so" in open("/proc/self/maps").read(), os.listdir("/proc/self/task") == threads)
     """
     assert run_python(script, tmp_path / "a.jp2") == "{'jp2cuda'}\nFalse True\n"
+
+
+def test_the_array_is_writable_and_outlives_its_source_and_its_decoder(cpu):
+    array = jp2cuda.imread(bytearray(encode(noise())))[1:]
+    jp2cuda.configure()
+    array += 1
+    assert array.flags.c_contiguous and array.flags.aligned
+    assert_same(array, noise()[1:] + 1)

@@ -37,6 +37,27 @@ def test_the_next_batches_are_opened_and_read_while_the_loop_runs(backend):
         assert_same(batch, STACK[number : number + 1])
 
 
+def test_while_the_loop_waits_batches_start_until_the_decoder_has_enough(cpu):
+    """The second gives nothing until five more are taken. Four threads can work on five pictures."""
+    stalled, taken = Gated(FILES[1]), []
+
+    def items():
+        for number in range(20):
+            taken.append(number)
+            if number == 6:
+                stalled.gate.set()
+            yield stalled if number == 1 else FILES[number % 4]
+
+    jp2cuda.configure(max_threads=4)
+    try:
+        batches = jp2cuda.batches(items(), size=1)
+        assert_same(np.concatenate([next(batches), next(batches)]), STACK[:2])
+        assert len(taken) == 7
+        assert_same(np.concatenate(list(batches)), np.tile(STACK, (5, 1, 1, 1))[2:])
+    finally:
+        jp2cuda.configure()
+
+
 @pytest.mark.parametrize("kind", ["path", "bytes"])
 def test_warnings_and_failures_of_opening_come_with_their_own_batch(cpu, tmp_path, kind):
     items = [FILES[0], FILES[1] + FILES[2], b"junk" * 9, FILES[3]]

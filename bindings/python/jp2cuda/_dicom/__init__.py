@@ -1,7 +1,7 @@
 """DICOM frames, decoded together."""
 
-import operator
-from collections import Counter
+import bisect
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -20,9 +20,9 @@ from .dataset import Loaded, Pixels, load
 
 
 class Misfit(NamedTuple):
-    """A frame whose sign is not its dataset's."""
+    """Frames whose sign is not their dataset's."""
 
-    place: int  # in the stack
+    places: npt.NDArray[np.intp]  # among those that are decoded
     depth: int
     dtype: np.dtype[Any]  # with the dataset's sign
 
@@ -54,7 +54,7 @@ def read_dicom(
             if series:
                 error.index, error.args = index, (f"dataset {index}: {error}",)
             raise
-    count = sum(len(dataset.codestreams) for dataset in datasets)
+    count = sum(len(dataset.numbers) for dataset in datasets)
     if not count:
         raise RequestError("there are no frames to read")
     stacked = series or count > 1 or isinstance(wanted, list | slice)
@@ -66,7 +66,8 @@ class Volume:
 
     def __init__(self, datasets: list[Loaded], series: bool, salvage: bool) -> None:
         self._datasets, self._series = datasets, series
-        self._frames = [(index, number) for index, dataset in enumerate(datasets) for number in dataset.numbers]
+        self._ends = list(itertools.accumulate(len(dataset.numbers) for dataset in datasets))  # of each, in the stack
+        self._kept: Sequence[int] = range(self._ends[-1])  # the places of those that are decoded
         self._jobs = Jobs(self._label, salvage)
         self._warned: set[str] = set()
         for index, dataset in enumerate(datasets):
@@ -76,23 +77,25 @@ class Volume:
     def decode(self, stacked: bool, device: object, backend: str) -> Any:
         gpu = gpu_of(device)
         decoder = decoder_for(backend, gpu)
-        codestreams = [codestream for dataset in self._datasets for codestream in dataset.codestreams]
-        images, kept = self._jobs.open_parts(range(len(codestreams)), codestreams, decoder=decoder)
+        count = self._ends[-1]
+        sources = list(itertools.chain.from_iterable(dataset.sources for dataset in self._datasets))
+        ranges = list(itertools.chain.from_iterable(dataset.ranges for dataset in self._datasets))
+        images, kept = self._jobs.open_parts(range(count), sources, ranges, decoder)
         if not kept:
             raise Error("none of the frames can be decoded", "damaged")
-        if len(kept) < len(codestreams):
-            self._frames = [self._frames[place] for place in kept]
+        self._kept = kept
         dtype, misfits = self._reconcile(images)
-        if not misfits and len(kept) == len(codestreams):
+        if not misfits and len(kept) == count:
             output = Output(device, backend, dtype=dtype, stacked=stacked)
             return read_stack(self._jobs, images, [], selection_of(), output)
 
         decoded = read_stack(self._jobs, images, [], selection_of(), Output("cpu", backend))
-        shape = (len(codestreams), *decoded.shape[1:])
+        shape = (count, *decoded.shape[1:])
         _, _, (array,) = allocate(decoder, None, [shape], dtype, zeroed=True)
-        array[kept] = decoded
+        places = np.asarray(kept)
+        array[places] = decoded
         for misfit in misfits:
-            array[kept[misfit.place]] = with_sign(decoded[misfit.place], misfit.depth, misfit.dtype)
+            array[places[misfit.places]] = with_sign(decoded[misfit.places], misfit.depth, misfit.dtype)
         array = array if stacked else array[0]
         return array if gpu is None else upload(array, decoder.backend, gpu)
 
@@ -100,12 +103,12 @@ class Volume:
         """Compares each dataset with its frames, and returns the type that holds them all."""
         types: set[np.dtype[Any]] = set()
         misfits: list[Misfit] = []
-        first = 0
-        for index, count in Counter(map(operator.itemgetter(0), self._frames)).items():
-            pixels, own = self._datasets[index].pixels, images[first : first + count]
+        bounds = [bisect.bisect_left(self._kept, end) for end in (0, *self._ends)]
+        for index, (first, end) in enumerate(itertools.pairwise(bounds)):
+            pixels, own = self._datasets[index].pixels, images[first:end]
             if guess := pixels.state_colors(own):
                 self._warn(index, guess)
-            shapes = self._jobs.shapes(range(first, first + count), own, selection_of(), [])
+            shapes = self._jobs.shapes(range(first, end), own, selection_of(), [])
             for shape in set(shapes):
                 sample_type, depth = shape[3:]
                 if SAMPLE_TYPES[sample_type].kind == "f":
@@ -117,12 +120,12 @@ class Volume:
                 for text in _disagreements(pixels, shape):
                     self._warn(index, text)
                 if SAMPLE_TYPES[sample_type].kind != dtype.kind:
-                    misfits += [Misfit(first + n, depth, dtype) for n, other in enumerate(shapes) if other == shape]
-            first += count
+                    misfits.append(Misfit(first + np.flatnonzero(np.equal(shapes, shape).all(axis=1)), depth, dtype))
         return common_type(list(types)), misfits
 
     def _label(self, place: int) -> tuple[int, str]:
-        index, number = self._frames[place]
+        index = bisect.bisect_right(self._ends, self._kept[place])
+        number = self._datasets[index].numbers[self._kept[place] - self._ends[index]]  # counted from its end
         return (index, f"dataset {index}, frame {number}") if self._series else (number, f"frame {number}")
 
     def _warn(self, index: int, text: str, category: type[Warning] = FileWarning) -> None:

@@ -12,7 +12,6 @@ from .. import _native
 from .._arguments import whole_number
 from .._errors import DamageWarning, Error, FileWarning, RequestError, parser_failures, with_advice
 from .._readers import reader_of
-from .frames import PixelData
 
 TRANSFER_SYNTAXES = [f"1.2.840.10008.1.2.4.{number}" for number in (90, 91, 201, 202, 203)]
 PIXEL_DATA_TAG, ELEMENT_HEADER_BYTES = b"\xe0\x7f\x10\x00", 12
@@ -25,6 +24,7 @@ YCBCR_RANGES = {
     "YBR_PARTIAL_422": _native.RANGE_LIMITED,
 }
 TRANSFORMS = ("YBR_ICT", "YBR_RCT")
+UNSTATED = (_native.SPACE_UNKNOWN, _native.MATRIX_AUTO, _native.RANGE_AUTO)
 
 
 class Pixels(NamedTuple):
@@ -44,11 +44,10 @@ class Pixels(NamedTuple):
             _native.state_colors(images, _native.SPACE_YCBCR, _native.MATRIX_BT601, YCBCR_RANGES[self.interpretation])
         if self.interpretation not in TRANSFORMS or self.size[2] < 3:
             return None
-        plain = [image for image in images if image.color_space == _native.SPACE_UNKNOWN]
         # Converters of slides call Aperio's YCbCr ICT. The RCT's differences would not fit in plain components.
         is_ycbcr = self.interpretation == "YBR_ICT"
-        if is_ycbcr:
-            _native.state_colors(plain, _native.SPACE_YCBCR, _native.MATRIX_BT601, _native.RANGE_FULL)
+        colors = (_native.SPACE_YCBCR, _native.MATRIX_BT601, _native.RANGE_FULL) if is_ycbcr else UNSTATED
+        plain = _native.state_unknown_colors(images, *colors)
         guess = f"the codestream has no colour transform, and is taken for {'YCbCr' if is_ycbcr else 'RGB'}"
         return f"the dataset says {self.interpretation}, but {guess}" if plain else None
 
@@ -58,7 +57,8 @@ class Loaded(NamedTuple):
 
     pixels: Pixels
     numbers: Sequence[int]
-    codestreams: list[bytes]
+    sources: list[Any]
+    ranges: Sequence[tuple[int, int]]  # of each source, the offset and the size of the codestream
     warnings: list[tuple[str, type[Warning]]]
 
 
@@ -70,14 +70,15 @@ def load(source: Any, frames: Any, salvage: bool) -> Loaded:
             if "PixelData" not in source:
                 raise Error("the dataset has no Pixel Data")
             if not hasattr(value := source.PixelData, "read"):
-                return _load_frames(source, pixels, io.BytesIO(value), frames, salvage)
+                view = memoryview(b"" if value is None else value)
+                return _load_frames(source, pixels, view, frames, salvage, whole=view)
             with reader_of(value).as_file() as file:
                 return _load_frames(source, pixels, file, frames, salvage)
         if isinstance(source, str | os.PathLike):
             with io.FileIO(source) as raw, io.BufferedReader(raw) as file:
                 header = _read_header(pydicom, file)
                 raw.seek(file.tell())  # the buffer would be filled at each frame that is skipped
-                return _load_frames(*header, raw, frames, salvage)
+                return _load_frames(*header, raw, frames, salvage, whole=os.fsdecode(source))
         if not hasattr(source, "read"):
             raise RequestError(f"DICOM comes from a dataset, a path or a file object, not from {type(source).__name__}")
         with reader_of(source).as_file() as file:
@@ -103,9 +104,10 @@ def _describe(dataset: Any) -> Pixels:
     return Pixels(size, int(dataset.BitsAllocated), bool(dataset.PixelRepresentation), interpretation)
 
 
-def _load_frames(dataset: Any, pixels: Pixels, file: Any, frames: Any, salvage: bool) -> Loaded:
+def _load_frames(dataset: Any, pixels: Pixels, file: Any, frames: Any, salvage: bool, whole: Any = None) -> Loaded:
+    """`whole` is the file as a source of the library's, which then reads the frames itself."""
     stated = max(int(dataset.get("NumberOfFrames") or 1), 1)
-    data = PixelData(file, stated, dataset.get("ExtendedOffsetTable"))
+    data = _native.PixelData(file, stated, bytes(dataset.get("ExtendedOffsetTable") or b""))
     use_table, codestreams = frames is not None, None
     warnings: list[tuple[str, type[Warning]]] = []
     while codestreams is None:
@@ -116,8 +118,8 @@ def _load_frames(dataset: Any, pixels: Pixels, file: Any, frames: Any, salvage: 
                 raise with_advice(Error(damage, "damaged")) if count else Error(damage, "truncated")
             warnings.append((damage, DamageWarning))
         numbers = _frame_numbers(frames, count)
-        use_table, codestreams = False, data.codestreams(numbers)
-    return Loaded(pixels, numbers, codestreams, warnings + [(fault, FileWarning) for fault in data.faults])
+        use_table, codestreams = False, data.codestreams(numbers, whole)
+    return Loaded(pixels, numbers, *codestreams, warnings + [(fault, FileWarning) for fault in data.faults])
 
 
 def _frame_numbers(frames: Any, count: int) -> Sequence[int]:

@@ -9,8 +9,8 @@ from .. import _native
 from .._arguments import Color, Region, region_of, whole_number
 from .._decoders import decoder_for, gpu_of, pixel_limit
 from .._errors import Error, FileWarning, RequestError, parser_failures, warn
-from .._image import picture_shape
 from .._lazy_array import LazyArray
+from .._memory import picture_shape
 from .._readers import Reader, is_seekable, reader_of, version_of
 from .._sources import Readable
 from .colors import ColorSpace
@@ -93,7 +93,8 @@ class TiffImage(LazyArray):
             error.index = number
             raise error
         width, height = min(width, full_width - x), min(height, full_height - y)
-        _native.check_size(width, height, pixel_limit(), host_bytes=0)
+        if limit := pixel_limit():
+            _native.check_size(width, height, limit, host_bytes=0)
         return x, y, width, height
 
     def __reduce__(self) -> tuple[Any, ...]:

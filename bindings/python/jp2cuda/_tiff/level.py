@@ -10,7 +10,7 @@ import numpy as np
 from .. import _native
 from .._arguments import SAMPLE_TYPES, Color, sample_type_of, selection_of
 from .._errors import Error, RequestError, parser_failures
-from .._jobs import BROKEN_HEADERS, open_many
+from .._jobs import BROKEN_HEADERS, reading
 from .._readers import Reader, version_of
 from .._sources import name_of
 from .colors import APERIO_RGB, APERIO_YCBCR, BLACK_IS_ZERO, LOSSY, PLAIN, RGB, YCBCR, ColorSpace, Tags
@@ -32,6 +32,9 @@ class Level:
         if tile:
             _native.state_colors([tile], *self.colors)
             self._follow_tile(tile, color)
+        with parser_failures("the TIFF"):
+            counts = self.down, self.across, self.planes, self.tile_channels
+            self.grid = _native.TileGrid(self._ranges, self.file_size, *self.tile_shape, *counts, self.dtype.itemsize)
 
     def _read_directories(self, source: str | Reader, series: int, number: int) -> Tags:
         tifffile = importlib.import_module("tifffile")
@@ -68,23 +71,20 @@ class Level:
             (page.tilelength, page.tilewidth) if page.is_tiled else (min(page.rowsperstrip, self.height), self.width)
         )
         self.down, self.across = -(-self.height // self.tile_shape[0]), -(-self.width // self.tile_shape[1])
-        self.ranges: list[tuple[int, int]] = [
-            tile for other in pages for tile in zip(other.dataoffsets, other.databytecounts, strict=True)
-        ]
-        if len(self.ranges) < (needed := self.down * self.across * self.planes):
-            raise Error(f"the TIFF lists {len(self.ranges)} tiles, and its size needs {needed}")
+        self._ranges: list[tuple[int, int]] = []
+        for other in pages:
+            self._ranges += zip(other.dataoffsets, other.databytecounts, strict=True)
+        if len(self._ranges) < (needed := self.down * self.across * self.planes):
+            raise Error(f"the TIFF lists {len(self._ranges)} tiles, and its size needs {needed}")
         return Tags.of(tiff, page)
 
-    def range_of(self, tile: int) -> tuple[int, int]:
-        """Its offset and size, less what a file that was cut short has lost."""
-        offset, size = self.ranges[tile]
-        return offset, max(min(size, self.file_size - offset), 0)
-
     def _sample_tile(self, source: str | Reader) -> _native.Image | None:
-        present = (part for part in map(self.range_of, range(len(self.ranges))) if all(part))
+        present = (
+            (at, min(size, self.file_size - at)) for at, size in filter(all, self._ranges) if at < self.file_size
+        )
         for part in itertools.islice(present, MAX_TILES_TRIED):
             try:
-                return open_many([source], [part])[0][0]
+                return reading(_native.open_many, [source], [part], None, None)[0][0]
             except Error as error:
                 error.index = None
                 if error.code not in BROKEN_HEADERS:
