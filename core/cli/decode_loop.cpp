@@ -57,8 +57,9 @@ class DecodeLoop {
         context_{options, use, [this](std::size_t bytes) { return allocate_input(bytes); },
                  BandEncoder(threads_)},
         guard_(options) {
-    if (is_small_job(options, context_.piped))
+    if (is_small_job(options, context_.piped)) {
       small_job_decoder_ = checked(Decoder::create({.backend = Backend::cpu}));
+    }
     inputs_.open_ahead(false);
     if (!small_job_decoder_) start_decoder();
     if (!options.folder.empty()) make_folder(options.folder);
@@ -180,9 +181,8 @@ class DecodeLoop {
   // size.
   void start_decoding(Step& step) {
     if (!step.piece.planes) return;
-    const bool is_one_of_many =
-        step.conversion->pieces > 1 || (options_.jobs.size() > 1 && options_.config.max_memory == 0);
-    step.attempt([&] { step.piece.planes->submit(decoder(), is_one_of_many, options_.stats); });
+    const bool may_pin = step.conversion->pieces > 1 || options_.config.max_memory == 0;
+    step.attempt([&] { step.piece.planes->submit(decoder(), may_pin, options_.stats); });
   }
 
   void receive_oldest() {

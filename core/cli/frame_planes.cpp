@@ -46,13 +46,14 @@ std::uint32_t FramePlanes::depth_limit(const Decoder& decoder) const {
   return std::uint32_t(decoder.depth_limit(requests.front()) / plan_.images().size());
 }
 
-// Pinned memory saves a copy and its page faults, but is slow to get, so it pays only if it is used again.
-// Small pictures are too many for the decoder's pool, and a batch of them comes down in one transfer anyway.
-void FramePlanes::submit(Decoder& decoder, bool is_one_of_many, bool time_stages) {
+// For ordinary memory the decoder would pin as much itself, and then copy it into fresh pages. But small
+// pictures are too many for its pool, and a batch of them comes down in one transfer; and a huge one may be
+// decoded in slices.
+void FramePlanes::submit(Decoder& decoder, bool may_pin, bool time_stages) {
   constexpr std::size_t kMaxPinnedBytes = 256 << 20;
   destination_.planes.clear();
   submitted_ = 0;
-  const bool pinned = is_one_of_many && size_ > kMaxSmallPictureBytes && size_ <= kMaxPinnedBytes;
+  const bool pinned = may_pin && size_ > kMaxSmallPictureBytes && size_ <= kMaxPinnedBytes;
   memory_ = pinned ? checked(decoder.allocate_host(size_)) : allocate_picture(size_);
   destination_.memory = pinned ? Memory::pinned : Memory::host;
   std::uint8_t* next = memory_.get();

@@ -28,7 +28,7 @@ class FramePlanes {
 
   // Takes the memory. A refusal comes back from receive(), in its turn. Once that decoder is done with the
   // frame, it may be submitted to another.
-  void submit(Decoder& decoder, bool is_one_of_many, bool time_stages);
+  void submit(Decoder& decoder, bool may_pin, bool time_stages);
 
   // Waits for the frame's requests, and joins their outcomes.
   Frame receive(Decoder& decoder) const;

@@ -53,6 +53,7 @@ std::optional<Options> parse_options(int argc, char** argv);
 // Sets the jobs and the format, from the paths and from the value of --format, which may be empty.
 void assign_outputs(std::vector<Path> paths, const std::string& format, Options& options);
 
+// One for each core, or as many as --max-memory has room for.
 u32 writer_threads(const Options& options);
 
 // What the decoder and the pictures in flight may take: what the writers leave of --max-memory, or else half
