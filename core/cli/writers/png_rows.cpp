@@ -65,7 +65,7 @@ DeflatedBand deflate_band(const FilePixels& picture, u64 first, std::size_t pixe
   DeflatedBand band{std::vector<u8>(filtered.size() + kMaxGrowth),
                     isal_adler32(1, filtered.data(), filtered.size()), filtered.size()};
   const auto tables = std::make_unique_for_overwrite<u8[]>(ISAL_DEF_LVL1_DEFAULT);
-  isal_zstream stream;
+  isal_zstream stream{};  // its initialiser leaves out a member that is read
   isal_deflate_stateless_init(&stream);
   stream.level = 1;
   stream.level_buf = tables.get();
