@@ -6,7 +6,7 @@
 // fails is reported in its turn, and the others go on.
 #pragma once
 
-#include "core/cli/option_use.h"
+#include "core/cli/options/option_use.h"
 #include "core/cli/report.h"
 
 namespace jp2cuda::cli {

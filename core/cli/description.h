@@ -1,7 +1,7 @@
 // What --info says of an input: lines of `name: value`, or with --json one line that is an object.
 #pragma once
 
-#include "core/cli/option_use.h"
+#include "core/cli/options/option_use.h"
 #include "core/cli/report.h"
 
 namespace jp2cuda::cli {

@@ -1,7 +1,7 @@
 // The host memory that a frame, or a strip of one, is decoded into.
 #pragma once
 
-#include "core/cli/options.h"
+#include "core/cli/options/options.h"
 #include "jp2cuda/frame.h"
 
 namespace jp2cuda::cli {

@@ -6,9 +6,9 @@ tool_sources = files(
   'geo/gmljp2.cpp',
   'geo/world_file.cpp',
   'input_queue.cpp',
-  'jobs.cpp',
   'main.cpp',
-  'option_use.cpp',
+  'options/jobs.cpp',
+  'options/option_use.cpp',
   'output_guard.cpp',
   'path.cpp',
   'report.cpp',
@@ -33,7 +33,7 @@ tool_dependencies = [
   dependency('libtiff-4', include_type: 'system'),
   dependency('nlohmann_json', include_type: 'system'),
   # CLI11 takes longer to optimise than all the rest, and runs once.
-  declare_dependency(link_with: static_library('tool-options', 'options.cpp', include_directories: includes,
+  declare_dependency(link_with: static_library('tool-options', 'options/options.cpp', include_directories: includes,
     dependencies: dependency('CLI11', include_type: 'system'), override_options: ['optimization=0'])),
 ]
 

@@ -4,7 +4,7 @@
 
 #include <future>
 
-#include "core/cli/options.h"
+#include "core/cli/options/options.h"
 
 namespace jp2cuda::cli {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/cli/frame_planes.h"
-#include "core/cli/option_use.h"
+#include "core/cli/options/option_use.h"
 #include "core/cli/report.h"
 #include "core/cli/small_job.h"
 #include "core/cli/writers/bands.h"

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "core/cli/options.h"
+#include "core/cli/options/options.h"
 #include "core/cli/report.h"
 
 namespace jp2cuda::cli {

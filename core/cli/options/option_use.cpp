@@ -1,4 +1,4 @@
-#include "core/cli/option_use.h"
+#include "core/cli/options/option_use.h"
 
 #include "core/media/playlists/composition.h"
 

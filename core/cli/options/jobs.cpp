@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "core/cli/errors.h"
-#include "core/cli/options.h"
+#include "core/cli/options/options.h"
 
 namespace jp2cuda::cli {
 namespace {

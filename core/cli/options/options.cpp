@@ -1,9 +1,9 @@
-#include "core/cli/options.h"
+#include "core/cli/options/options.h"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "core/cli/option_values.h"
+#include "core/cli/options/option_values.h"
 #include "core/cli/report.h"
 #include "core/media/read_ahead.h"
 
