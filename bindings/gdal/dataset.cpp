@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bindings/gdal/band.h"
+#include "bindings/gdal/block_writer.h"
 
 namespace jp2cuda::gdal {
 namespace {
@@ -151,7 +152,11 @@ std::optional<CPLErr> Dataset::read(const RasterRequest& request) {
                   [&](int band) { return std::ranges::find(request.bands, band) == request.bands.end(); });
   }
   const bool suits = can_decode_into(request);
-  if (!is_large || !suits || touched.size() <= cacheable_blocks(bands.size())) {
+  const bool fits = touched.size() <= cacheable_blocks(bands.size());
+  const bool fills_cache = suits && fits && missing.size() == touched.size() && is_whole_blocks(window) &&
+                           request.target.pixel_space <= INT_MAX &&
+                           std::ranges::is_permutation(bands, request.bands);
+  if (!fills_cache && (!is_large || !suits || fits)) {
     bool whole = true;
     if (reporting([&] { whole = preload(missing, bands, request.extra); }) != CE_None) return CE_Failure;
     // A block may hold several tiles, so its damage may lie outside the window.
@@ -160,6 +165,7 @@ std::optional<CPLErr> Dataset::read(const RasterRequest& request) {
   return reporting([&] {
     raster_->report(
         raster_->decode(reduce_, {&request.target, 1}, from_zero(request.bands), request.extra).front());
+    if (fills_cache) copy_to_cache(request, touched);
   });
 }
 
@@ -170,6 +176,18 @@ bool Dataset::can_decode_into(const RasterRequest& request) const {
                              (request.extra->dfXOff != window.x || request.extra->dfYOff != window.y));
   return !is_resampled && request.type == raster_->type() && pixel_space > 0 && line_space > 0 &&
          (band_space > 0 || request.bands.size() == 1);
+}
+
+bool Dataset::is_whole_blocks(const Window& window) const {
+  const auto [x, y, width, height] = window;
+  return x % block_.width == 0 && (width % block_.width == 0 || x + width == nRasterXSize) &&
+         y % block_.height == 0 && (height % block_.height == 0 || y + height == nRasterYSize);
+}
+
+Window Dataset::window_of(const BlockIndex& block) const {
+  const int x = block.column * block_.width;
+  const int y = block.row * block_.height;
+  return {x, y, std::min(block_.width, nRasterXSize - x), std::min(block_.height, nRasterYSize - y)};
 }
 
 std::vector<Dataset::BlockIndex> Dataset::blocks_of(const Window& window) const {
@@ -235,38 +253,42 @@ bool Dataset::cache_blocks(std::span<const BlockIndex> blocks, std::span<const i
                            std::vector<GByte>& samples, const GDALRasterIOExtraArg* progress, int own_band,
                            void* own_data) {
   const GSpacing sample_bytes = GDALGetDataTypeSizeBytes(raster_->type());
-  samples.assign(blocks.size() * bands.size() * block_bytes(),
-                 0);  // for what lies beyond the picture's edges
+  samples.resize(blocks.size() * bands.size() * block_bytes());
   std::vector<Target> targets;
-  for (const auto& [column, row] : blocks) {
-    const int x = column * block_.width;
-    const int y = row * block_.height;
-    targets.push_back(
-        {{x, y, std::min(block_.width, nRasterXSize - x), std::min(block_.height, nRasterYSize - y)},
-         &samples[targets.size() * bands.size() * block_bytes()],
-         sample_bytes,
-         sample_bytes * block_.width,
-         GSpacing(block_bytes())});
+  for (const BlockIndex& block : blocks) {
+    targets.push_back({window_of(block), &samples[targets.size() * bands.size() * block_bytes()],
+                       sample_bytes, sample_bytes * block_.width, GSpacing(block_bytes())});
   }
   const std::vector<std::string> damage = raster_->decode(reduce_, targets, from_zero(bands), progress);
   const auto hurt = std::ranges::find_if_not(damage, &std::string::empty);
   if (hurt != damage.end() && (own_data || !raster_->is_strict())) raster_->report(*hurt);
 
+  BlockWriter writer(raster_->type(), block_, blocks.size() * bands.size());
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     if (raster_->is_strict() && !damage[i].empty()) continue;
-    const auto [column, row] = blocks[i];
-    const auto* next = static_cast<const GByte*>(targets[i].data);
+    Target next = targets[i];
     for (const int band : bands) {
-      if (band == own_band) {
-        std::copy_n(next, block_bytes(), static_cast<GByte*>(own_data));
-      } else if (GDALRasterBlock* cached = GetRasterBand(band)->GetLockedBlockRef(column, row, TRUE)) {
-        std::copy_n(next, block_bytes(), static_cast<GByte*>(cached->GetDataRef()));
-        cached->DropLock();
-      }
-      next += block_bytes();
+      band == own_band ? writer.add(next, own_data) : writer.add_to_cache(next, *GetRasterBand(band));
+      next.data = static_cast<GByte*>(next.data) + next.band_space;
     }
   }
+  writer.write();
   return hurt == damage.end() || !raster_->is_strict();
+}
+
+void Dataset::copy_to_cache(const RasterRequest& request, std::span<const BlockIndex> blocks) {
+  const auto& [window, data, pixel_space, line_space, band_space] = request.target;
+  BlockWriter writer(raster_->type(), block_, blocks.size() * request.bands.size());
+  for (const BlockIndex& block : blocks) {
+    const Window own = window_of(block);
+    GSpacing offset = (own.y - window.y) * line_space + (own.x - window.x) * pixel_space;
+    for (const int band : request.bands) {
+      writer.add_to_cache({own, static_cast<GByte*>(data) + offset, pixel_space, line_space, 0},
+                          *GetRasterBand(band));
+      offset += band_space;
+    }
+  }
+  writer.write();
 }
 
 }  // namespace jp2cuda::gdal

@@ -1,8 +1,8 @@
 // A picture at one resolution level, as GDAL sees it.
 //
 // A GPU needs much work at a time. So the blocks of a request that the cache lacks are decoded together, and
-// GDAL then serves it from there. One that the cache cannot hold is one job, straight into the caller's
-// buffer.
+// GDAL then serves it from there. A large request goes straight into the caller's buffer if the cache cannot
+// hold it, or if it is made of whole blocks, which are then copied to the cache.
 #pragma once
 
 #include <gdaljp2abstractdataset.h>
@@ -80,6 +80,8 @@ class Dataset final : public GDALJP2AbstractDataset {
   CPLErr reporting(Function function) const;
 
   bool can_decode_into(const RasterRequest& request) const;
+  bool is_whole_blocks(const Window& window) const;
+  Window window_of(const BlockIndex& block) const;
   std::vector<BlockIndex> blocks_of(const Window& window) const;
   std::vector<BlockIndex> not_cached(std::vector<BlockIndex> blocks, std::span<const int> bands);
   std::size_t block_bytes() const;  // of one band
@@ -94,6 +96,9 @@ class Dataset final : public GDALJP2AbstractDataset {
   bool cache_blocks(std::span<const BlockIndex> blocks, std::span<const int> bands,
                     std::vector<GByte>& samples, const GDALRasterIOExtraArg* progress, int own_band = 0,
                     void* own_data = nullptr);
+
+  // From the buffer of a request that has been decoded.
+  void copy_to_cache(const RasterRequest& request, std::span<const BlockIndex> blocks);
 
   std::shared_ptr<const Raster> raster_;
   uint32_t reduce_;

@@ -1,5 +1,6 @@
 """What gdal_test.py does through GDAL's API. It runs in GDAL's own Python, and prints JSON: FUNCTION ARGUMENT..."""
 
+import hashlib
 import json
 import sys
 
@@ -69,12 +70,25 @@ def rereads(path, cache_bytes):
     return [name for name, read in ways.items() if read(dataset) == expected[name]], used
 
 
+def cached_after_whole_blocks(path):
+    """Reads all but the first row and column of blocks, with the bands reversed and side by side, and empties the
+    file. Returns the digest of what that gave, and of what the cache then gives in the usual order."""
+    gdal.SetCacheMax(64 << 20)
+    dataset = opened(path)
+    window = 256, 256, dataset.RasterXSize - 256, dataset.RasterYSize - 256
+    spaces = {"buf_pixel_space": 3, "buf_line_space": 3 * window[2], "buf_band_space": 1}
+    first = dataset.ReadRaster(*window, band_list=[3, 2, 1], **spaces)
+    with open(path, "wb"):
+        pass
+    return [hashlib.sha256(samples).hexdigest() for samples in (first, dataset.ReadRaster(*window))]
+
+
 def progress(path):
     """What a read reports, and whether one that is told to stop gives samples."""
     reported = []
-    opened(path).ReadRaster(callback=lambda done, *_: reported.append(done) or 1)
+    opened(path).ReadRaster(9, 9, 600, 500, callback=lambda done, *_: reported.append(done) or 1)
     gdal.DontUseExceptions()
-    return reported, opened(path).ReadRaster(callback=lambda *_: 0) is not None
+    return reported, opened(path).ReadRaster(9, 9, 600, 500, callback=lambda *_: 0) is not None
 
 
 def reads(path):

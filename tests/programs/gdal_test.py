@@ -1,6 +1,7 @@
 """The GDAL driver, through GDAL's programs and beside its own driver JP2OpenJPEG."""
 
 import gzip
+import hashlib
 import json
 import os
 import re
@@ -88,6 +89,15 @@ def test_what_was_decoded_is_cached_if_the_cache_has_room(cpu, scene, tmp_path):
     served, used = call("rereads", shutil.copy(scene, tmp_path), 16 << 20)
     assert served == ["same", "part", "other band"] and used // block_bytes == 3 * 2 * 3
     assert call("rereads", shutil.copy(scene, tmp_path), 1 << 20) == [[], 0]
+
+
+def test_a_read_of_whole_blocks_fills_the_cache_from_its_buffer(cpu, tmp_path):
+    """It is large enough for two threads to share the copying."""
+    picture = noise((22, 24, 3)).repeat(64, 0).repeat(64, 1)[:1400, :1500]
+    (tmp_path / "a.jp2").write_bytes(encode(picture, tile_size=(256, 256)))
+    expected = picture[256:, 256:, ::-1], picture[256:, 256:].transpose(2, 0, 1)
+    digests = [hashlib.sha256(samples.tobytes()).hexdigest() for samples in expected]
+    assert call("cached_after_whole_blocks", tmp_path / "a.jp2") == digests
 
 
 def test_of_many_bands_only_those_of_a_large_read_are_decoded(cpu, tmp_path):
