@@ -38,8 +38,9 @@ nb::tuple prepare(const nb::list& sources, const Selection& selection, const Reg
   ImageList images(sources, {}, std::nullopt,
                    std::ranges::any_of(regions, [](const auto& region) { return region.has_value(); }));
   const jp2cuda_limits limits{.struct_size = sizeof(limits), .max_pixels = max_pixels, .salvage = salvage};
-  if (!without_gil([&] { return images.prepare(decoder.handle(), selection, regions, limits); }))
+  if (!without_gil([&] { return images.prepare(decoder.handle(), selection, regions, limits); })) {
     images.raise_failure();
+  }
   return nb::make_tuple(images.objects(), images.warnings(), images.shapes());
 }
 

@@ -82,8 +82,9 @@ class ImageList {
     nb::object shape;
     for (size_t i = 0; i < shapes_.size(); ++i) {
       const auto [height, width, channels, type, depth] = shapes_[i];
-      if (i == 0 || shapes_[i] != shapes_[i - 1])
+      if (i == 0 || shapes_[i] != shapes_[i - 1]) {
         shape = nb::make_tuple(height, width, channels, type, depth);
+      }
       all.append(shape);
     }
     return all;

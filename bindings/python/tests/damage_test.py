@@ -147,11 +147,13 @@ def test_missing_tiles_fail_before_memory_is_taken(cpu, reader):
         "read_windows": lambda: jp2cuda.open(file).read_windows([(0, 0, side, side)]),
         "read_dicom": lambda: jp2cuda.read_dicom(dicom_dataset([file], (side, side), bits=8)),
     }[reader]
+    decoded = jp2cuda.counter("frames-decoded")  # for imread, whose memory is not traced
     tracemalloc.start()
     try:
         with pytest.raises(jp2cuda.Error, match="tile 1 is missing"):
             read()
         assert tracemalloc.get_traced_memory()[1] < 16 << 20
+        assert jp2cuda.counter("frames-decoded") == decoded
     finally:
         tracemalloc.stop()
 
