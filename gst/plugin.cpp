@@ -1,8 +1,5 @@
 // The jp2cuda plugin.
-#include "gst/decoder/element.h"
-#include "gst/input/typefind.h"
-#include "gst/parser/parser.h"
-#include "gst/source/elements.h"
+#include "gst/common/features.h"
 
 GST_DEBUG_CATEGORY(jp2cuda_debug);
 
@@ -14,11 +11,13 @@ namespace {
 // Autopluggers try parsers first, by rank, and each only once. So jp2cudaparse comes before the decoder, and
 // the decoder, which calls itself a parser too, before jpeg2000parse, which harms valid input.
 gboolean init_plugin(GstPlugin* plugin) {
+  using namespace jp2cuda::gst;
   GST_DEBUG_CATEGORY_INIT(jp2cuda_debug, "jp2cudadec", 0, "JPEG 2000 on the GPU");
-  if (!jp2cuda::gst::register_package_features(plugin)) return FALSE;
-  return gst_element_register(plugin, "jp2cudaparse", GST_RANK_PRIMARY + 2, jp2cuda::gst::parser_type()) &&
-         gst_element_register(plugin, "jp2cudadec", GST_RANK_PRIMARY + 1, jp2cuda::gst::element_type()) &&
-         jp2cuda::gst::register_typefinder(plugin);
+  return gst_element_register(plugin, "jp2cudaparse", GST_RANK_PRIMARY + 2, parser_type()) &&
+         gst_element_register(plugin, "jp2cudadec", GST_RANK_PRIMARY + 1, element_type()) &&
+         gst_element_register(plugin, "jp2cudasrc", GST_RANK_NONE, package_source_type()) &&
+         gst_element_register(plugin, "jp2cudademux", GST_RANK_PRIMARY, package_demuxer_type()) &&
+         register_package_typefinder(plugin) && register_typefinder(plugin);
 }
 
 }  // namespace

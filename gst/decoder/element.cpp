@@ -5,10 +5,9 @@
 // This file is the GObject glue. A buffer goes through Input, which makes pictures of it; to Session, which
 // submits each; and through OutputQueue to Finisher. Only there, once it is decoded, does a frame meet the
 // base class: base_adapter.h says why.
-#include "gst/decoder/element.h"
-
 #include <utility>
 
+#include "gst/common/features.h"
 #include "gst/decoder/session.h"
 #include "gst/input/input.h"
 #include "gst/input/pulled_still.h"
@@ -57,9 +56,7 @@ struct GstJp2CudaDec {
   State* state;
 };
 
-struct GstJp2CudaDecClass {
-  GstVideoDecoderClass parent;
-};
+using GstJp2CudaDecClass = GstVideoDecoderClass;
 
 G_DEFINE_TYPE(GstJp2CudaDec, jp2cuda_dec, GST_TYPE_VIDEO_DECODER)
 
@@ -279,7 +276,7 @@ void jp2cuda_dec_class_init(GstJp2CudaDecClass* type) {
   element->change_state = change_state;
   element->set_context = set_context;
 
-  GstVideoDecoderClass& decoder = type->parent;
+  GstVideoDecoderClass& decoder = *type;
   decoder.open = open;
   decoder.close = close;
   decoder.start = start;

@@ -26,6 +26,4 @@ std::optional<StampedPicture> Reverser::pop() {
   return last;
 }
 
-void Reverser::clear() { *this = Reverser(max_memory_); }
-
 }  // namespace jp2cuda::gst

@@ -14,11 +14,8 @@ class Reverser {
   // frames that cannot be decoded.
   explicit Reverser(std::uint64_t max_memory) : max_memory_(max_memory) {}
 
-  static bool starts_run(const StampedPicture& next) { return GST_BUFFER_IS_DISCONT(next.stamp.get()); }
-
   void push(StampedPicture next);
   std::optional<StampedPicture> pop();
-  void clear();
 
  private:
   std::uint64_t max_memory_;

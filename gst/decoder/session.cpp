@@ -25,7 +25,8 @@ GstFlowReturn Session::push(StampedPicture next, const Settings& settings) {
     if (!next.junk) gaps_.see(GST_BUFFER_PTS(next.stamp.get()), *next.picture->hints);
     return decode(std::move(next), settings);
   }
-  const GstFlowReturn flow = Reverser::starts_run(next) ? decode_reversed_run(settings) : queue_.flow();
+  const GstFlowReturn flow =
+      GST_BUFFER_IS_DISCONT(next.stamp.get()) ? decode_reversed_run(settings) : queue_.flow();
   if (goes_on(flow)) reverser_.push(std::move(next));
   return flow;
 }
@@ -174,7 +175,7 @@ void Session::submit(const CodedPicture& picture, const FrameLayout& layout, Pen
 
 void Session::prepare_for(GstEventType event, const Settings& settings) {
   if (event == GST_EVENT_FLUSH_STOP) {
-    reverser_.clear();
+    reverser_ = Reverser(max_memory_);
     queue_.end_flush();
     buffers_.set_flushing(false);
     return;

@@ -1,7 +1,7 @@
 // The bytes of a picture that arrives in several buffers.
 #pragma once
 
-#include "gst/common/handles.h"
+#include "gst/common/mapped_buffer.h"
 #include "jp2cuda/image.h"
 
 namespace jp2cuda::gst {
@@ -20,9 +20,8 @@ class Gathered {
 
  private:
   void grow(std::size_t capacity);
-  void release_memory();
 
-  GstMapInfo map_{};  // of the allocator's memory, while that holds the bytes
+  std::optional<MappedBuffer> allocated_;  // while that holds the bytes
   std::uint8_t* data_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;

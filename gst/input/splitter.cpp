@@ -14,22 +14,6 @@ constexpr std::uint64_t kMaxPictureBytes = std::uint64_t(8) << 30;
 constexpr std::uint64_t kMaxHeaderBytes = 256 << 20;
 constexpr std::uint64_t kMaxOverheadBytes = 16 << 20;  // of tile-part and packet headers
 
-class MappedBuffer {
- public:
-  explicit MappedBuffer(Owned<GstBuffer> buffer)
-      : buffer_(std::move(buffer)), mapped_(gst_buffer_map(buffer_.get(), &map_, GST_MAP_READ)) {}
-  ~MappedBuffer() {
-    if (mapped_) gst_buffer_unmap(buffer_.get(), &map_);
-  }
-
-  Bytes bytes() const { return mapped_ ? Bytes(map_.data, map_.size) : Bytes(); }
-
- private:
-  Owned<GstBuffer> buffer_;
-  GstMapInfo map_{};
-  bool mapped_;
-};
-
 bool is_padding(std::uint8_t byte) { return byte == 0 || byte == 0xFF; }
 
 }  // namespace
@@ -61,7 +45,7 @@ std::vector<Unit> Splitter::push(Owned<GstBuffer> buffer, bool timed) {
     units.push_back({*original, std::move(stamp), false, marker});
     return units;
   }
-  const auto mapped = std::make_shared<const MappedBuffer>(std::move(buffer));
+  const auto mapped = std::make_shared<const MappedBuffer>(std::move(buffer), GST_MAP_READ);
   const Bytes bytes = mapped->bytes();
   if (bytes.empty()) return units;
 

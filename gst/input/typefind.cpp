@@ -1,7 +1,6 @@
-#include "gst/input/typefind.h"
-
 #include <string_view>
 
+#include "gst/common/features.h"
 #include "jp2cuda/framer.h"
 
 namespace jp2cuda::gst {

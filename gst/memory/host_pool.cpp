@@ -12,9 +12,7 @@ struct GstJp2CudaHostPool {
   bool padded;
 };
 
-struct GstJp2CudaHostPoolClass {
-  GstBufferPoolClass parent;
-};
+using GstJp2CudaHostPoolClass = GstBufferPoolClass;
 
 G_DEFINE_TYPE(GstJp2CudaHostPool, host_pool, GST_TYPE_BUFFER_POOL)
 
@@ -47,7 +45,7 @@ GstFlowReturn allocate_buffer(GstBufferPool* pool, GstBuffer** buffer,
   return *buffer ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
-void host_pool_class_init(GstJp2CudaHostPoolClass* type) { type->parent.alloc_buffer = allocate_buffer; }
+void host_pool_class_init(GstJp2CudaHostPoolClass* type) { type->alloc_buffer = allocate_buffer; }
 
 void host_pool_init(GstJp2CudaHostPool* /*self*/) {}
 

@@ -19,9 +19,7 @@ struct GstJp2CudaAllocator {
   std::size_t max_bytes;
 };
 
-struct GstJp2CudaAllocatorClass {
-  GstAllocatorClass parent;
-};
+using GstJp2CudaAllocatorClass = GstAllocatorClass;
 
 G_DEFINE_TYPE(GstJp2CudaAllocator, pinned_allocator, GST_TYPE_ALLOCATOR)
 
@@ -43,7 +41,7 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
   return memory ? memory : gst_allocator_alloc(nullptr, size, params);
 }
 
-void pinned_allocator_class_init(GstJp2CudaAllocatorClass* type) { type->parent.alloc = allocate; }
+void pinned_allocator_class_init(GstJp2CudaAllocatorClass* type) { type->alloc = allocate; }
 
 void pinned_allocator_init(GstJp2CudaAllocator* self) { self->parent.mem_type = GST_ALLOCATOR_SYSMEM; }
 

@@ -4,10 +4,9 @@
 //     gst-launch-1.0 filesrc location=in.mov ! qtdemux ! jp2cudaparse ! mxfmux ! filesink location=out.mxf
 //
 // Framing, times and seeks are Input's, as they are in the decoder.
-#include "gst/parser/parser.h"
-
 #include <utility>
 
+#include "gst/common/features.h"
 #include "gst/common/warnings.h"
 #include "gst/input/input.h"
 #include "gst/memory/pinned_allocator.h"
@@ -167,9 +166,7 @@ struct GstJp2CudaParse {
   Parser* parser;
 };
 
-struct GstJp2CudaParseClass {
-  GstElementClass parent;
-};
+using GstJp2CudaParseClass = GstElementClass;
 
 G_DEFINE_TYPE(GstJp2CudaParse, jp2cuda_parse, GST_TYPE_ELEMENT)
 
@@ -212,12 +209,11 @@ void jp2cuda_parse_init(GstJp2CudaParse* self) {
   gst_element_add_pad(&self->parent, source);
 }
 
-void jp2cuda_parse_class_init(GstJp2CudaParseClass* type) {
-  G_OBJECT_CLASS(type)->finalize = [](GObject* element) {
+void jp2cuda_parse_class_init(GstJp2CudaParseClass* element) {
+  G_OBJECT_CLASS(element)->finalize = [](GObject* element) {
     delete &parser_of(element);
     G_OBJECT_CLASS(jp2cuda_parse_parent_class)->finalize(element);
   };
-  GstElementClass* element = &type->parent;
   element->change_state = change_parser_state;
   gst_element_class_set_static_metadata(
       element, "JPEG 2000 and HTJ2K parser", "Codec/Parser/Video/Image",

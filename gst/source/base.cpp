@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "gst/source/messages.h"
-
 namespace jp2cuda::gst {
 
 G_DEFINE_ABSTRACT_TYPE(GstJp2CudaPackageBase, package_base, GST_TYPE_ELEMENT)
@@ -115,13 +113,13 @@ void add_sometimes_pad(GstElementClass* type, const char* name, const char* medi
 
 static void package_base_init(GstJp2CudaPackageBase* self) { self->state = new PackageState; }
 
-static void package_base_class_init(GstJp2CudaPackageBaseClass* type) {
+static void package_base_class_init(GstJp2CudaPackageBaseClass* element) {
   static constexpr GEnumValue kEyeValues[] = {{int(Eyes::left), "The left eye", "left"},
                                               {int(Eyes::right), "The right eye", "right"},
                                               {int(Eyes::both), "Both, frame by frame", "both"},
                                               {}};
   const GType eye_type = g_enum_register_static("GstJp2CudaEye", kEyeValues);
-  GObjectClass* object = G_OBJECT_CLASS(type);
+  GObjectClass* object = G_OBJECT_CLASS(element);
   object->set_property = write_base_property;
   object->get_property = read_base_property;
   object->finalize = finalize_package;
@@ -134,7 +132,6 @@ static void package_base_class_init(GstJp2CudaPackageBaseClass* type) {
                                   g_param_spec_enum("eye", "Eye", "Which eye of a stereoscopic picture",
                                                     eye_type, int(Eyes::left), kPackagePropertyFlags));
 
-  GstElementClass* element = &type->parent;
   add_sometimes_pad(element, Player::kPicturePad, "image/x-jpc");
   add_sometimes_pad(element, Player::kSoundPad,
                     "audio/x-raw, format={S16LE, S24LE, S32LE}, layout=interleaved");

@@ -16,9 +16,7 @@ struct GstJp2CudaPackageBase {
   PackageState* state;
 };
 
-struct GstJp2CudaPackageBaseClass {
-  GstElementClass parent;
-};
+using GstJp2CudaPackageBaseClass = GstElementClass;
 
 GType package_base_get_type();
 

@@ -6,19 +6,14 @@
 // does.
 #include <thread>
 
+#include "gst/common/features.h"
 #include "gst/source/base.h"
-#include "gst/source/elements.h"
 
 namespace jp2cuda::gst {
 namespace {
 
-struct GstJp2CudaDemux {
-  GstJp2CudaPackageBase parent;
-};
-
-struct GstJp2CudaDemuxClass {
-  GstJp2CudaPackageBaseClass parent;
-};
+using GstJp2CudaDemux = GstJp2CudaPackageBase;
+using GstJp2CudaDemuxClass = GstJp2CudaPackageBaseClass;
 
 G_DEFINE_TYPE(GstJp2CudaDemux, package_demuxer, package_base_get_type())
 

@@ -28,6 +28,9 @@ class Feed {
   virtual Parcel next() = 0;
 };
 
+// Tells the decoder all that a container says of the picture.
+Owned<GstCaps> picture_caps(const media::StreamInfo& format, bool both_eyes);
+
 enum class Eyes { left, right, both };
 
 // Each codestream, or pair of fields, is read ahead into the decoder's pinned memory if that is on offer.

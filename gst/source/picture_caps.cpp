@@ -1,4 +1,5 @@
-#include "gst/source/picture_caps.h"
+#include "gst/input/stream_color.h"
+#include "gst/source/feed.h"
 
 namespace jp2cuda::gst {
 namespace {
@@ -17,13 +18,11 @@ const char* sampling_of(const StreamInfo& format) {
 
 void set_colorimetry(GstCaps* caps, const StreamInfo& format) {
   const std::optional<bool> full_range = format.color.coding.full_range;
-  const Colorimetry& color = format.color.colorimetry;
-  const GstVideoColorimetry colorimetry{!full_range   ? GST_VIDEO_COLOR_RANGE_UNKNOWN
-                                        : *full_range ? GST_VIDEO_COLOR_RANGE_0_255
-                                                      : GST_VIDEO_COLOR_RANGE_16_235,
-                                        gst_video_color_matrix_from_iso(format.matrix_code),
-                                        gst_video_transfer_function_from_iso(guint(color.transfer)),
-                                        gst_video_color_primaries_from_iso(guint(color.primaries))};
+  GstVideoColorimetry colorimetry{!full_range   ? GST_VIDEO_COLOR_RANGE_UNKNOWN
+                                  : *full_range ? GST_VIDEO_COLOR_RANGE_0_255
+                                                : GST_VIDEO_COLOR_RANGE_16_235,
+                                  gst_video_color_matrix_from_iso(format.matrix_code)};
+  set_label(format.color.colorimetry, colorimetry);
   const Owned<gchar> name(gst_video_colorimetry_to_string(&colorimetry));
   if (name) set_text(caps, "colorimetry", name.get());
 }

@@ -1,10 +1,9 @@
 #include <utility>
 
 #include "core/media/read_ahead.h"
+#include "gst/common/mapped_buffer.h"
 #include "gst/memory/pinned_allocator.h"
 #include "gst/source/feed.h"
-#include "gst/source/new_buffer.h"
-#include "gst/source/picture_caps.h"
 
 namespace jp2cuda::gst {
 namespace {
@@ -67,10 +66,10 @@ class PictureFeed final : public Feed {
   }
 
   Owned<GstBuffer> read_view(u64 frame, media::Eye eye) {
-    std::optional<NewBuffer> buffer;
+    std::optional<MappedBuffer> buffer;
     reader_.read(frame, eye,
                  [&](std::size_t size) { return buffer.emplace(allocator().get(), size).bytes(); });
-    Owned<GstBuffer> filled = buffer->finish();
+    Owned<GstBuffer> filled = buffer->release();
     set_times(filled.get(), frame, frame + 1, track().rate);
     return filled;
   }

@@ -1,7 +1,6 @@
 #include "gst/source/player.h"
 
 #include "gst/common/events.h"
-#include "gst/source/messages.h"
 
 namespace jp2cuda::gst {
 namespace {
@@ -24,14 +23,15 @@ Player::Player(GstElement* element, const PlayerSettings& settings, PadMaker mak
       duration_(time_of(composition_.main().length(), composition_.main().rate)) {
   const auto add = [&](const char* pad, std::unique_ptr<Feed> feed) {
     if (feed->track().length == 0) return;
-    Owner& owner = *this;
     streams_.push_back(
-        std::make_unique<Stream>(element, owner, make_pad(element, pad), std::move(feed), autoplugged_));
+        std::make_unique<Stream>(element, *this, make_pad(element, pad), std::move(feed), autoplugged_));
   };
   composition_.sound.check_keys();
   add(kPicturePad, make_picture_feed(*reader_, settings.eyes));
   add(kSoundPad, make_sound_feed(composition_, autoplugged_));
-  for (const std::string& warning : reader_->warnings()) post_warning(element, warning);
+  for (const std::string& warning : reader_->warnings()) {
+    GST_ELEMENT_WARNING(element, STREAM, DEMUX, ("%s", printable(warning).c_str()), (nullptr));
+  }
 }
 
 Owned<GstEvent> Player::tags() const {

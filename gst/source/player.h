@@ -14,7 +14,7 @@ struct PlayerSettings {
   bool autoplugged = false;  // in a player, and not in a pipeline that was written for it
 };
 
-class Player final : Stream::Owner {
+class Player {
  public:
   // Gives the element's pad of that name, or a new one that has not been added yet.
   using PadMaker = Owned<GstPad> (*)(GstElement*, const char* name);
@@ -35,11 +35,12 @@ class Player final : Stream::Owner {
   // False if it is not a query of time.
   bool answer(GstQuery* query) const;
 
- private:
-  bool is_any_stream_linked() const override;
-  bool is_too_early_to_end() const override;
-  void on_segment_done() override;
+  // For the streams' threads.
+  bool is_any_stream_linked() const;
+  bool is_too_early_to_end() const;
+  void on_segment_done();
 
+ private:
   Owned<GstEvent> tags() const;
   Owned<GstStreamCollection> describe_streams() const;
   void snap_to_frame(GstSegment& segment, GstSeekFlags flags) const;

@@ -3,8 +3,8 @@
 #include <map>
 #include <numeric>
 
+#include "gst/common/mapped_buffer.h"
 #include "gst/source/feed.h"
-#include "gst/source/new_buffer.h"
 
 namespace jp2cuda::gst {
 namespace {
@@ -103,14 +103,14 @@ class SoundFeed final : public Feed {
     const ChannelMap map(format, speakers_only_);
     samples_.resize(count * format.block_bytes());
     composition_.read_samples(first, samples_);
-    NewBuffer buffer(nullptr, count * map.sources.size() * format.sample_bytes);
+    MappedBuffer buffer(nullptr, count * map.sources.size() * format.sample_bytes);
     u8* out = buffer.bytes().data();
     for (std::size_t block = 0; block < samples_.size(); block += format.block_bytes()) {
       for (const u32 source : map.sources) {
         out = std::copy_n(&samples_[block + source * format.sample_bytes], format.sample_bytes, out);
       }
     }
-    return buffer.finish();
+    return buffer.release();
   }
 
   const media::Composition& composition_;

@@ -2,21 +2,16 @@
 //
 //     gst-launch-1.0 jp2cudasrc location=film/ name=s ! jp2cudadec ! autovideosink s. ! audioconvert !
 //     autoaudiosink
+#include "gst/common/features.h"
 #include "gst/source/base.h"
-#include "gst/source/elements.h"
 
 namespace jp2cuda::gst {
 namespace {
 
 enum SourceProperty : guint { kLocation = 1, kPlaylist };
 
-struct GstJp2CudaSrc {
-  GstJp2CudaPackageBase parent;
-};
-
-struct GstJp2CudaSrcClass {
-  GstJp2CudaPackageBaseClass parent;
-};
+using GstJp2CudaSrc = GstJp2CudaPackageBase;
+using GstJp2CudaSrcClass = GstJp2CudaPackageBaseClass;
 
 G_DEFINE_TYPE(GstJp2CudaSrc, package_source, package_base_get_type())
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "gst/common/events.h"
-#include "gst/source/messages.h"
+#include "gst/source/player.h"
 
 namespace jp2cuda::gst {
 namespace {
@@ -14,10 +14,20 @@ constexpr int kMemoryQueries = 32;
 
 }  // namespace
 
-Stream::Stream(GstElement* element, Owner& owner, Owned<GstPad> pad, std::unique_ptr<Feed> feed,
+void post_current_failure(GstElement* element) {
+  const Status failure = current_failure();
+  const std::string text = printable(failure.message);
+  if (failure.code == Code::bad_request) {
+    GST_ELEMENT_ERROR(element, RESOURCE, OPEN_READ, ("%s", text.c_str()), (nullptr));
+  } else {
+    GST_ELEMENT_ERROR(element, STREAM, DEMUX, ("%s", text.c_str()), (nullptr));
+  }
+}
+
+Stream::Stream(GstElement* element, Player& player, Owned<GstPad> pad, std::unique_ptr<Feed> feed,
                bool autoplugged)
     : element_(element),
-      owner_(owner),
+      player_(player),
       pad_(std::move(pad)),
       feed_(std::move(feed)),
       autoplugged_(autoplugged) {}
@@ -67,7 +77,7 @@ void Stream::iterate() {
     return push_numbered(gst_event_new_eos());
   }
   linked_ = flow != GST_FLOW_NOT_LINKED;
-  if (flow == GST_FLOW_OK || (!linked_ && gst_pad_is_linked(pad()) && owner_.is_any_stream_linked())) return;
+  if (flow == GST_FLOW_OK || (!linked_ && gst_pad_is_linked(pad()) && player_.is_any_stream_linked())) return;
   gst_pad_pause_task(pad());
   finish(flow);
 }
@@ -97,7 +107,7 @@ GstFlowReturn Stream::push_next() {
 
 // If it is too early, the task comes here again, and can be paused meanwhile.
 GstFlowReturn Stream::end_of_feed() const {
-  if (!autoplugged_ || !description_ || !owner_.is_too_early_to_end()) return GST_FLOW_EOS;
+  if (!autoplugged_ || !description_ || !player_.is_too_early_to_end()) return GST_FLOW_EOS;
   std::this_thread::sleep_for(std::chrono::milliseconds(5));
   if (GST_PAD_IS_FLUSHING(pad())) return GST_FLOW_FLUSHING;
   return linked_ ? GST_FLOW_OK : GST_FLOW_NOT_LINKED;
@@ -112,13 +122,13 @@ void Stream::update_caps(u64 position) {
 
 void Stream::finish(GstFlowReturn flow) {
   if (flow == GST_FLOW_FLUSHING) return;
-  const bool failed = flow == GST_FLOW_NOT_LINKED ? !owner_.is_any_stream_linked() : flow != GST_FLOW_EOS;
+  const bool failed = flow == GST_FLOW_NOT_LINKED ? !player_.is_any_stream_linked() : flow != GST_FLOW_EOS;
   if (failed) GST_ELEMENT_FLOW_ERROR(element_, flow);
   if (failed || interrupted_ || !(segment_.flags & GST_SEGMENT_FLAG_SEGMENT)) {
     return push_numbered(gst_event_new_eos());
   }
   push_numbered(gst_event_new_segment_done(GST_FORMAT_TIME, gint64(end_of(segment_))));
-  owner_.on_segment_done();
+  player_.on_segment_done();
 }
 
 void Stream::push_numbered(GstEvent* event) { gst_pad_push_event(pad(), numbered(event, seqnum_)); }

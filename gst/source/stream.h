@@ -8,17 +8,15 @@
 
 namespace jp2cuda::gst {
 
+class Player;
+
+// Only inside a catch block.
+void post_current_failure(GstElement* element);
+
 class Stream {
  public:
-  // These are called on the stream's thread.
-  struct Owner {
-    virtual bool is_any_stream_linked() const = 0;
-    virtual bool is_too_early_to_end() const = 0;
-    virtual void on_segment_done() = 0;
-    virtual ~Owner() = default;
-  };
-
-  Stream(GstElement* element, Owner& owner, Owned<GstPad> pad, std::unique_ptr<Feed> feed, bool autoplugged);
+  Stream(GstElement* element, Player& player, Owned<GstPad> pad, std::unique_ptr<Feed> feed,
+         bool autoplugged);
 
   GstPad* pad() const { return pad_.get(); }
   bool is_linked() const { return linked_; }
@@ -48,7 +46,7 @@ class Stream {
   void push_numbered(GstEvent* event);
 
   GstElement* element_;
-  Owner& owner_;
+  Player& player_;
   Owned<GstPad> pad_;
   std::unique_ptr<Feed> feed_;
   const bool autoplugged_;

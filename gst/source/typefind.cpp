@@ -1,8 +1,7 @@
-#include "gst/source/elements.h"
-
 #include "core/media/mxf/descriptor.h"
 #include "core/media/mxf/klv.h"
 #include "core/media/playlists/folder.h"
+#include "gst/common/features.h"
 
 namespace jp2cuda::gst {
 namespace {
@@ -52,12 +51,10 @@ Owned<GstCaps> package_caps() {
 
 // The typefinder goes before those of MXF and XML. They would go first whatever their rank if only they named
 // the file's suffix.
-bool register_package_features(GstPlugin* plugin) {
+bool register_package_typefinder(GstPlugin* plugin) {
   const Owned<GstCaps> caps = package_caps();
   GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  return gst_element_register(plugin, "jp2cudasrc", GST_RANK_NONE, package_source_type()) &&
-         gst_element_register(plugin, "jp2cudademux", GST_RANK_PRIMARY, package_demuxer_type()) &&
-         gst_type_find_register(plugin, "jp2cuda-package-typefind", GST_RANK_PRIMARY + 1, find_package_type,
+  return gst_type_find_register(plugin, "jp2cuda-package-typefind", GST_RANK_PRIMARY + 1, find_package_type,
                                 "mxf,xml", caps.get(), nullptr, nullptr);
 }
 
