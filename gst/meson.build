@@ -11,7 +11,7 @@ plugin_sources = files(
   'decoder/reverser.cpp',
   'decoder/session.cpp',
   'input/assembler.cpp',
-  'input/gathered.cpp',
+  'input/gather_buffer.cpp',
   'input/input.cpp',
   'input/input_hints.cpp',
   'input/original.cpp',

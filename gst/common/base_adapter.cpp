@@ -52,7 +52,7 @@ GstFlowReturn BaseAdapter::chain(Owned<GstBuffer> stamp) {
   };
   GST_BUFFER_FLAG_UNSET(stamp.get(), kFiller);
   const GstFlowReturn flow = send(stamp.release());
-  if (!reversed || !goes_on(flow)) return flow;
+  if (!reversed || !is_flowing(flow)) return flow;
   GstBuffer* filler = gst_buffer_new();
   GST_BUFFER_FLAG_SET(filler, kFiller);
   return send(filler);

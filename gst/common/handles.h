@@ -37,7 +37,7 @@ void destroy(gpointer object) {
 }
 
 // Whether frames should still be sent after this flow.
-inline bool goes_on(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
+inline bool is_flowing(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
 
 inline void add_pad_template(GstElementClass* type, const char* name, GstPadDirection direction,
                              GstPadPresence presence, Owned<GstCaps> caps) {

@@ -8,7 +8,7 @@ constexpr guint kViewFlags = GST_VIDEO_BUFFER_FLAG_MULTIPLE_VIEW | GST_VIDEO_BUF
 }  // namespace
 
 GstFlowReturn Finisher::finish(PendingFrame& pending) {
-  if (pending.output && !negotiator_.announce_in_turn(pending.output)) {
+  if (pending.output && !negotiator_.announce_if_new(pending.output)) {
     return GST_PAD_IS_FLUSHING(GST_VIDEO_DECODER_SRC_PAD(element_)) ? GST_FLOW_FLUSHING
                                                                     : GST_FLOW_NOT_NEGOTIATED;
   }
@@ -30,7 +30,7 @@ GstFlowReturn Finisher::handle_frame(GstVideoCodecFrame* frame) {
     return drop(pending);
   }
   if (!pending.damage.empty()) {
-    damages_.post("Frame " + std::to_string(pending.number) + " is damaged: " + pending.damage);
+    damage_warnings_.post("Frame " + std::to_string(pending.number) + " is damaged: " + pending.damage);
     GST_BUFFER_FLAG_SET(pending.buffer.get(), GST_BUFFER_FLAG_CORRUPTED);
   }
   GST_BUFFER_FLAG_SET(pending.buffer.get(), GST_BUFFER_FLAGS(frame->input_buffer) & kViewFlags);
@@ -49,13 +49,13 @@ GstFlowReturn Finisher::drop(const PendingFrame& pending) {
   GstFlowReturn flow = GST_FLOW_OK;
   GST_VIDEO_DECODER_ERROR(element_, 1, STREAM, DECODE,
                           ("%s cannot be decoded: %s", name.c_str(), why.c_str()), (nullptr), flow);
-  if (flow == GST_FLOW_OK) drops_.post(name + " is dropped: " + why);
+  if (flow == GST_FLOW_OK) drop_warnings_.post(name + " is dropped: " + why);
   return flow;
 }
 
 void Finisher::finish_warnings() {
-  damages_.finish();
-  drops_.finish();
+  damage_warnings_.finish();
+  drop_warnings_.finish();
 }
 
 }  // namespace jp2cuda::gst

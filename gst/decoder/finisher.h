@@ -32,8 +32,8 @@ class Finisher {
       : element_(element),
         base_(base),
         negotiator_(negotiator),
-        damages_(GST_ELEMENT(element)),
-        drops_(GST_ELEMENT(element)) {}
+        damage_warnings_(GST_ELEMENT(element)),
+        drop_warnings_(GST_ELEMENT(element)) {}
 
   GstFlowReturn finish(PendingFrame& pending);
 
@@ -49,8 +49,8 @@ class Finisher {
   BaseAdapter& base_;
   Negotiator& negotiator_;
   PendingFrame* current_ = nullptr;
-  Warnings damages_;
-  Warnings drops_;
+  Warnings damage_warnings_;
+  Warnings drop_warnings_;
 };
 
 }  // namespace jp2cuda::gst

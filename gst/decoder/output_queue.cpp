@@ -63,7 +63,7 @@ void OutputQueue::wait_for_progress(Lock& lock, std::size_t entries) {
 
 GstFlowReturn OutputQueue::wait_for_room() {
   Lock lock(mutex_);
-  while (goes_on(current_flow()) && !entries_.empty() &&
+  while (is_flowing(current_flow()) && !entries_.empty() &&
          (decoder_.full() || entries_.size() >= kMaxEntries)) {
     wait_for_progress(lock, entries_.size() / kWakeFraction);
   }
@@ -72,7 +72,7 @@ GstFlowReturn OutputQueue::wait_for_room() {
 
 GstFlowReturn OutputQueue::wait_until_input_fits(std::uint64_t bytes) {
   Lock lock(mutex_);
-  while (goes_on(current_flow()) && input_bytes_ > bytes) wait_for_progress(lock, 1);
+  while (is_flowing(current_flow()) && input_bytes_ > bytes) wait_for_progress(lock, 1);
   return current_flow();
 }
 
@@ -103,7 +103,7 @@ void OutputQueue::end_flush() {
   flow_ = GST_FLOW_OK;
 }
 
-void OutputQueue::forget_eos() {
+void OutputQueue::clear_eos() {
   const std::lock_guard lock(mutex_);
   if (flow_ == GST_FLOW_EOS) flow_ = GST_FLOW_OK;
 }
@@ -123,7 +123,7 @@ void OutputQueue::run() {
     }
     lock.lock();
     entries_.pop_front();
-    if (entries_.size() <= wake_at_ || !goes_on(flow_)) progressed_.notify_all();
+    if (entries_.size() <= wake_at_ || !is_flowing(flow_)) progressed_.notify_all();
   }
 }
 
@@ -131,7 +131,7 @@ void OutputQueue::retire(PendingFrame pending) {
   collect(pending);
   Lock lock(mutex_);
   input_bytes_ -= pending.input_bytes;
-  const bool wanted = goes_on(current_flow());
+  const bool wanted = is_flowing(current_flow());
   if (wanted) count(pending);
   const bool wake = entries_.size() - 1 <= wake_at_;
   lock.unlock();

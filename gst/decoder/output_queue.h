@@ -42,7 +42,7 @@ class OutputQueue {
   void end_flush();
 
   // A new segment may go on after downstream has refused the rest of the last.
-  void forget_eos();
+  void clear_eos();
 
   FrameCounts counts() const;
 

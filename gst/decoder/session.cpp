@@ -27,20 +27,20 @@ GstFlowReturn Session::push(StampedPicture next, const Settings& settings) {
   }
   const GstFlowReturn flow =
       GST_BUFFER_IS_DISCONT(next.stamp.get()) ? decode_reversed_run(settings) : queue_.flow();
-  if (goes_on(flow)) reverser_.push(std::move(next));
+  if (is_flowing(flow)) reverser_.push(std::move(next));
   return flow;
 }
 
 GstFlowReturn Session::decode_reversed_run(const Settings& settings) {
   GstFlowReturn flow = GST_FLOW_OK;
   while (std::optional<StampedPicture> next = reverser_.pop()) {
-    if (goes_on(flow)) flow = decode(std::move(*next), settings);
+    if (is_flowing(flow)) flow = decode(std::move(*next), settings);
   }
   return flow;
 }
 
 GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
-  const CudaMemory::BesideCaptures beside_captures(decoder_.backend() == Backend::cuda);
+  const CudaMemory::RelaxedCaptureMode relaxed(decoder_.backend() == Backend::cuda);
   const CodedPicture& picture = *next.picture;
   const Result<FrameLayout> layout = FrameLayout::of(picture, settings, colors_);
   PendingFrame pending{.number = frames_++, .stamp = std::move(next.stamp), .status = layout.status()};
@@ -48,17 +48,17 @@ GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
 
   GstFlowReturn flow = layout.ok() ? ensure_output(*layout, picture, pending.status) : GST_FLOW_OK;
   // An autoplugger links downstream while it holds up the first negotiation, and then asks for another.
-  if (pending.number == 0 && goes_on(flow) && pending.status.ok()) {
+  if (pending.number == 0 && is_flowing(flow) && pending.status.ok()) {
     flow = ensure_output(*layout, picture, pending.status);
   }
-  if (goes_on(flow)) flow = queue_.wait_for_room();
+  if (is_flowing(flow)) flow = queue_.wait_for_room();
   pending.late = pending.status.ok() && base_.is_late(GST_BUFFER_PTS(pending.stamp.get()));
-  if (goes_on(flow) && pending.status.ok() && !pending.late) {
+  if (is_flowing(flow) && pending.status.ok() && !pending.late) {
     pending.input_bytes = picture.byte_count();
     flow = acquire_buffer(pending);
     if (flow == GST_FLOW_OK) submit(picture, *layout, pending);
   }
-  if (!goes_on(flow)) return flow;
+  if (!is_flowing(flow)) return flow;
   queue_.push(std::move(pending));
   // The decoder counts neither a file's boxes nor what upstream reads next. After this wait, that next
   // picture is the only input beyond the limit.
@@ -83,14 +83,14 @@ void Session::warn_of(const CodedPicture& picture, const FrameLayout& layout) {
 // A frame too large for video is a `refusal`, and costs only that frame.
 GstFlowReturn Session::ensure_output(const FrameLayout& layout, const CodedPicture& picture,
                                      Status& refusal) {
-  const bool asked = negotiator_.is_asked();
+  const bool asked = negotiator_.needs_renegotiation();
   const Output* last = buffers_.output().get();
   if (!asked && last && last->content == layout.content) return GST_FLOW_OK;
 
   // A change in the stream does not wait for the frames in flight. One that downstream asks for does.
   const bool at_once = asked || !last;
   buffers_.begin_run(nullptr);
-  if (const GstFlowReturn flow = at_once ? queue_.drain() : GST_FLOW_OK; !goes_on(flow)) return flow;
+  if (const GstFlowReturn flow = at_once ? queue_.drain() : GST_FLOW_OK; !is_flowing(flow)) return flow;
   const Result<std::shared_ptr<Output>> output = negotiator_.choose(layout.content, picture.image(0));
   if (output.status().code == Code::limit) {
     refusal = output.status();
@@ -113,7 +113,7 @@ GstFlowReturn Session::ensure_output(const FrameLayout& layout, const CodedPictu
 // If memory is short, the frames in flight hold some that will come back.
 GstFlowReturn Session::acquire_buffer(PendingFrame& pending) {
   GstFlowReturn flow = buffers_.acquire(pending.buffer);
-  if (flow == GST_FLOW_ERROR && goes_on(queue_.drain())) flow = buffers_.acquire(pending.buffer);
+  if (flow == GST_FLOW_ERROR && is_flowing(queue_.drain())) flow = buffers_.acquire(pending.buffer);
   pending.output = buffers_.output();
   if (flow == GST_FLOW_ERROR) {
     GST_ELEMENT_ERROR(element_, RESOURCE, NO_SPACE_LEFT,
@@ -138,7 +138,7 @@ void Session::submit(const CodedPicture& picture, const FrameLayout& layout, Pen
                         GST_VIDEO_BUFFER_FLAG_INTERLACED |
                             (layout.content.hints->bottom_field_first ? 0 : GST_VIDEO_BUFFER_FLAG_TFF));
   }
-  if (format.cuda) CudaMemory::mend_layout(buffer);
+  if (format.cuda) CudaMemory::fix_plane_offset(buffer);
   GstVideoFrame mapped;
   const int flags =
       GST_MAP_WRITE | int(GST_VIDEO_FRAME_MAP_FLAG_NO_REF) | (format.cuda ? CudaMemory::kMapFlag : 0);
@@ -187,14 +187,14 @@ void Session::prepare_for(GstEventType event, const Settings& settings) {
     gaps_.restart();
   }
   const GstFlowReturn flow = queue_.drain();
-  if (begins) queue_.forget_eos();
+  if (begins) queue_.clear_eos();
   if (ends) report_end(flow);
 }
 
 // Upstream has stopped listening to flows, so what went wrong must be posted from here.
 void Session::report_end(GstFlowReturn flow) {
   finish_warnings();
-  if (const Status failure = queue_.failure_of_all(); !failure.ok() && goes_on(flow)) {
+  if (const Status failure = queue_.failure_of_all(); !failure.ok() && is_flowing(flow)) {
     GST_ELEMENT_ERROR(element_, STREAM, DECODE, ("Nothing could be decoded: %s", failure.message.c_str()),
                       (nullptr));
   }

@@ -46,13 +46,13 @@ void Input::stop() {
   replaying_ = false;
   rewind_.reset();
   target_.reset();
-  forget_stream();
+  reset_stream();
 }
 
 bool Input::play(std::shared_ptr<const CodedPicture> still) {
   {
     const std::lock_guard lock(mutex_);
-    only_ = std::move(still);
+    only_picture_ = std::move(still);
     ended_ = replaying_ = true;
     timed_ = false;
     target_ = Target{segment_, gst_util_seqnum_next()};
@@ -66,7 +66,7 @@ GstFlowReturn Input::chain(Owned<GstBuffer> buffer) {
   const GstFlowReturn flow = deliver(assembler_.push(splitter_->push(std::move(buffer), timed_), hints_));
   if (pictures_ == 1 && splitter_->is_within_picture()) {
     const std::lock_guard lock(mutex_);
-    only_.reset();
+    only_picture_.reset();
   }
   if (splitter_->holds_short_frame() || assembler_.is_undecided()) await_rest_of_frame();
   return flow;
@@ -107,11 +107,11 @@ GstFlowReturn Input::deliver(std::vector<StampedPicture> pictures) {
     GST_BUFFER_FLAG_UNSET(next.stamp.get(), GST_BUFFER_FLAG_DELTA_UNIT);
     if (!next.junk) {
       const std::lock_guard lock(mutex_);
-      only_ = ++pictures_ == 1 ? next.picture : nullptr;
+      only_picture_ = ++pictures_ == 1 ? next.picture : nullptr;
     }
     if (!next.junk && !stamp(next.stamp.get())) continue;
     flow = deliver_(std::move(next));
-    if (!goes_on(flow)) break;
+    if (!is_flowing(flow)) break;
   }
   return flow;
 }
@@ -152,7 +152,7 @@ Owned<GstEvent> Input::on_event(Owned<GstEvent> event) {
   if (replaying_) return event;
   if (type == GST_EVENT_EOS) ended_ = true;
   if (type == GST_EVENT_FLUSH_STOP && rewind_) target_ = std::exchange(rewind_, std::nullopt);
-  if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) forget_stream();
+  if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) reset_stream();
   return event;
 }
 
@@ -186,8 +186,8 @@ Owned<GstEvent> Input::on_segment(Owned<GstEvent> event) {
   return Owned<GstEvent>(numbered(gst_event_new_segment(&segment_), target.seqnum));
 }
 
-void Input::forget_stream() {
-  only_.reset();
+void Input::reset_stream() {
+  only_picture_.reset();
   ended_ = false;
   pictures_ = 0;
 }
@@ -202,7 +202,7 @@ bool Input::answer(GstQuery* query) {
 
 bool Input::can_replay() {
   const std::lock_guard lock(mutex_);
-  return only_ && ended_;
+  return only_picture_ && ended_;
 }
 
 // A stream of bytes has no index. It is read again from the start, and the pictures before the target are
@@ -261,7 +261,7 @@ bool Input::start_replay_task() {
 void Input::replay() {
   std::unique_lock lock(mutex_);
   const std::optional<Target> target = std::exchange(target_, std::nullopt);
-  std::shared_ptr<const CodedPicture> picture = only_;
+  std::shared_ptr<const CodedPicture> picture = only_picture_;
   lock.unlock();
   if (target && picture) {
     if (const Owned<gchar> begun(gst_pad_get_stream_id(pad_));

@@ -55,7 +55,7 @@ class Input {
   bool stamp(GstBuffer* carrier);
   void on_caps(GstEvent* event);
   Owned<GstEvent> on_segment(Owned<GstEvent> event);
-  void forget_stream();
+  void reset_stream();
   bool can_replay();
   void begin_replay(const Target& target);
   bool start_replay_task();
@@ -81,8 +81,8 @@ class Input {
   std::mutex mutex_;  // for the rest, which both sides use
   bool timed_ = true;
   bool has_rate_ = false;
-  bool replaying_ = false;                    // the events that pass are this element's own
-  std::shared_ptr<const CodedPicture> only_;  // the stream's picture, for as long as it has just one
+  bool replaying_ = false;                            // the events that pass are this element's own
+  std::shared_ptr<const CodedPicture> only_picture_;  // the stream's picture, for as long as it has just one
   bool ended_ = false;
   // A rewind becomes the target at its flush. A segment that comes before that answers an earlier seek.
   std::optional<Target> rewind_;

@@ -48,7 +48,7 @@ bool wants_little_of(const Image& image, Selection selection) {
 }
 
 // Opening a stream of many pictures would read through all of them, so its start is looked at first.
-bool may_be_such_a_still(const PadReader& reader, const Selection& selection) {
+bool may_be_large_still(const PadReader& reader, const Selection& selection) {
   std::vector<std::uint8_t> start(32 << 10);
   const Result<std::size_t> count = reader.read_at(0, start);
   if (!count.ok()) return false;
@@ -61,7 +61,7 @@ std::shared_ptr<const CodedPicture> open_still(GstPad* sink, const Selection& se
   gint64 size = 0;
   if (!gst_pad_peer_query_duration(sink, GST_FORMAT_BYTES, &size) || size < kMinPulledBytes) return nullptr;
   const auto reader = std::make_shared<PadReader>(sink, size);
-  if (!may_be_such_a_still(*reader, selection)) return nullptr;
+  if (!may_be_large_still(*reader, selection)) return nullptr;
   const Result<Image> image = Image::open_ranges(reader);
   if (!image.ok() || image->picture_count() > 1 || !wants_little_of(*image, selection)) return nullptr;
   const Owned<GstCaps> caps(gst_pad_peer_query_caps(sink, nullptr));

@@ -93,7 +93,7 @@ std::vector<Unit> Splitter::finish() {
   std::vector<Unit> units;
   cut(true, units);
   end_junk(units, true);
-  strays_.finish();
+  junk_warnings_.finish();
   return units;
 }
 
@@ -113,7 +113,7 @@ void Splitter::append(std::shared_ptr<const void> owner, Bytes bytes) {
     return;
   }
   if (!gathered_) {
-    gathered_ = std::make_shared<Gathered>(allocator_.get(), last_gathered_ + last_gathered_ / 4);
+    gathered_ = std::make_shared<GatherBuffer>(allocator_.get(), last_gathered_ + last_gathered_ / 4);
     gathered_->append(pending_);
     owner_ = gathered_;
   }
@@ -165,7 +165,8 @@ void Splitter::end_junk(std::vector<Unit>& units, bool at_end) {
     units.push_back({{{}, nullptr, why}, nullptr, true});
     dropped_junk_ = true;
   } else if (!dropped_junk_ && !std::all_of(junk_head_.begin(), junk_head_.end(), is_padding)) {
-    strays_.post(std::to_string(junk_bytes_) + " bytes between pictures are not JPEG 2000, and are skipped");
+    junk_warnings_.post(std::to_string(junk_bytes_) +
+                        " bytes between pictures are not JPEG 2000, and are skipped");
   }
   junk_head_.clear();
   junk_bytes_ = 0;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gst/common/warnings.h"
-#include "gst/input/gathered.h"
+#include "gst/input/gather_buffer.h"
 #include "gst/input/picture.h"
 
 namespace jp2cuda::gst {
@@ -26,7 +26,8 @@ class Splitter {
  public:
   // A picture is cut off once it is longer than `max_memory`, and than its header can account for or the host
   // can hold.
-  Splitter(GstElement* element, std::uint64_t max_memory) : max_memory_(max_memory), strays_(element) {}
+  Splitter(GstElement* element, std::uint64_t max_memory)
+      : max_memory_(max_memory), junk_warnings_(element) {}
 
   // Where pictures that span buffers are gathered, once one has shown how large they are.
   void set_allocator(GstAllocator* allocator);
@@ -62,7 +63,7 @@ class Splitter {
   Framer framer_;
   Bytes pending_;
   std::shared_ptr<const void> owner_;  // of the pending bytes: an input buffer, or `gathered_`
-  std::shared_ptr<Gathered> gathered_;
+  std::shared_ptr<GatherBuffer> gathered_;
   Owned<GstAllocator> allocator_;
   std::size_t last_gathered_ = 0;  // the size that the last gathered picture came to
   std::uint64_t max_memory_;
@@ -73,7 +74,7 @@ class Splitter {
   std::vector<std::uint8_t> junk_head_;
   guint64 junk_bytes_ = 0;     // not counting zeros, which are padding
   bool dropped_junk_ = false;  // since the last picture
-  Warnings strays_;
+  Warnings junk_warnings_;
   bool seen_picture_ = false;
   bool seen_whole_frame_ = false;
   bool seen_chunks_ = false;

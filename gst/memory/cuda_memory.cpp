@@ -72,11 +72,11 @@ void take_context_of_peer(GstElement* element, const char* pad_name) {
 const bool CudaMemory::kBuilt = true;
 const GstMapFlags CudaMemory::kMapFlag = GstMapFlags(GST_MAP_CUDA);
 
-CudaMemory::BesideCaptures::BesideCaptures(bool uses_cuda) {
+CudaMemory::RelaxedCaptureMode::RelaxedCaptureMode(bool uses_cuda) {
   if (uses_cuda) other_mode_ = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
-CudaMemory::BesideCaptures::~BesideCaptures() {
+CudaMemory::RelaxedCaptureMode::~RelaxedCaptureMode() {
   if (other_mode_) exchange_capture_mode(*other_mode_);
 }
 
@@ -85,7 +85,7 @@ CudaMemory::BesideCaptures::~BesideCaptures() {
 bool CudaMemory::open(GstElement* element, int device) {
   if (!gst_cuda_load_library()) return false;
   gst_cuda_memory_init_once();
-  const BesideCaptures beside_captures(true);
+  const RelaxedCaptureMode relaxed(true);
   if (context_ && device >= 0) {
     guint current = 0;
     g_object_get(context_, "cuda-device-id", &current, nullptr);
@@ -106,7 +106,7 @@ bool CudaMemory::open(GstElement* element, int device) {
 
 void CudaMemory::close() {
   const std::lock_guard lock(mutex_);
-  const BesideCaptures beside_captures(context_ != nullptr);
+  const RelaxedCaptureMode relaxed(context_ != nullptr);
   gst_clear_object(&context_);
 }
 
@@ -157,7 +157,7 @@ Owned<GstBuffer> CudaMemory::buffer_of(GstMemory* memory) {
   return buffer;
 }
 
-void CudaMemory::mend_layout(GstBuffer* buffer) {
+void CudaMemory::fix_plane_offset(GstBuffer* buffer) {
   GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
   if (!meta || meta->n_planes != 3 || meta->stride[2] != meta->stride[0]) return;
   const gsize into_row = meta->offset[2] % meta->stride[2];

@@ -17,12 +17,12 @@ class CudaMemory {
   static const GstMapFlags kMapFlag;
 
   // While it lives, what this thread allocates, frees or waits for spoils no other thread's graph capture.
-  class BesideCaptures {
+  class RelaxedCaptureMode {
    public:
-    explicit BesideCaptures(bool uses_cuda);
-    ~BesideCaptures();  // NOLINT(performance-trivially-destructible): only without CUDA
-    BesideCaptures(const BesideCaptures&) = delete;
-    BesideCaptures& operator=(const BesideCaptures&) = delete;
+    explicit RelaxedCaptureMode(bool uses_cuda);
+    ~RelaxedCaptureMode();  // NOLINT(performance-trivially-destructible): only without CUDA
+    RelaxedCaptureMode(const RelaxedCaptureMode&) = delete;
+    RelaxedCaptureMode& operator=(const RelaxedCaptureMode&) = delete;
 
    private:
     std::optional<int> other_mode_;
@@ -49,7 +49,7 @@ class CudaMemory {
 
   // For a frame of odd height, GStreamer 1.22 starts the last plane of I420 in the middle of a row, which its
   // own copies and downloads then miss. There is room to move it to the next row.
-  static void mend_layout(GstBuffer* buffer);
+  static void fix_plane_offset(GstBuffer* buffer);
 
   // Zeroes mapped CUDA memory the first time that it is seen, for the sake of its padding. False if that
   // fails.

@@ -6,8 +6,8 @@ namespace jp2cuda::gst {
 const bool CudaMemory::kBuilt = false;
 const GstMapFlags CudaMemory::kMapFlag = GST_MAP_WRITE;
 
-CudaMemory::BesideCaptures::BesideCaptures(bool /*uses_cuda*/) {}
-CudaMemory::BesideCaptures::~BesideCaptures() = default;
+CudaMemory::RelaxedCaptureMode::RelaxedCaptureMode(bool /*uses_cuda*/) {}
+CudaMemory::RelaxedCaptureMode::~RelaxedCaptureMode() = default;
 
 bool CudaMemory::open(GstElement* /*element*/, int /*device*/) { return false; }
 void CudaMemory::close() {}
@@ -18,7 +18,7 @@ Owned<GstBufferPool> CudaMemory::new_pool() const { return nullptr; }
 bool CudaMemory::can_use(GstBufferPool* /*pool*/) const { return false; }
 Owned<GstMemory> CudaMemory::new_memory(const GstVideoInfo& /*info*/) const { return nullptr; }
 Owned<GstBuffer> CudaMemory::buffer_of(GstMemory* /*memory*/) { return nullptr; }
-void CudaMemory::mend_layout(GstBuffer* /*buffer*/) {}
+void CudaMemory::fix_plane_offset(GstBuffer* /*buffer*/) {}
 bool CudaMemory::clear_once(const GstMapInfo& /*map*/) const { return false; }
 
 }  // namespace jp2cuda::gst

@@ -31,7 +31,7 @@ OutputBuffers::OutputBuffers(Decoder& decoder, const CudaMemory& cuda, const Con
     : decoder_(decoder), cuda_(cuda), cuda_frames_(cuda, max_idle_cuda_bytes(config)) {}
 
 OutputBuffers::~OutputBuffers() {
-  const CudaMemory::BesideCaptures beside_captures(decoder_.backend() == Backend::cuda);
+  const CudaMemory::RelaxedCaptureMode relaxed(decoder_.backend() == Backend::cuda);
   begin_run(nullptr);
   cuda_frames_.clear();
 }

@@ -11,10 +11,11 @@ Negotiator::Negotiator(GstVideoDecoder* element, BaseAdapter& base, Decoder& dec
       base_(base),
       decoder_(decoder),
       colors_(colors),
-      losses_(GST_ELEMENT(element), GST_STREAM_ERROR_FORMAT) {}
+      warnings_(GST_ELEMENT(element), GST_STREAM_ERROR_FORMAT) {}
 
-bool Negotiator::is_asked() {
-  const bool asked = asked_.exchange(false) || gst_pad_needs_reconfigure(GST_VIDEO_DECODER_SRC_PAD(element_));
+bool Negotiator::needs_renegotiation() {
+  const bool asked =
+      renegotiate_.exchange(false) || gst_pad_needs_reconfigure(GST_VIDEO_DECODER_SRC_PAD(element_));
   if (asked) downstream_.reset();
   return asked;
 }
@@ -32,9 +33,9 @@ Result<std::shared_ptr<Output>> Negotiator::choose(const Content& content, const
 }
 
 // Negotiating clears a request from downstream, which an output that was chosen earlier has not answered.
-bool Negotiator::announce_in_turn(const std::shared_ptr<Output>& output) {
+bool Negotiator::announce_if_new(const std::shared_ptr<Output>& output) {
   if (output == announced_) return true;
-  if (gst_pad_needs_reconfigure(GST_VIDEO_DECODER_SRC_PAD(element_))) asked_ = true;
+  if (gst_pad_needs_reconfigure(GST_VIDEO_DECODER_SRC_PAD(element_))) renegotiate_ = true;
   return announce(output);
 }
 
@@ -57,7 +58,7 @@ bool Negotiator::announce(const std::shared_ptr<Output>& output) {
   }
   output->announced = true;
   for (const std::string& warning : format.warnings) {
-    if (std::ranges::count(last_warnings_, warning) == 0) losses_.post(warning);
+    if (std::ranges::count(last_warnings_, warning) == 0) warnings_.post(warning);
   }
   last_warnings_ = format.warnings;
   report_latency(*output->content.hints);
@@ -72,7 +73,7 @@ void Negotiator::report_latency(const InputHints& hints) {
 
 bool Negotiator::postpone() {
   if (announcing_ || !announced_) return false;
-  asked_ = true;
+  renegotiate_ = true;
   return true;
 }
 

@@ -26,7 +26,7 @@ class Negotiator {
   Negotiator(GstVideoDecoder* element, BaseAdapter& base, Decoder& decoder, const ColorManager& colors);
 
   // For the streaming thread. True once after downstream has asked for a new choice.
-  bool is_asked();
+  bool needs_renegotiation();
   Result<std::shared_ptr<Output>> choose(const Content& content, const Image& image);
   GstCaps* downstream_caps() const { return downstream_.get(); }
 
@@ -34,9 +34,9 @@ class Negotiator {
   bool announce(const std::shared_ptr<Output>& output);
 
   // Sends the caps if they are new. For the thread whose turn it is to push.
-  bool announce_in_turn(const std::shared_ptr<Output>& output);
+  bool announce_if_new(const std::shared_ptr<Output>& output);
 
-  void finish_warnings() { losses_.finish(); }
+  void finish_warnings() { warnings_.finish(); }
 
   // The base class's. It also wants to negotiate in the middle of pushing: true if that must wait for the
   // next frame to be submitted.
@@ -51,13 +51,13 @@ class Negotiator {
   Decoder& decoder_;
   const ColorManager& colors_;
   Owned<GstCaps> downstream_;
-  std::atomic<bool> asked_ = false;
+  std::atomic<bool> renegotiate_ = false;
 
   std::shared_ptr<Output> announced_;
   bool announcing_ = false;
   GstClockTime latency_ = GST_CLOCK_TIME_NONE;
   std::vector<std::string> last_warnings_;
-  Warnings losses_;
+  Warnings warnings_;
 };
 
 }  // namespace jp2cuda::gst

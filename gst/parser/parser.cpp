@@ -23,7 +23,7 @@ class Parser {
       : element_(element),
         source_(source),
         input_(sink, [this](StampedPicture next) { return push(std::move(next)); }),
-        drops_(element) {}
+        drop_warnings_(element) {}
 
   Input& input() { return input_; }
   void stop();
@@ -44,13 +44,13 @@ class Parser {
   std::optional<ParsedFormat> described_;
   std::vector<Owned<GstEvent>> held_;  // they must follow the first caps, which wait for the first picture
   Status first_failure_;
-  Warnings drops_;
+  Warnings drop_warnings_;
 };
 
 void Parser::stop() {
   input_.stop();
-  drops_.finish();
-  drops_ = Warnings(element_);
+  drop_warnings_.finish();
+  drop_warnings_ = Warnings(element_);
   upstream_.reset();
   caps_.reset();
   described_.reset();
@@ -67,7 +67,7 @@ GstFlowReturn Parser::push(StampedPicture next) {
 
   // A second field has no time of its own. One that is only the first shown twice is not sent.
   const Coded& last = picture.parts.back();
-  if (!goes_on(flow) || last.bytes.data() == picture.parts[0].bytes.data()) return flow;
+  if (!is_flowing(flow) || last.bytes.data() == picture.parts[0].bytes.data()) return flow;
   return push(picture, last, Owned<GstBuffer>(gst_buffer_new()));
 }
 
@@ -75,7 +75,7 @@ GstFlowReturn Parser::push(const CodedPicture& picture, const Coded& coded, Owne
   const std::optional<BareCodestream> codestream = BareCodestream::in(coded);
   if (!codestream) {
     const Status why = picture.status.ok() ? Status{Code::limit, "it is too large for caps"} : picture.status;
-    drops_.post("A frame is dropped: " + why.message);
+    drop_warnings_.post("A frame is dropped: " + why.message);
     if (first_failure_.ok()) first_failure_ = why;
     return GST_FLOW_OK;
   }
@@ -148,7 +148,7 @@ bool Parser::on_event(Owned<GstEvent> event) {
       return !GST_EVENT_IS_STICKY(held.get()) || GST_EVENT_TYPE(held.get()) == GST_EVENT_SEGMENT;
     });
   } else if (type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT_DONE) {
-    drops_.finish();
+    drop_warnings_.finish();
     if (!caps_ && !first_failure_.ok()) {
       GST_ELEMENT_ERROR(element_, STREAM, DECODE,
                         ("Nothing could be parsed: %s", first_failure_.message.c_str()), (nullptr));

@@ -31,13 +31,13 @@ inline GstClockTime end_of(const GstSegment& segment) {
 }
 
 // The positions from `first` up to `end`.
-struct Stretch {
+struct Interval {
   u64 first = 0;
   u64 end = 0;
   bool reverse = false;
 
   // All that a segment shows any part of.
-  static Stretch of(const GstSegment& segment, const Track& track) {
+  static Interval of(const GstSegment& segment, const Track& track) {
     const GstClockTime stop = std::min<GstClockTime>(segment.stop, duration_of(track));
     if (segment.start > stop || segment.start == duration_of(track)) return {};
     const u64 first = count_before(segment.start + 1, track) - 1;

@@ -9,7 +9,7 @@ namespace jp2cuda::gst {
 // For one thread at a time.
 class Feed {
  public:
-  struct Parcel {
+  struct Item {
     Owned<GstBuffer> buffer;            // null after the last
     const void* description = nullptr;  // while it stays the same, so do the caps
   };
@@ -22,10 +22,10 @@ class Feed {
   // Asks downstream what memory it wants the buffers in.
   virtual void choose_memory(GstPad* /*pad*/) {}
 
-  virtual void begin(Stretch stretch) = 0;
+  virtual void begin(Interval interval) = 0;
 
   // Throws if it cannot be read.
-  virtual Parcel next() = 0;
+  virtual Item next() = 0;
 };
 
 // Tells the decoder all that a container says of the picture.

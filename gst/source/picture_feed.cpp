@@ -27,15 +27,15 @@ class PictureFeed final : public Feed {
     allocator_ = std::move(offered);
   }
 
-  void begin(Stretch stretch) override {
+  void begin(Interval interval) override {
     right_eye_ = {};
-    frames_left_ = stretch.end - stretch.first;
-    frames_.emplace(frames_left_, media::read_ahead_depth(reader_), [this, stretch](u64 n) {
-      return read_frame(stretch.reverse ? stretch.end - 1 - n : stretch.first + n);
+    frames_left_ = interval.end - interval.first;
+    frames_.emplace(frames_left_, media::read_ahead_depth(reader_), [this, interval](u64 n) {
+      return read_frame(interval.reverse ? interval.end - 1 - n : interval.first + n);
     });
   }
 
-  Parcel next() override {
+  Item next() override {
     if (right_eye_.buffer) return std::exchange(right_eye_, {});
     if (frames_left_ == 0) return {};
     --frames_left_;
@@ -82,7 +82,7 @@ class PictureFeed final : public Feed {
   const media::Reader& reader_;
   const Eyes eyes_;
   u64 frames_left_ = 0;
-  Parcel right_eye_;
+  Item right_eye_;
   std::mutex mutex_;
   Owned<GstAllocator> allocator_;
   std::optional<media::ReadAhead<Views>> frames_;  // the last, since its reads use the rest

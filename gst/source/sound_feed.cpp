@@ -81,10 +81,10 @@ class SoundFeed final : public Feed {
     return caps;
   }
 
-  void begin(Stretch stretch) override { left_ = stretch; }
+  void begin(Interval interval) override { left_ = interval; }
 
   // In reverse the buffers come last first, but the samples within each do not.
-  Parcel next() override {
+  Item next() override {
     if (left_.first == left_.end) return {};
     const media::Clip& clip = timeline().clip_at(left_.reverse ? left_.end - 1 : left_.first);
     const u64 within_clip = std::min(left_.end, clip.end) - std::max(left_.first, clip.start);
@@ -115,7 +115,7 @@ class SoundFeed final : public Feed {
 
   const media::Composition& composition_;
   const bool speakers_only_;
-  Stretch left_;
+  Interval left_;
   std::vector<u8> samples_;
 };
 

@@ -6,14 +6,14 @@
 
 namespace jp2cuda::gst {
 
-class Gathered {
+class GatherBuffer {
  public:
   // It starts in `expected` bytes from `allocator`, if there is one, and moves to the heap if it outgrows
   // them.
-  Gathered(GstAllocator* allocator, std::size_t expected);
-  ~Gathered();
-  Gathered(const Gathered&) = delete;
-  Gathered& operator=(const Gathered&) = delete;
+  GatherBuffer(GstAllocator* allocator, std::size_t expected);
+  ~GatherBuffer();
+  GatherBuffer(const GatherBuffer&) = delete;
+  GatherBuffer& operator=(const GatherBuffer&) = delete;
 
   Bytes bytes() const { return {data_, size_}; }
   void append(Bytes bytes);

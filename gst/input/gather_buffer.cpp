@@ -1,27 +1,27 @@
-#include "gst/input/gathered.h"
+#include "gst/input/gather_buffer.h"
 
 #include <cstring>
 
 namespace jp2cuda::gst {
 
-Gathered::Gathered(GstAllocator* allocator, std::size_t expected) {
+GatherBuffer::GatherBuffer(GstAllocator* allocator, std::size_t expected) {
   if (!allocator || expected == 0) return;
   data_ = allocated_.emplace(allocator, expected).bytes().data();
   capacity_ = expected;
 }
 
-Gathered::~Gathered() {
+GatherBuffer::~GatherBuffer() {
   if (!allocated_) g_free(data_);
 }
 
-void Gathered::append(Bytes bytes) {
+void GatherBuffer::append(Bytes bytes) {
   if (size_ + bytes.size() > capacity_) grow(2 * (size_ + bytes.size()));
   std::memcpy(data_ + size_, bytes.data(), bytes.size());
   size_ += bytes.size();
 }
 
 // Unlike a vector, realloc grows a large block by remapping its pages.
-void Gathered::grow(std::size_t capacity) {
+void GatherBuffer::grow(std::size_t capacity) {
   auto* grown = static_cast<std::uint8_t*>(g_realloc(allocated_ ? nullptr : data_, capacity));
   if (allocated_) std::memcpy(grown, data_, size_);
   allocated_.reset();
