@@ -24,8 +24,13 @@ class File {
   // Fewer where the file ends.
   std::vector<u8> read_up_to(u64 offset, u64 count) const;
 
+  // A copy that takes these bytes, which lie at `offset` and must outlive it, from memory.
+  File holding(u64 offset, std::span<const u8> bytes) const;
+
  private:
   std::shared_ptr<const RangeReader> source_;
+  u64 held_offset_ = 0;
+  std::span<const u8> held_;
 };
 
 // Calls the function, and puts the file's name before the message of any Error that it throws.

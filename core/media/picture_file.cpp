@@ -10,6 +10,12 @@
 namespace jp2cuda::media {
 namespace {
 
+std::span<u8> read_range(const File& file, const ByteRange& range, const Allocate& allocate) {
+  const std::span<u8> bytes = allocate(range.length);
+  file.read(range.offset, bytes);
+  return bytes;
+}
+
 // A JP2, JPH, JPX or JPM file, or a codestream.
 class PictureFile final : public Reader {
  public:
@@ -19,9 +25,9 @@ class PictureFile final : public Reader {
   u64 frame_count() const override { return opened_.picture_count(); }
   u64 frame_bytes() const override { return file_.size() / frame_count(); }
 
-  void read(u64 frame, Eye /*eye*/, const Allocate& allocate) const override {
+  std::span<u8> read(u64 frame, Eye /*eye*/, const Allocate& allocate) const override {
     const ByteRange range = picture(frame).codestream_range();
-    file_.read(range.offset, allocate(range.length));
+    return read_range(file_, range, allocate);
   }
 
   CodedFrame open_frame(u64 frame, Eye /*eye*/, const AllocateShared& /*allocate*/) const override {
@@ -49,9 +55,9 @@ class JoinedPictures final : public Reader {
   u64 frame_count() const override { return ranges_.size(); }
   u64 frame_bytes() const override { return file_.size() / ranges_.size(); }
 
-  void read(u64 frame, Eye /*eye*/, const Allocate& allocate) const override {
+  std::span<u8> read(u64 frame, Eye /*eye*/, const Allocate& allocate) const override {
     require_frame(frame);
-    file_.read(ranges_[frame].offset, allocate(ranges_[frame].length));
+    return read_range(file_, ranges_[frame], allocate);
   }
 
  private:

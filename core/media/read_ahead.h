@@ -34,7 +34,7 @@ class ReadAhead {
     for (; asked_ < count_ && reads_.size() < depth_; ++asked_) {
       reads_.add([this, number = asked_] { return read_(number); });
     }
-    return reads_.take();
+    return reads_.take(depth_ / 4);
   }
 
  private:

@@ -48,8 +48,8 @@ void Reader::require_frame(u64 frame) const {
 
 CodedFrame Reader::open_frame(u64 frame, Eye eye, const AllocateShared& allocate) const {
   std::shared_ptr<u8> memory;
-  std::span<u8> bytes;
-  read(frame, eye, [&](std::size_t size) { return bytes = {(memory = allocate(size)).get(), size}; });
+  const Bytes bytes =
+      read(frame, eye, [&](std::size_t size) { return std::span((memory = allocate(size)).get(), size); });
   CodedFrame coded{{checked(Image::open_picture(bytes, 0, memory))}, info(frame), bytes.size()};
   if (coded.info.interlaced && coded.image().picture_count() == 2) {
     const Image second = checked(coded.image().picture(1));

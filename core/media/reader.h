@@ -60,8 +60,10 @@ class Reader {
   // Frames that share a description get the same object, which lives as long as the reader.
   virtual const StreamInfo& info(u64 frame) const;
 
-  // One codestream, or those of two fields end to end. The eye matters only in stereo.
-  virtual void read(u64 frame, Eye eye, const Allocate& allocate) const = 0;
+  // One codestream, or those of two fields end to end. The eye matters only in stereo. It allocates once, and
+  // gives the part of that memory where the frame lies, since a container's own bytes may come in the same
+  // read.
+  virtual std::span<u8> read(u64 frame, Eye eye, const Allocate& allocate) const = 0;
 
   // Likewise, as images. It allocates nothing if the frame is in memory already, or is read by ranges.
   virtual CodedFrame open_frame(u64 frame, Eye eye, const AllocateShared& allocate) const;

@@ -67,9 +67,11 @@ class PictureFeed final : public Feed {
 
   Owned<GstBuffer> read_view(u64 frame, media::Eye eye) {
     std::optional<MappedBuffer> buffer;
-    reader_.read(frame, eye,
-                 [&](std::size_t size) { return buffer.emplace(allocator().get(), size).bytes(); });
+    const Bytes coded = reader_.read(
+        frame, eye, [&](std::size_t size) { return buffer.emplace(allocator().get(), size).bytes(); });
+    const gssize offset = coded.data() - buffer->bytes().data();
     Owned<GstBuffer> filled = buffer->release();
+    gst_buffer_resize(filled.get(), offset, std::ssize(coded));
     set_times(filled.get(), frame, frame + 1, track().rate);
     return filled;
   }

@@ -69,14 +69,13 @@ void measure_package_reading(const Job& job) {
   const auto source = media::Reader::open(files.location(), {.all_frames = true});
   const std::size_t depth = media::read_ahead_depth(*source);
 
-  const std::size_t slot_bytes = std::ranges::max(job.workload.frames, {}, &Data::size).size();
+  constexpr std::size_t kKlvBytes = 4096;  // that are read with a frame
+  const std::size_t slot_bytes = std::ranges::max(job.workload.frames, {}, &Data::size).size() + kKlvBytes;
   const std::shared_ptr<void> slots = allocate(depth * slot_bytes, job.input);
   const auto read = [&](u64 n) {
-    std::span<u8> slot;
-    source->read(n % source->frame_count(), media::Eye::left, [&](std::size_t size) {
-      return slot = std::span(static_cast<u8*>(slots.get()) + n % depth * slot_bytes, size);
+    return source->read(n % source->frame_count(), media::Eye::left, [&](std::size_t size) {
+      return std::span(static_cast<u8*>(slots.get()) + n % depth * slot_bytes, size);
     });
-    return slot;
   };
 
   media::ReadAhead<std::span<u8>> reader(~u64(0), depth, read);

@@ -11,12 +11,6 @@ namespace {
 
 using media::Reader;
 
-Data bytes_of_frame(const Reader& reader, u64 frame) {
-  Data bytes;
-  reader.read(frame, Eye::left, [&](std::size_t size) { return std::span(bytes = Data(size)); });
-  return bytes;
-}
-
 TEST(Readers, AJpxFileJoinedCodestreamsAndATrackFileGiveTheSameFrames) {
   const TemporaryFolder folder;
   std::vector<Data> streams;
@@ -70,6 +64,21 @@ TEST(Readers, ATrackFileThatIsWrittenToWhileItIsOpenFails) {
   const auto reader = Reader::open({folder / "track"}, {.all_frames = true});
   write_track(folder / "track", marked_picture(10, 4));
   EXPECT_TRUE(fails_with("rewritten", [&] { bytes_of_frame(*reader, 0); }));
+}
+
+TEST(Readers, AFrameOfATrackFileCostsOneRead) {
+  if (!system_reads()) GTEST_SKIP() << "this kernel does not count a thread's reads";
+  const TemporaryFolder folder;
+  write_file(folder / "keys", text(concat(kKeyId, " ", kKey)));
+  for (const bool encrypted : {false, true}) {
+    Track track = marked_picture(0, 100);
+    track.encrypted = encrypted;
+    write_track(folder / "track", track);
+    const auto reader = Reader::open({folder / "track", "", folder / "keys"}, {.all_frames = true});
+    const u64 before = system_reads()->calls;
+    for (u32 i = 0; i < 100; ++i) EXPECT_EQ(bytes_of_frame(*reader, i), marked_frame(i));
+    EXPECT_LT(system_reads()->calls - before, 110U) << encrypted;
+  }
 }
 
 // The first four reads end only if they all run at once.

@@ -178,8 +178,8 @@ TEST_P(Pinning, FramesAreReadIntoTheDecodersMemory) {
   pipeline.record(pipeline.element("sink"));
   std::atomic<int> pinned = 0;
   pipeline.watch("dec", "sink", [&](GstPad*, GstBuffer* buffer) {
-    // GStreamer's own allocator adds room for alignment.
-    pinned += gst_buffer_peek_memory(buffer, 0)->maxsize == gst_buffer_get_size(buffer);
+    // GStreamer's own allocator states an alignment.
+    pinned += gst_buffer_peek_memory(buffer, 0)->align == 0;
   });
   EXPECT_EQ(pipeline.play().error, "");
   expect_pictures(pipeline.take_frames(), {0, 1, 2, 3, 4, 5});

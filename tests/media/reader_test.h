@@ -11,8 +11,30 @@ using media::Eye;
 
 inline Data frame_of(const Composition& composition, u64 frame, Eye eye = Eye::left) {
   Data bytes;
-  composition.read_frame(frame, eye, [&](std::size_t size) { return std::span(bytes = Data(size)); });
-  return bytes;
+  const Bytes coded =
+      composition.read_frame(frame, eye, [&](std::size_t size) { return std::span(bytes = Data(size)); });
+  return {coded.begin(), coded.end()};
+}
+
+inline Data bytes_of_frame(const media::Reader& reader, u64 frame) {
+  Data bytes;
+  const Bytes coded =
+      reader.read(frame, Eye::left, [&](std::size_t size) { return std::span(bytes = Data(size)); });
+  return {coded.begin(), coded.end()};
+}
+
+struct SystemReads {
+  u64 bytes = 0;
+  u64 calls = 0;
+};
+
+// Of this thread so far, as the kernel counts them.
+inline std::optional<SystemReads> system_reads() {
+  std::ifstream counts("/proc/thread-self/io");
+  SystemReads reads;
+  std::string skipped;
+  counts >> skipped >> reads.bytes >> skipped >> skipped >> skipped >> reads.calls;
+  return reads.calls > 0 ? std::optional(reads) : std::nullopt;
 }
 
 inline std::vector<Data> frames_of(const Composition& composition, Eye eye = Eye::left) {

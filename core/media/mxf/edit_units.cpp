@@ -40,8 +40,7 @@ EditUnits by_index(const File& file, IndexTable table, u64 first_essence, const 
   if (!essence_between(file, first_essence, units.offsets[0]).empty()) {
     fail(Code::invalid, "it leaves out the first edit unit");
   }
-  const std::size_t in_first =
-      essence_between(file, units.offsets[0], units.offsets.size() > 1 ? units.offsets[1] : units.end).size();
+  const std::size_t in_first = essence_between(file, units.offsets[0], units.end_of(0)).size();
   if (in_first == 2 && descriptor.picture && descriptor.picture->interlaced) units.klvs = 2;
   if (in_first == 1 && units.klvs == 2) pair_up(units);  // some writers index each field
   if (units.offsets.empty()) fail(Code::invalid, "it has one entry, for half a frame");
@@ -79,8 +78,7 @@ EditUnits by_walking(const File& file, const Descriptor& descriptor) {
 }  // namespace
 
 std::vector<Klv> EditUnits::essence_of(const File& file, u64 unit) const {
-  std::vector<Klv> essence =
-      essence_between(file, offsets[unit], unit + 1 < offsets.size() ? offsets[unit + 1] : end);
+  std::vector<Klv> essence = essence_between(file, offsets[unit], end_of(unit));
   if (essence.size() != klvs) {
     fail(Code::invalid, "edit unit ", unit, " is not at byte ", offsets[unit],
          ", or does not end where the index says");

@@ -19,6 +19,8 @@ struct EditUnits {
   std::string warning;
   bool is_cut = false;  // they break off before the footer, so there may have been more
 
+  u64 end_of(u64 unit) const { return unit + 1 < offsets.size() ? offsets[unit + 1] : end; }
+
   // The essence of one. Throws Code::invalid if what lies there is not what the index promised.
   std::vector<Klv> essence_of(const File& file, u64 unit) const;
 };

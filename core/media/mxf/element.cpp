@@ -72,6 +72,16 @@ void Element::read(u64 offset, std::span<u8> out, const Key& key) const {
   }
 }
 
+std::span<u8> Element::open_in(std::span<u8> stored, u64 offset, const Key& key) const {
+  const std::span<u8> value = stored.subspan(data_ - offset);
+  if (plain_bytes_ < size_) {
+    Block check{};
+    file_->read(data_ - kBlockBytes, check);
+    decrypt(key, check, value.subspan(plain_bytes_, round_up(size_ - plain_bytes_, kBlockBytes)));
+  }
+  return value.first(size_);
+}
+
 // Each block is chained to the one before it, and the first to the check value.
 void Element::decrypt_blocks(u64 first, std::span<u8> out, const Key& key) const {
   const u64 at = data_ + plain_bytes_ + first * kBlockBytes;

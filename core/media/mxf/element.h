@@ -21,6 +21,9 @@ class Element {
   // Any part of it. The key matters only if it is encrypted.
   void read(u64 offset, std::span<u8> out, const Key& key) const;
 
+  // All of it, among the file's bytes from `offset` on, where it is decrypted if need be.
+  std::span<u8> open_in(std::span<u8> stored, u64 offset, const Key& key) const;
+
  private:
   void decrypt_blocks(u64 first, std::span<u8> out, const Key& key) const;
 

@@ -49,8 +49,21 @@ void TrackFile::check_key() const {
   naming(path_, [&] { key_for(first_element_of(0)); });
 }
 
-void TrackFile::read_frame(u64 frame, Eye eye, const Allocate& allocate) const {
-  naming(path_, [&] {
+// One read brings the codestream, and the keys and lengths that prove the index right.
+std::span<u8> TrackFile::read_whole_unit(u64 unit, const Allocate& allocate) const {
+  const u64 offset = units_.offsets[unit];
+  const std::span<u8> stored = allocate(units_.end_of(unit) - offset);
+  file_.read(offset, stored);
+  const File file = file_.holding(offset, stored);
+  const Element element(file, units_.essence_of(file, unit).front());
+  return element.open_in(stored, offset, key_for(element));
+}
+
+std::span<u8> TrackFile::read_frame(u64 frame, Eye eye, const Allocate& allocate) const {
+  return naming(path_, [&] {
+    if (units_.klvs == 1 && units_.end_of(frame) - units_.offsets[frame] <= kMaxCodestreamBytes) {
+      return read_whole_unit(frame, allocate);
+    }
     std::vector<Klv> klvs = units_.essence_of(file_, frame);
     if (descriptor_.picture->stereo) klvs = {klvs[eye == Eye::right]};
     std::vector<Element> elements;
@@ -60,11 +73,13 @@ void TrackFile::read_frame(u64 frame, Eye eye, const Allocate& allocate) const {
     if (bytes > kMaxCodestreamBytes) {
       fail(Code::limit, "frame ", frame, " has ", bytes, " bytes; the limit is ", kMaxCodestreamBytes);
     }
-    std::span<u8> out = allocate(bytes);
+    const std::span<u8> all = allocate(bytes);
+    std::span<u8> out = all;
     for (const Element& element : elements) {
       element.read(0, out.first(element.size()), key_for(element));
       out = out.subspan(element.size());
     }
+    return all;
   });
 }
 

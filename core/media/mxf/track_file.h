@@ -26,14 +26,15 @@ class TrackFile {
   // Throws if the key is missing or wrong, as reading would.
   void check_key() const;
 
-  // One codestream, or those of two fields end to end. The eye matters only in a stereo file.
-  void read_frame(u64 frame, Eye eye, const Allocate& allocate) const;
+  // As Reader::read.
+  std::span<u8> read_frame(u64 frame, Eye eye, const Allocate& allocate) const;
 
   void read_samples(u64 first, std::span<u8> out) const;
 
  private:
   void open(const Keys& keys);
   Element first_element_of(u64 unit) const;
+  std::span<u8> read_whole_unit(u64 unit, const Allocate& allocate) const;
   const Key& key_for(const Element& element) const;
 
   std::filesystem::path path_;

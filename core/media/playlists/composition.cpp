@@ -58,10 +58,10 @@ Composition Composition::open(const Location& location) {
   fail(Code::invalid, path.filename().string(), ": not an MXF track file, a playlist or a package's folder");
 }
 
-void Composition::read_frame(u64 frame, Eye eye, const Allocate& allocate) const {
+std::span<u8> Composition::read_frame(u64 frame, Eye eye, const Allocate& allocate) const {
   const Clip& clip = picture.clip_at(frame);
   const Clip::Source& source = eye == Eye::right && clip.right_eye.file ? clip.right_eye : clip.source;
-  source.file->read_frame(source.entry_point + (frame - clip.start) % clip.period, eye, allocate);
+  return source.file->read_frame(source.entry_point + (frame - clip.start) % clip.period, eye, allocate);
 }
 
 void Composition::read_samples(u64 first, std::span<u8> out) const {

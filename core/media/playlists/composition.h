@@ -41,8 +41,8 @@ struct Timeline {
 struct Composition {
   static Composition open(const Location& location);
 
-  // One codestream, or those of two fields end to end. The eye matters only in stereo.
-  void read_frame(u64 frame, Eye eye, const Allocate& allocate) const;
+  // As Reader::read.
+  std::span<u8> read_frame(u64 frame, Eye eye, const Allocate& allocate) const;
 
   // The samples must lie within one clip.
   void read_samples(u64 first, std::span<u8> out) const;

@@ -29,9 +29,9 @@ class PackageReader final : public Reader {
     return infos_[&composition_.picture.clip_at(frame) - composition_.picture.clips.data()];
   }
 
-  void read(u64 frame, Eye eye, const Allocate& allocate) const override {
+  std::span<u8> read(u64 frame, Eye eye, const Allocate& allocate) const override {
     require_frame(frame);
-    composition_.read_frame(frame, eye, allocate);
+    return composition_.read_frame(frame, eye, allocate);
   }
 
  private:
