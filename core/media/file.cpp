@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/media/reader.h"
-
 namespace jp2cuda::media {
 
 // The library's own message would name the file a second time.
@@ -35,6 +33,12 @@ void File::read(u64 offset, std::span<u8> out) const {
     offset += count;
     out = out.subspan(count);
   }
+}
+
+std::span<u8> File::read(const ByteRange& range, const Allocate& allocate) const {
+  const std::span<u8> bytes = allocate(range.length);
+  read(range.offset, bytes);
+  return bytes;
 }
 
 std::vector<u8> File::read_up_to(u64 offset, u64 count) const {

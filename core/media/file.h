@@ -5,11 +5,14 @@
 #include <span>
 #include <vector>
 
-#include "core/base/error.h"
+#include "core/media/reader.h"
 #include "jp2cuda/range_reader.h"
 #include "kernels/types.h"
 
 namespace jp2cuda::media {
+
+// Enough of its start for sniff().
+constexpr std::size_t kSniffBytes = 64;
 
 class File {
  public:
@@ -20,6 +23,9 @@ class File {
 
   // Throws unless all of them are there.
   void read(u64 offset, std::span<u8> out) const;
+
+  // Into the memory that `allocate` gives.
+  std::span<u8> read(const ByteRange& range, const Allocate& allocate) const;
 
   // Fewer where the file ends.
   std::vector<u8> read_up_to(u64 offset, u64 count) const;

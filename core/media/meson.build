@@ -7,6 +7,8 @@ have_packages = package_libraries[0].found() and package_libraries[1].found()
 
 media_sources = files(
   'file.cpp',
+  'file_sequence.cpp',
+  'joined_pictures.cpp',
   'mxf/descriptor.cpp',
   'mxf/edit_units.cpp',
   'mxf/element.cpp',
@@ -18,6 +20,7 @@ media_sources = files(
   'mxf/picture_color.cpp',
   'mxf/track_file.cpp',
   'picture_file.cpp',
+  'picture_skipper.cpp',
   'playlists/composition.cpp',
   'playlists/conform.cpp',
   'playlists/folder.cpp',

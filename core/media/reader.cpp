@@ -25,14 +25,19 @@ bool is_package(const std::filesystem::path& path) {
   std::error_code ignored;
   const auto type =
       path == "-" ? std::filesystem::file_type::fifo : std::filesystem::status(path, ignored).type();
-  if (type != std::filesystem::file_type::regular) return type == std::filesystem::file_type::directory;
+  if (type == std::filesystem::file_type::directory) return asset_map_in(path).has_value();
+  if (type != std::filesystem::file_type::regular) return false;
   const Result<FileRole> role = guarded([&] { return role_of(path); });
   return role.ok() && *role != FileRole::other;
 }
 
 std::shared_ptr<const Reader> Reader::open(const Location& location, const Access& access) {
-  return is_package(location.path) ? open_package(location, access)
-                                   : open_picture_file(location.path, access);
+  const std::filesystem::path& path = location.path;
+  if (auto numbered = open_numbered_files(path)) return numbered;
+  if (is_package(path)) return open_package(location, access);
+  std::error_code ignored;
+  if (path != "-" && std::filesystem::is_directory(path, ignored)) return open_picture_folder(path);
+  return open_picture_file(path, access);
 }
 
 const StreamInfo& Reader::info(u64 /*frame*/) const {
@@ -41,7 +46,7 @@ const StreamInfo& Reader::info(u64 /*frame*/) const {
 }
 
 void Reader::require_frame(u64 frame) const {
-  if (frame < frame_count()) return;
+  if (has_frame(frame)) return;
   if (frame_count() == 0) fail(Code::bad_request, "it has sound, and no picture");
   fail(Code::bad_request, "there is no frame ", frame, ": it has ", frame_count(), ", counted from 0");
 }
@@ -50,7 +55,10 @@ CodedFrame Reader::open_frame(u64 frame, Eye eye, const AllocateShared& allocate
   std::shared_ptr<u8> memory;
   const Bytes bytes =
       read(frame, eye, [&](std::size_t size) { return std::span((memory = allocate(size)).get(), size); });
-  CodedFrame coded{{checked(Image::open_picture(bytes, 0, memory))}, info(frame), bytes.size()};
+  CodedFrame coded{
+      {checked(composition() ? Image::open_picture(bytes, 0, memory) : Image::open(bytes, memory))},
+      info(frame),
+      bytes.size()};
   if (coded.info.interlaced && coded.image().picture_count() == 2) {
     const Image second = checked(coded.image().picture(1));
     coded.fields.insert(coded.info.bottom_field_first ? coded.fields.begin() : coded.fields.end(), second);

@@ -1,5 +1,5 @@
-// Whatever holds pictures: a JPEG 2000 file, joined codestreams, a track file or a playlist. This is the
-// header that the front ends use. A failure is an Error, whose text may quote a file's.
+// Whatever holds pictures: a JPEG 2000 file, joined codestreams, numbered files, a folder, a track file or a
+// playlist. This is the header that the front ends use. A failure is an Error, whose text may quote a file's.
 #pragma once
 
 #include <filesystem>
@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/media/stream_info.h"
+#include "jp2cuda/framer.h"
 
 namespace jp2cuda::media {
 
@@ -23,16 +24,19 @@ using AllocateShared = std::function<std::shared_ptr<u8>(std::size_t)>;
 std::shared_ptr<u8> allocate_pageable(std::size_t bytes);
 
 struct Location {
-  std::filesystem::path path;  // a file or a package's folder; "-" is standard input
+  std::filesystem::path path;  // a file, a folder, or a pattern such as frame%04d.j2c; "-" is standard input
   std::string playlist;        // which of a folder's, by id or file name
   std::filesystem::path keys;  // none if empty
 };
 
 // What will be asked of a reader, so that it reads no more than it must.
 struct Access {
-  bool all_frames = false;   // joined codestreams are then indexed, and every key is checked
+  bool all_frames = false;   // joined pictures are then found as they are asked for, and every key is checked
   std::optional<u32> frame;  // otherwise the one; without it the first, which warns of any others
   bool partial = false;      // only headers, or part of a picture: even a small file is then read by ranges
+
+  // With `all_frames`, for a user of Reader::read: a JP2 or JPX file is one frame, with its boxes.
+  bool as_stored = false;
 };
 
 // A frame whose headers have been read. It may outlive its reader.
@@ -55,7 +59,15 @@ class Reader {
 
   virtual ~Reader() = default;
 
+  // To count joined pictures is to find them all, which asking for one of them is not.
   virtual u64 frame_count() const = 0;
+  virtual bool has_frame(u64 frame) const { return frame < frame_count(); }
+
+  // What the bytes of its frames begin with, as far as the first shows.
+  FileKind kind() const { return kind_; }
+
+  // Empty unless the frame is a file of its own, which may be unreadable while the others are not.
+  virtual std::string file_name(u64 /*frame*/) const { return {}; }
 
   // Frames that share a description get the same object, which lives as long as the reader.
   virtual const StreamInfo& info(u64 frame) const;
@@ -84,14 +96,15 @@ class Reader {
   // Throws unless there is such a frame.
   void require_frame(u64 frame) const;
 
+  FileKind kind_ = FileKind::unknown;
   std::vector<std::string> warnings_;
   std::string lost_frames_;
 };
 
-// Whether it is a folder, or one of the files that a package is made of.
+// Whether it is a folder with an asset map, or one of the files that a package is made of.
 bool is_package(const std::filesystem::path& path);
 
-// As Reader::open, but any other file is an error.
+// As Reader::open, for such a path.
 std::shared_ptr<const Reader> open_package(const Location& location, const Access& access);
 
 inline void check(const Status& status) {

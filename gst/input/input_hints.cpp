@@ -36,6 +36,8 @@ InputHints::InputHints(const GstCaps* caps) {
   const GstStructure* fields = gst_caps_get_structure(caps, 0);
   gst_structure_get_int(fields, "height", &height);
   gst_structure_get_fraction(fields, "framerate", &rate_n, &rate_d);
+  gboolean assumed = FALSE;
+  rate_is_assumed = gst_structure_get_boolean(fields, kAssumedRateField, &assumed) && assumed;
   gst_structure_get_fraction(fields, "pixel-aspect-ratio", &aspect_n, &aspect_d);
 
   striped = gst_structure_has_name(fields, "image/x-jpc-striped");

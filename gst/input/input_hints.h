@@ -20,6 +20,7 @@ struct InputHints {
   int height = 0;
   int rate_n = 0;
   int rate_d = 1;
+  bool rate_is_assumed = false;
   int aspect_n = 0;
   int aspect_d = 1;
 
@@ -45,6 +46,9 @@ struct InputHints {
 
 // jp2cudaparse changes the caps by which a container is known, and so hands the answer on in this field.
 constexpr const char* kInContainerField = "in-container";
+
+// jp2cudasrc times pictures that have no frame rate, but that does not make them video.
+constexpr const char* kAssumedRateField = "assumed-framerate";
 
 // jpeg2000parse drops the fields that tell of interlacing, and guesses at colour. If it is what feeds this
 // pad, these are the caps that it was given itself; otherwise null.

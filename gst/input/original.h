@@ -1,5 +1,6 @@
-// How the parser hands the decoder a picture as it was cut from the input, with all its boxes. So the decoder
-// loses nothing behind the parser, whichever form was agreed on, and frames and indexes nothing twice.
+// How the parser and the source hand the decoder a picture as it was cut from the input, with all its boxes.
+// So the decoder loses nothing behind the parser, whichever form was agreed on, and frames and indexes
+// nothing twice.
 #pragma once
 
 #include "gst/input/picture.h"

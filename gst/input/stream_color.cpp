@@ -48,7 +48,7 @@ StreamColor stream_color(const CodedPicture& picture) {
           .colorimetry = hints.colorimetry ? from_gstreamer(*hints.colorimetry) : kUnspecifiedColorimetry,
           .mastering_peak = mastering_peak_of(hints),
           .in_container = hints.in_container,
-          .has_frame_rate = hints.rate_n > 0,
+          .has_frame_rate = hints.rate_n > 0 && !hints.rate_is_assumed,
           .bgr = hints.bgr,
           .has_alpha = hints.has_alpha,
           .frame_height = picture.height()};

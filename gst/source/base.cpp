@@ -90,14 +90,14 @@ void write_base_property(GObject* element, guint id, const GValue* value, GParam
   PackageState& state = package_state(element);
   const std::lock_guard lock(state.mutex);
   if (id == kKeys) state.settings.location.keys = string_of(value);
-  if (id == kEye) state.settings.eyes = Eyes(g_value_get_enum(value));
+  if (id == kEye) state.settings.pictures.eyes = Eyes(g_value_get_enum(value));
 }
 
 void read_base_property(GObject* element, guint id, GValue* value, GParamSpec* /*spec*/) {
   PackageState& state = package_state(element);
   const std::lock_guard lock(state.mutex);
   if (id == kKeys) set_string(value, state.settings.location.keys);
-  if (id == kEye) g_value_set_enum(value, int(state.settings.eyes));
+  if (id == kEye) g_value_set_enum(value, int(state.settings.pictures.eyes));
 }
 
 void finalize_package(GObject* element) {
@@ -132,7 +132,7 @@ static void package_base_class_init(GstJp2CudaPackageBaseClass* element) {
                                   g_param_spec_enum("eye", "Eye", "Which eye of a stereoscopic picture",
                                                     eye_type, int(Eyes::left), kPackagePropertyFlags));
 
-  add_sometimes_pad(element, Player::kPicturePad, "image/x-jpc");
+  add_sometimes_pad(element, Player::kPicturePad, "image/x-jpc; image/x-j2c; image/jp2");
   add_sometimes_pad(element, Player::kSoundPad,
                     "audio/x-raw, format={S16LE, S24LE, S32LE}, layout=interleaved");
   element->change_state = change_package_state;

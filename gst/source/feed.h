@@ -16,25 +16,34 @@ class Feed {
 
   virtual ~Feed() = default;
 
-  virtual Track track() const = 0;
   virtual Owned<GstCaps> caps_at(u64 position) const = 0;
 
   // Asks downstream what memory it wants the buffers in.
   virtual void choose_memory(GstPad* /*pad*/) {}
 
-  virtual void begin(Interval interval) = 0;
+  virtual void begin(const GstSegment& segment) = 0;
 
   // Throws if it cannot be read.
   virtual Item next() = 0;
 };
 
+enum class Eyes { left, right, both };
+
+struct PictureSettings {
+  Eyes eyes = Eyes::left;
+  std::optional<media::Ratio> rate;  // the user's, for pictures that state none
+};
+
+media::Ratio frame_rate(const media::Reader& reader, const PictureSettings& settings);
+
 // Tells the decoder all that a container says of the picture.
 Owned<GstCaps> picture_caps(const media::StreamInfo& format, bool both_eyes);
 
-enum class Eyes { left, right, both };
+// For pictures that are in no container.
+Owned<GstCaps> picture_caps(FileKind kind, std::optional<media::Ratio> rate);
 
 // Each codestream, or pair of fields, is read ahead into the decoder's pinned memory if that is on offer.
-std::unique_ptr<Feed> make_picture_feed(const media::Reader& reader, Eyes eyes);
+std::unique_ptr<Feed> make_picture_feed(const media::Reader& reader, const PictureSettings& settings);
 
 // Channels that are not meant for a loudspeaker leave them all without positions, which no audio sink can
 // mix. `speakers_only` leaves such channels out.

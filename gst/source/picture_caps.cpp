@@ -77,4 +77,15 @@ Owned<GstCaps> picture_caps(const StreamInfo& format, bool both_eyes) {
   return owned;
 }
 
+Owned<GstCaps> picture_caps(FileKind kind, std::optional<media::Ratio> rate) {
+  const char* type = kind == FileKind::jp2              ? "image/jp2"
+                     : kind == FileKind::codestream_box ? "image/x-j2c"
+                                                        : "image/x-jpc";
+  const auto [numerator, denominator] = rate.value_or(media::kDefaultFrameRate);
+  return Owned<GstCaps>(gst_caps_new_simple(type, "framerate", GST_TYPE_FRACTION, int(numerator),
+                                            int(denominator), "alignment", G_TYPE_STRING, "frame",
+                                            kInContainerField, G_TYPE_BOOLEAN, FALSE, kAssumedRateField,
+                                            G_TYPE_BOOLEAN, gboolean(!rate), nullptr));
+}
+
 }  // namespace jp2cuda::gst

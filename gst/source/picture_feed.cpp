@@ -2,6 +2,7 @@
 
 #include "core/media/read_ahead.h"
 #include "gst/common/mapped_buffer.h"
+#include "gst/input/original.h"
 #include "gst/memory/pinned_allocator.h"
 #include "gst/source/feed.h"
 
@@ -10,14 +11,11 @@ namespace {
 
 class PictureFeed final : public Feed {
  public:
-  PictureFeed(const media::Reader& reader, Eyes eyes) : reader_(reader), eyes_(eyes) {}
-
-  Track track() const override {
-    const u64 count = reader_.frame_count();
-    return {count > 0 ? reader_.info(0).rate.value_or(media::kDefaultFrameRate) : media::Ratio{}, count};
-  }
+  PictureFeed(const media::Reader& reader, const PictureSettings& settings)
+      : reader_(reader), settings_(settings), rate_(frame_rate(reader, settings)) {}
 
   Owned<GstCaps> caps_at(u64 frame) const override {
+    if (!reader_.composition()) return picture_caps(reader_.kind(), settings_.rate);
     return picture_caps(reader_.info(frame), shows_both_eyes(reader_.info(frame)));
   }
 
@@ -27,7 +25,10 @@ class PictureFeed final : public Feed {
     allocator_ = std::move(offered);
   }
 
-  void begin(Interval interval) override {
+  // Forward play goes on until the reader has no more, so that it need not count them first.
+  void begin(const GstSegment& segment) override {
+    const Interval interval =
+        Interval::of(segment, {rate_, segment.rate < 0 ? reader_.frame_count() : ~u64(0)});
     right_eye_ = {};
     frames_left_ = interval.end - interval.first;
     frames_.emplace(frames_left_, media::read_ahead_depth(reader_), [this, interval](u64 n) {
@@ -38,25 +39,30 @@ class PictureFeed final : public Feed {
   Item next() override {
     if (right_eye_.buffer) return std::exchange(right_eye_, {});
     if (frames_left_ == 0) return {};
-    --frames_left_;
     Views views = frames_->next();
+    frames_left_ = views.first ? frames_left_ - 1 : 0;
     right_eye_ = {std::move(views.second), views.info};
     return {std::move(views.first), views.info};
   }
 
  private:
   struct Views {
-    const media::StreamInfo* info;
+    const media::StreamInfo* info = nullptr;
     Owned<GstBuffer> first;
     Owned<GstBuffer> second;
   };
 
-  bool shows_both_eyes(const media::StreamInfo& info) const { return eyes_ == Eyes::both && info.stereo; }
+  bool shows_both_eyes(const media::StreamInfo& info) const {
+    return settings_.eyes == Eyes::both && info.stereo;
+  }
 
   // This and what it calls run on I/O threads.
   Views read_frame(u64 frame) {
+    if (!reader_.has_frame(frame)) return {};
+    if (!reader_.composition()) return {&reader_.info(frame), read_picture(frame), nullptr};
     Views views{&reader_.info(frame),
-                read_view(frame, eyes_ == Eyes::right ? media::Eye::right : media::Eye::left), nullptr};
+                read_view(frame, settings_.eyes == Eyes::right ? media::Eye::right : media::Eye::left),
+                nullptr};
     if (!shows_both_eyes(*views.info)) return views;
     views.second = read_view(frame, media::Eye::right);
     GST_BUFFER_FLAG_SET(views.first.get(),
@@ -72,8 +78,32 @@ class PictureFeed final : public Feed {
     const gssize offset = coded.data() - buffer->bytes().data();
     Owned<GstBuffer> filled = buffer->release();
     gst_buffer_resize(filled.get(), offset, std::ssize(coded));
-    set_times(filled.get(), frame, frame + 1, track().rate);
+    set_times(filled.get(), frame, frame + 1, rate_);
     return filled;
+  }
+
+  // The decoder is handed the picture opened, or the reason that it cannot be. So whatever a file holds, it
+  // costs no more than its own frame, and the streaming thread is spared the work.
+  Owned<GstBuffer> read_picture(u64 frame) {
+    static constexpr guint8 kNothing = 0;  // even empty memory needs an address
+    std::shared_ptr<MappedBuffer> memory;
+    const Result<Bytes> read = guarded([&]() -> Bytes {
+      return reader_.read(frame, media::Eye::left, [&](std::size_t size) {
+        return (memory = std::make_shared<MappedBuffer>(allocator().get(), size))->bytes();
+      });
+    });
+    Coded coded = read.ok() ? Coded{*read, memory, Image::open(*read, memory)}
+                            : Coded{{&kNothing, 0}, nullptr, read.status()};
+    if (!coded.image.ok()) {
+      const std::string name = reader_.file_name(frame);
+      if (name.empty()) media::check(read.status());
+      const Status why = coded.image.status();
+      if (!name.empty()) coded.image = Status{why.code, printable(name + ": " + why.message)};
+    }
+    Owned<GstBuffer> buffer(gst_buffer_new());
+    append_original(buffer.get(), coded, coded.bytes);
+    set_times(buffer.get(), frame, frame + 1, rate_);
+    return buffer;
   }
 
   Owned<GstAllocator> allocator() {
@@ -82,7 +112,8 @@ class PictureFeed final : public Feed {
   }
 
   const media::Reader& reader_;
-  const Eyes eyes_;
+  const PictureSettings settings_;
+  const media::Ratio rate_;
   u64 frames_left_ = 0;
   Item right_eye_;
   std::mutex mutex_;
@@ -92,8 +123,13 @@ class PictureFeed final : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> make_picture_feed(const media::Reader& reader, Eyes eyes) {
-  return std::make_unique<PictureFeed>(reader, eyes);
+media::Ratio frame_rate(const media::Reader& reader, const PictureSettings& settings) {
+  const media::Ratio assumed = settings.rate.value_or(media::kDefaultFrameRate);
+  return reader.has_frame(0) ? reader.info(0).rate.value_or(assumed) : assumed;
+}
+
+std::unique_ptr<Feed> make_picture_feed(const media::Reader& reader, const PictureSettings& settings) {
+  return std::make_unique<PictureFeed>(reader, settings);
 }
 
 }  // namespace jp2cuda::gst

@@ -18,27 +18,35 @@ void make_parsebin_expose(GstPad* sound) {
 Player::Player(GstElement* element, const PlayerSettings& settings, PadMaker make_pad)
     : element_(element),
       autoplugged_(settings.autoplugged),
-      reader_(media::open_package(settings.location, {.all_frames = true})),
-      composition_(*reader_->composition()),
-      duration_(time_of(composition_.main().length(), composition_.main().rate)) {
+      reader_(media::Reader::open(settings.location, {.all_frames = true, .as_stored = true})),
+      composition_(reader_->composition()),
+      path_(settings.location.path),
+      frame_rate_(frame_rate(*reader_, settings.pictures)) {
   const auto add = [&](const char* pad, std::unique_ptr<Feed> feed) {
-    if (feed->track().length == 0) return;
     streams_.push_back(
         std::make_unique<Stream>(element, *this, make_pad(element, pad), std::move(feed), autoplugged_));
   };
-  composition_.sound.check_keys();
-  add(kPicturePad, make_picture_feed(*reader_, settings.eyes));
-  add(kSoundPad, make_sound_feed(composition_, autoplugged_));
+  if (composition_) composition_->sound.check_keys();
+  if (reader_->has_frame(0)) add(kPicturePad, make_picture_feed(*reader_, settings.pictures));
+  if (composition_ && composition_->sound.length() > 0)
+    add(kSoundPad, make_sound_feed(*composition_, autoplugged_));
   for (const std::string& warning : reader_->warnings()) {
     GST_ELEMENT_WARNING(element, STREAM, DEMUX, ("%s", printable(warning).c_str()), (nullptr));
   }
 }
 
+// Joined pictures are counted when this is first asked, which reads a little of each, and may fail.
+Result<GstClockTime> Player::duration() const {
+  if (composition_) return time_of(composition_->main().length(), composition_->main().rate);
+  return guarded([&] { return time_of(reader_->frame_count(), frame_rate_); });
+}
+
 Owned<GstEvent> Player::tags() const {
+  if (!composition_) return nullptr;
   GstTagList* list = gst_tag_list_new(GST_TAG_CONTAINER_FORMAT, "MXF", nullptr);
-  if (composition_.playlist && !composition_.playlist->title.empty()) {
+  if (composition_->playlist && !composition_->playlist->title.empty()) {
     gst_tag_list_add(list, GST_TAG_MERGE_APPEND, GST_TAG_TITLE,
-                     printable(composition_.playlist->title).c_str(), nullptr);
+                     printable(composition_->playlist->title).c_str(), nullptr);
   }
   gst_tag_list_set_scope(list, GST_TAG_SCOPE_GLOBAL);
   return Owned<GstEvent>(gst_event_new_tag(list));
@@ -46,9 +54,8 @@ Owned<GstEvent> Player::tags() const {
 
 // parsebin would make up a collection, but sends it too late for a stream that has a thread of its own.
 Owned<GstStreamCollection> Player::describe_streams() const {
-  const std::string name = composition_.playlist
-                               ? media::to_string(composition_.playlist->id)
-                               : composition_.main().clips.front().source.file->path().string();
+  const std::string name =
+      composition_ && composition_->playlist ? media::to_string(composition_->playlist->id) : path_;
   const Owned<gchar> id(g_compute_checksum_for_string(G_CHECKSUM_SHA256, name.c_str(), -1));
   Owned<GstStreamCollection> collection(gst_stream_collection_new(id.get()));
   for (const auto& stream : streams_) {
@@ -81,7 +88,7 @@ void Player::start() {
   if (autoplugged_ && streams_.size() > 1) make_parsebin_expose(streams_.back()->pad());
   GstSegment whole;
   gst_segment_init(&whole, GST_FORMAT_TIME);
-  whole.duration = duration_;
+  if (composition_) whole.duration = *duration();
   running_ = true;
   started_ = std::chrono::steady_clock::now();
   play(whole, gst_util_seqnum_next());
@@ -108,7 +115,7 @@ void Player::push_to_all(GstEvent* event, guint32 seqnum) {
 
 // Every frame is a key frame, so the segment moves by less than one.
 void Player::snap_to_frame(GstSegment& segment, GstSeekFlags flags) const {
-  const Track picture{composition_.picture.rate, reader_->frame_count()};
+  const Track picture{frame_rate_, reader_->frame_count()};
   if (!(flags & GST_SEEK_FLAG_KEY_UNIT) || segment.rate < 0 || segment.start >= duration_of(picture)) return;
   const bool after = (flags & GST_SEEK_FLAG_SNAP_NEAREST) == GST_SEEK_FLAG_SNAP_AFTER;
   const u64 frame = after ? std::min(count_before(segment.start, picture), picture.length - 1)
@@ -120,17 +127,20 @@ bool Player::seek(GstEvent* event) {
   const Seek asked(event);
   const GstSeekFlags flags = asked.flags;
   const guint32 seqnum = gst_event_get_seqnum(event);
+  const Result<GstClockTime> whole = duration();
   const auto moved = [&](GstSegment segment) -> std::optional<GstSegment> {
+    segment.duration = *whole;
     segment.position =
         std::clamp(streams_.front()->position(), segment.start, std::max(segment.start, segment.stop));
     if (!asked.apply_to(segment)) return {};
-    if (asked.rate < 0) segment.stop = std::min(segment.stop, duration_);
+    if (asked.rate < 0) segment.stop = std::min(segment.stop, *whole);
     snap_to_frame(segment, flags);
     return segment;
   };
 
   const std::lock_guard lock(seek_mutex_);
-  if (!running_ || asked.format != GST_FORMAT_TIME || (flags & GST_SEEK_FLAG_INSTANT_RATE_CHANGE)) {
+  if (!running_ || !whole.ok() || asked.format != GST_FORMAT_TIME ||
+      (flags & GST_SEEK_FLAG_INSTANT_RATE_CHANGE)) {
     return false;
   }
   if (seqnum == seqnum_) return true;  // each sink passes on the same seek
@@ -179,10 +189,13 @@ void Player::on_segment_done() {
 bool Player::answer(GstQuery* query) const {
   GstFormat format{};
   switch (GST_QUERY_TYPE(query)) {
-    case GST_QUERY_DURATION:
+    case GST_QUERY_DURATION: {
       gst_query_parse_duration(query, &format, nullptr);
-      if (format == GST_FORMAT_TIME) gst_query_set_duration(query, format, gint64(duration_));
-      return format == GST_FORMAT_TIME;
+      if (format != GST_FORMAT_TIME) return false;
+      const Result<GstClockTime> whole = duration();
+      if (whole.ok()) gst_query_set_duration(query, format, gint64(*whole));
+      return whole.ok();
+    }
     case GST_QUERY_POSITION:
       gst_query_parse_position(query, &format, nullptr);
       if (format == GST_FORMAT_TIME) {
@@ -192,7 +205,7 @@ bool Player::answer(GstQuery* query) const {
     case GST_QUERY_SEEKING:
       gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
       gst_query_set_seeking(query, format, format == GST_FORMAT_TIME, 0,
-                            format == GST_FORMAT_TIME ? gint64(duration_) : -1);
+                            format == GST_FORMAT_TIME && composition_ ? gint64(*duration()) : -1);
       return true;
     default: return false;
   }

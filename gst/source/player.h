@@ -1,4 +1,4 @@
-// Plays a composition through an element's pads, and answers their seeks and queries.
+// Plays a reader's pictures and sound through an element's pads, and answers their seeks and queries.
 #pragma once
 
 #include <chrono>
@@ -10,7 +10,7 @@ namespace jp2cuda::gst {
 
 struct PlayerSettings {
   media::Location location;
-  Eyes eyes = Eyes::left;
+  PictureSettings pictures;
   bool autoplugged = false;  // in a player, and not in a pipeline that was written for it
 };
 
@@ -22,7 +22,7 @@ class Player {
   static constexpr const char* kPicturePad = "video";
   static constexpr const char* kSoundPad = "audio";
 
-  // Opens the package and checks its keys. Throws if it cannot be played.
+  // Opens the location and checks its keys. Throws if it cannot be played.
   Player(GstElement* element, const PlayerSettings& settings, PadMaker make_pad);
 
   // Adds the pads, and starts their tasks.
@@ -41,6 +41,7 @@ class Player {
   void on_segment_done();
 
  private:
+  Result<GstClockTime> duration() const;
   Owned<GstEvent> tags() const;
   Owned<GstStreamCollection> describe_streams() const;
   void snap_to_frame(GstSegment& segment, GstSeekFlags flags) const;
@@ -50,8 +51,9 @@ class Player {
   GstElement* element_;
   const bool autoplugged_;
   const std::shared_ptr<const media::Reader> reader_;
-  const media::Composition& composition_;
-  const GstClockTime duration_;
+  const media::Composition* const composition_;  // null unless it is a package or a track file
+  const std::string path_;
+  const media::Ratio frame_rate_;
   std::chrono::steady_clock::time_point started_;
   std::vector<std::unique_ptr<Stream>> streams_;  // the picture's first
 

@@ -65,8 +65,6 @@ class SoundFeed final : public Feed {
   SoundFeed(const media::Composition& composition, bool speakers_only)
       : composition_(composition), speakers_only_(speakers_only) {}
 
-  Track track() const override { return {timeline().rate, timeline().length()}; }
-
   Owned<GstCaps> caps_at(u64 position) const override {
     constexpr const char* kFormats[] = {"S16LE", "S24LE", "S32LE"};
     const SoundFormat& format = *timeline().clip_at(position).descriptor().sound;
@@ -81,7 +79,9 @@ class SoundFeed final : public Feed {
     return caps;
   }
 
-  void begin(Interval interval) override { left_ = interval; }
+  void begin(const GstSegment& segment) override {
+    left_ = Interval::of(segment, {timeline().rate, timeline().length()});
+  }
 
   // In reverse the buffers come last first, but the samples within each do not.
   Item next() override {

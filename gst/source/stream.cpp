@@ -86,7 +86,7 @@ GstFlowReturn Stream::push_next() {
   if (!std::exchange(begun_, true)) {
     push_numbered(gst_event_new_segment(&segment_));
     if (tags_) gst_pad_push_event(pad(), tags_.release());
-    feed_->begin(Interval::of(segment_, feed_->track()));
+    feed_->begin(segment_);
   }
   if (interrupted_) return GST_FLOW_EOS;
   if (gst_pad_check_reconfigure(pad())) memory_queries_left_ = kMemoryQueries;

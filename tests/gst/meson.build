@@ -20,6 +20,7 @@ element_test_sources = files(
   'properties_test.cpp',
   'pulling_test.cpp',
   'seeking_test.cpp',
+  'sequences_test.cpp',
   'states_test.cpp',
   'upstreams_test.cpp',
 )

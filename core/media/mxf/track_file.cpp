@@ -52,8 +52,7 @@ void TrackFile::check_key() const {
 // One read brings the codestream, and the keys and lengths that prove the index right.
 std::span<u8> TrackFile::read_whole_unit(u64 unit, const Allocate& allocate) const {
   const u64 offset = units_.offsets[unit];
-  const std::span<u8> stored = allocate(units_.end_of(unit) - offset);
-  file_.read(offset, stored);
+  const std::span<u8> stored = file_.read({offset, units_.end_of(unit) - offset}, allocate);
   const File file = file_.holding(offset, stored);
   const Element element(file, units_.essence_of(file, unit).front());
   return element.open_in(stored, offset, key_for(element));

@@ -23,8 +23,6 @@ std::optional<fs::path> fixed_name_in(const fs::path& folder, const std::string&
   return found;
 }
 
-std::optional<fs::path> asset_map_in(const fs::path& folder) { return fixed_name_in(folder, "assetmap"); }
-
 // A path is a URI, whose root in Interop is the package's folder.
 std::string without_scheme(const std::string& uri) {
   constexpr std::string_view kScheme = "file://";
@@ -42,6 +40,8 @@ std::string title_of(const fs::path& playlist) {
 }
 
 }  // namespace
+
+std::optional<fs::path> asset_map_in(const fs::path& folder) { return fixed_name_in(folder, "assetmap"); }
 
 FileRole role_of(Bytes head) {
   if (head.size() >= 16 && kHeaderPartitionKey.matches(head.first(16))) return FileRole::track_file;

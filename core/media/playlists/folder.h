@@ -21,6 +21,8 @@ FileRole role_of(const std::filesystem::path& file);
 using AssetMap = std::map<Uuid, std::vector<std::string>>;
 AssetMap parse_asset_map(Bytes xml);
 
+std::optional<std::filesystem::path> asset_map_in(const std::filesystem::path& folder);
+
 class Folder {
  public:
   // Throws if it has no asset map.
