@@ -16,6 +16,7 @@ plugin_sources = files(
   'input/input_hints.cpp',
   'input/original.cpp',
   'input/pulled_still.cpp',
+  'input/pulling.cpp',
   'input/rtp_fields.cpp',
   'input/splitter.cpp',
   'input/stream_color.cpp',

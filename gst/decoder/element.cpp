@@ -10,7 +10,6 @@
 #include "gst/common/features.h"
 #include "gst/decoder/session.h"
 #include "gst/input/input.h"
-#include "gst/input/pulled_still.h"
 
 namespace jp2cuda::gst {
 namespace {
@@ -139,11 +138,9 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   return result;
 }
 
-gboolean activate(GstPad* pad, GstObject* element) {
+gboolean activate(GstPad* /*pad*/, GstObject* element) {
   State& state = state_of(element);
-  std::shared_ptr<const CodedPicture> still =
-      state.input.is_running() ? pull_still(pad, state.current_settings().selection) : nullptr;
-  return still ? state.input.play(std::move(still)) : gst_pad_activate_mode(pad, GST_PAD_MODE_PUSH, TRUE);
+  return state.input.activate(state.current_settings().selection);
 }
 
 GstFlowReturn chain(GstPad* /*pad*/, GstObject* element, GstBuffer* buffer) {

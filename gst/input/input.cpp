@@ -25,6 +25,7 @@ std::optional<GstSegment> segment_of_seek(GstEvent* event) {
 }  // namespace
 
 void Input::start(std::uint64_t max_memory, GstAllocator* allocator) {
+  max_memory_ = max_memory;
   splitter_.emplace(GST_PAD_PARENT(pad_), max_memory);
   splitter_->set_allocator(allocator);
   hints_ = std::make_shared<InputHints>(nullptr);
@@ -44,20 +45,32 @@ void Input::stop() {
   assembler_.reset();
   const std::lock_guard lock(mutex_);
   replaying_ = false;
+  puller_.reset();
   rewind_.reset();
   target_.reset();
   reset_stream();
 }
 
-bool Input::play(std::shared_ptr<const CodedPicture> still) {
-  {
-    const std::lock_guard lock(mutex_);
+bool Input::activate(const Selection& selection) {
+  std::shared_ptr<const CodedPicture> still = running_ ? pull_still(pad_, selection) : nullptr;
+  const std::shared_ptr<FilePuller> puller =
+      running_ && !still ? FilePuller::activate(pad_, max_memory_) : nullptr;
+  std::unique_lock lock(mutex_);
+  puller_ = puller;
+  if (still) {
     only_picture_ = std::move(still);
     ended_ = replaying_ = true;
-    timed_ = false;
     target_ = Target{segment_, gst_util_seqnum_next()};
+  } else if (puller) {
+    pull_seqnum_ = gst_util_seqnum_next();
+    pull_has_begun_ = false;
+  } else {
+    lock.unlock();
+    return gst_pad_activate_mode(pad_, GST_PAD_MODE_PUSH, TRUE);
   }
-  return start_replay_task();
+  timed_ = false;
+  lock.unlock();
+  return start_task();
 }
 
 GstFlowReturn Input::chain(Owned<GstBuffer> buffer) {
@@ -221,41 +234,82 @@ bool Input::seek(GstEvent* event, const std::function<bool()>& send_upstream) {
   if (!running_) return false;
   if (target.seqnum == last_seek_) return true;  // each sink behind a tee passes on the same seek
   if (can_replay()) {
-    begin_replay(target);
-  } else {
-    if (timed || (segment->start > 0 && !has_rate)) return false;
-    lock.lock();
-    rewind_ = target;
-    lock.unlock();
-    GstEvent* rewind = gst_event_new_seek(1, GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, 0,
-                                          GST_SEEK_TYPE_NONE, -1);
-    if (!gst_pad_push_event(pad_, numbered(rewind, target.seqnum))) {
-      lock.lock();
-      rewind_.reset();
-      if (target_ && target_->seqnum == target.seqnum) target_.reset();
-      return false;
-    }
+    flush_and_restart(target.seqnum, [&] {
+      replaying_ = true;
+      target_ = target;
+    });
+  } else if (timed || (segment->start > 0 && !has_rate) || !rewind(target)) {
+    return false;
   }
   last_seek_ = target.seqnum;
   return true;
 }
 
-// Upstream has ended, so this element flushes itself, and a task on the sink pad plays upstream's part.
-void Input::begin_replay(const Target& target) {
-  gst_pad_send_event(pad_, numbered(gst_event_new_flush_start(), target.seqnum));
+bool Input::rewind(const Target& target) {
+  std::unique_lock lock(mutex_);
+  rewind_ = target;
+  const bool pulls = puller_ != nullptr;
+  lock.unlock();
+  if (pulls) {
+    flush_and_restart(target.seqnum, [&] {
+      pull_seqnum_ = target.seqnum;
+      pull_has_begun_ = false;
+    });
+    return true;
+  }
+  GstEvent* event = gst_event_new_seek(1, GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, 0,
+                                       GST_SEEK_TYPE_NONE, -1);
+  if (gst_pad_push_event(pad_, numbered(event, target.seqnum))) return true;
+  lock.lock();
+  rewind_.reset();
+  if (target_ && target_->seqnum == target.seqnum) target_.reset();
+  return false;
+}
+
+// Upstream has ended or is pulled, so this element flushes itself, and a task on the sink pad plays
+// upstream's part. `prepare` is called under the mutex, while that task is paused.
+void Input::flush_and_restart(guint32 seqnum, const std::function<void()>& prepare) {
+  gst_pad_send_event(pad_, numbered(gst_event_new_flush_start(), seqnum));
   gst_pad_pause_task(pad_);
   {
     const std::lock_guard lock(mutex_);
-    replaying_ = true;
-    target_ = target;
+    prepare();
   }
-  gst_pad_send_event(pad_, numbered(gst_event_new_flush_stop(TRUE), target.seqnum));
-  start_replay_task();
+  gst_pad_send_event(pad_, numbered(gst_event_new_flush_stop(TRUE), seqnum));
+  start_task();
 }
 
-bool Input::start_replay_task() {
+bool Input::start_task() {
   return gst_pad_start_task(
-      pad_, [](gpointer self) { static_cast<Input*>(self)->replay(); }, this, nullptr);
+      pad_, [](gpointer self) { static_cast<Input*>(self)->iterate(); }, this, nullptr);
+}
+
+void Input::iterate() {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<FilePuller> puller = replaying_ ? nullptr : puller_;
+  lock.unlock();
+  puller ? pull(*puller) : replay();
+}
+
+// After a seek, the pictures before the segment are not even read, if each is a frame.
+void Input::pull(FilePuller& puller) {
+  if (!std::exchange(pull_has_begun_, true)) {
+    puller.begin(pull_seqnum_);
+    if (hints_->rate_n > 0 && !hints_->interlaced && !hints_->striped && !GST_PAD_IS_FLUSHING(pad_)) {
+      frames_since_base_ =
+          puller.skip(gst_util_uint64_scale(segment_.start, hints_->rate_n, GST_SECOND * hints_->rate_d));
+      const std::lock_guard lock(mutex_);
+      pictures_ += frames_since_base_;
+    }
+  }
+  Owned<GstBuffer> buffer;
+  GstFlowReturn flow = puller.pull(splitter_->pending_bytes(), splitter_->allocator(), buffer);
+  if (flow == GST_FLOW_OK) flow = chain(std::move(buffer));
+  if (flow == GST_FLOW_OK) return;
+  gst_pad_pause_task(pad_);
+  if (flow == GST_FLOW_FLUSHING) return;
+  if (flow != GST_FLOW_EOS) GST_ELEMENT_FLOW_ERROR(GST_PAD_PARENT(pad_), flow);
+  gst_pad_send_event(pad_, numbered(gst_event_new_eos(), pull_seqnum_));
 }
 
 void Input::replay() {
@@ -264,13 +318,7 @@ void Input::replay() {
   std::shared_ptr<const CodedPicture> picture = only_picture_;
   lock.unlock();
   if (target && picture) {
-    if (const Owned<gchar> begun(gst_pad_get_stream_id(pad_));
-        !begun && GST_PAD_MODE(pad_) == GST_PAD_MODE_PULL) {
-      const Owned<gchar> id(g_uuid_string_random());
-      GstEvent* start = gst_event_new_stream_start(id.get());
-      gst_event_set_group_id(start, gst_util_group_id_next());
-      gst_pad_send_event(pad_, start);
-    }
+    if (GST_PAD_MODE(pad_) == GST_PAD_MODE_PULL) start_pulled_stream(pad_);
     gst_pad_send_event(pad_, numbered(gst_event_new_segment(&target->segment), target->seqnum));
     Owned<GstBuffer> buffer(gst_buffer_new());
     GST_BUFFER_PTS(buffer.get()) = target->segment.start;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "gst/input/assembler.h"
+#include "gst/input/pulling.h"
 
 namespace jp2cuda::gst {
 
@@ -28,8 +29,8 @@ class Input {
   // something comes. If this is true under the stream lock, stop() does not return until that is released.
   bool is_running() const { return running_; }
 
-  // In place of upstream's pushing, for a pad that is active in pull mode.
-  bool play(std::shared_ptr<const CodedPicture> still);
+  // The pad's activate function. It pulls a local file, and the part of a large still that is selected.
+  bool activate(const Selection& selection = {});
 
   GstFlowReturn chain(Owned<GstBuffer> buffer);
 
@@ -57,12 +58,16 @@ class Input {
   Owned<GstEvent> on_segment(Owned<GstEvent> event);
   void reset_stream();
   bool can_replay();
-  void begin_replay(const Target& target);
-  bool start_replay_task();
+  bool rewind(const Target& target);
+  void flush_and_restart(guint32 seqnum, const std::function<void()>& prepare);
+  bool start_task();
+  void iterate();
+  void pull(FilePuller& puller);
   void replay();
 
   GstPad* pad_;
   Deliver deliver_;
+  std::uint64_t max_memory_ = 0;
 
   // The streaming thread's.
   std::optional<Splitter> splitter_;
@@ -72,6 +77,8 @@ class Input {
   GstClockTime base_time_ = 0;  // of the last picture that had a time
   guint64 frames_since_base_ = 0;
   guint64 pictures_ = 0;
+  guint32 pull_seqnum_ = GST_SEQNUM_INVALID;
+  bool pull_has_begun_ = false;
   std::jthread short_frame_timer_;
 
   std::mutex seek_mutex_;  // one seek at a time, and none during stop()
@@ -84,6 +91,7 @@ class Input {
   bool replaying_ = false;                            // the events that pass are this element's own
   std::shared_ptr<const CodedPicture> only_picture_;  // the stream's picture, for as long as it has just one
   bool ended_ = false;
+  std::shared_ptr<FilePuller> puller_;  // null if upstream pushes
   // A rewind becomes the target at its flush. A segment that comes before that answers an earlier seek.
   std::optional<Target> rewind_;
   std::optional<Target> target_;

@@ -31,6 +31,8 @@ class Splitter {
 
   // Where pictures that span buffers are gathered, once one has shown how large they are.
   void set_allocator(GstAllocator* allocator);
+  GstAllocator* allocator() const { return allocator_.get(); }
+  std::size_t pending_bytes() const { return pending_.size(); }
 
   // `timed` says that the buffers come in a TIME segment, where they tend to be whole frames.
   std::vector<Unit> push(Owned<GstBuffer> buffer, bool timed);

@@ -190,6 +190,8 @@ void jp2cuda_parse_init(GstJp2CudaParse* self) {
   self->parser = new Parser(&self->parent, sink, source);
   GST_PAD_SET_PROXY_ALLOCATION(sink);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);
+  gst_pad_set_activate_function(
+      sink, [](GstPad*, GstObject* element) -> gboolean { return parser_of(element).input().activate(); });
   gst_pad_set_chain_function(sink, [](GstPad*, GstObject* element, GstBuffer* buffer) {
     return parser_of(element).input().chain(Owned<GstBuffer>(buffer));
   });

@@ -168,6 +168,11 @@ std::string from_bytes() {
   return "filesrc location=" + media("joined.j2c") + " ! image/x-jpc,framerate=25/1 ! jp2cudadec name=dec";
 }
 
+std::string from_pushed_bytes() {
+  std::string line = from_bytes();
+  return line.insert(line.find(" ! "), kOnlyPushing);
+}
+
 ElementTest::~ElementTest() { chosen_backend = Backend::automatic; }
 
 std::unique_ptr<Pipeline> ElementTest::make(const std::string& description) {

@@ -10,6 +10,7 @@ namespace jp2cuda::testing {
 
 constexpr GstClockTime kFrameTime = 40 * GST_MSECOND;
 constexpr const char* kSink = " ! fakesink name=sink sync=false";
+constexpr const char* kOnlyPushing = " ! tee";  // which is not pulled from, and adds no thread
 constexpr const char* kCudaCaps = "video/x-raw(memory:CUDAMemory)";
 
 struct Played {
@@ -57,9 +58,11 @@ Planes weave(const Planes& top, const Planes& bottom, const std::vector<u32>& he
 // One of its raw 8-bit pictures, whose last two planes are `chroma_step` times narrower.
 Planes read_raw_media(const std::string& name, Size size, u32 chroma_step = 1);
 
-// Launch lines, up to the decoder, for those pictures in a container and as a stream of bytes.
+// Launch lines, up to the decoder, for those pictures in a container and as a stream of bytes, which the
+// decoder pulls or is pushed.
 std::string from_mj2();
 std::string from_bytes();
+std::string from_pushed_bytes();
 
 // A small RGB picture that differs with the number.
 inline Recipe numbered(u32 number) { return {.size = {48, 32}, .seed = number, .ht = number % 3 == 2}; }

@@ -78,7 +78,7 @@ TEST_P(ElementMemory, SourcesReadLargeBlocksIntoPinnedMemory) {
   ASSERT_GT(stream.size(), 100000U);
   const std::string file = "filesrc name=file location=" + save(stream);
   for (const std::string parser : {"", " ! jp2cudaparse"}) {
-    const std::string rest = parser + " ! jp2cudadec name=dec" + kSink;
+    const std::string rest = " ! queue" + parser + " ! jp2cudadec name=dec" + kSink;
     for (const u64 block : {4096, 8000000}) {
       auto pipeline = make(file + rest);
       pipeline->set("file", "blocksize", std::to_string(block));
@@ -106,7 +106,7 @@ TEST_P(ElementMemory, PicturesThatGrowAndShrinkAreGatheredWhole) {
     joined = joined + encode(recipe);
     expected.push_back(picture_of(recipe));
   }
-  for (const char* rest : {" ! jp2cudadec", " ! decodebin"}) {
+  for (const char* rest : {" ! tee ! jp2cudadec", " ! tee ! decodebin"}) {
     EXPECT_TRUE(shows(play("filesrc location=" + save(joined) + rest + kSink), expected)) << rest;
   }
 }

@@ -1,5 +1,7 @@
-// A large still of which little is wanted is read by ranges. Anything else is pushed.
+// A large still of which little is wanted is read by ranges. Any other local file is pulled in large buffers.
+#include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "tests/gst/element_test.h"
 
@@ -48,6 +50,69 @@ TEST_P(Pulling, EveryPictureOfAStreamIsStillShown) {
   EXPECT_TRUE(shows(finish(*make_reading(scene + scene, "jp2cudadec region=<0,0,32,32>")), {corner, corner}));
 }
 
+// Pictures that are each worth a pull of their own, and that can be told apart.
+class PullingAFilm : public ElementTest {
+ protected:
+  static Data large(u32 number) {
+    return jp2_file(encode(numbered(number)), colr(16), box("free", Data(kPadding)));
+  }
+
+  std::unique_ptr<Pipeline> make_reading(const Data& file, const std::string& rest) {
+    auto pipeline = make("filesrc name=file location=" + save(file) + rest + kSink);
+    sizes.clear();
+    pipeline->watch("file", "src",
+                    [this](GstPad*, GstBuffer* buffer) { sizes.push_back(gst_buffer_get_size(buffer)); });
+    return pipeline;
+  }
+
+  static constexpr std::size_t kPadding = 400000;
+  std::vector<std::size_t> sizes;  // of the buffers that filesrc gave
+};
+
+TEST_P(PullingAFilm, EachLargePictureIsOneBufferWhateverTheBlocksize) {
+  Data film;
+  std::vector<Planes> expected;
+  for (u32 i = 0; i < 8; ++i) {
+    film = std::move(film) + large(i);
+    expected.push_back(picture_of(numbered(i)));
+  }
+  for (const char* rest : {" ! jp2cudadec", " ! image/jp2,framerate=25/1 ! jp2cudadec",
+                           " ! jp2cudaparse ! jp2cudadec", " ! decodebin"}) {
+    EXPECT_TRUE(shows(finish(*make_reading(film, rest)), expected)) << rest;
+    EXPECT_LT(sizes.size(), 60U) << rest;
+    for (const u32 i : {1, 4}) EXPECT_GE(std::ranges::count(sizes, large(i).size()), 1) << rest;
+  }
+}
+
+TEST_P(PullingAFilm, PullsFindThePicturesAgainAfterDamage) {
+  const Data film = large(0) + first_bytes(large(1), 1000) + large(2) + noise(3000, 1) + large(3) + large(4) +
+                    large(5) + large(6) + large(7) + large(8) + large(9) + large(10);
+  const Played pushed = finish(*make_reading(film, std::string(kOnlyPushing) + " ! jp2cudadec"));
+  std::vector<Planes> expected;
+  for (const VideoFrame& frame : pushed.frames) expected.push_back(frame.channels);
+  ASSERT_GE(expected.size(), 10U);
+  const Played pulled = finish(*make_reading(film, " ! jp2cudadec"));
+  EXPECT_TRUE(shows(pulled, expected));
+  EXPECT_EQ(pulled.warnings.size(), pushed.warnings.size());
+  EXPECT_GE(std::ranges::count(sizes, large(7).size()), 1);
+}
+
+TEST_P(PullingAFilm, ASeekDoesNotReadThePicturesBeforeIt) {
+  Data film;
+  for (u32 i = 0; i < 12; ++i) film = std::move(film) + large(i);
+  const auto pipeline = make_reading(film, " ! image/jp2,framerate=25/1 ! jp2cudadec");
+  ASSERT_EQ(finish(*pipeline).error, "");
+  for (const u32 frame : {11, 10}) {
+    sizes.clear();
+    ASSERT_TRUE(pipeline->seek(frame * kFrameTime, 1, (frame + 1) * kFrameTime));
+    const Played played = finish(*pipeline);
+    ASSERT_TRUE(shows(played, {picture_of(numbered(frame))}));
+    EXPECT_EQ(played.frames[0].pts, frame * kFrameTime);
+    EXPECT_LT(std::accumulate(sizes.begin(), sizes.end(), std::size_t(0)), film.size() / 4);
+  }
+}
+
+ON_ALL_BACKENDS(PullingAFilm);
 ON_ALL_BACKENDS(Pulling);
 
 }  // namespace

@@ -22,7 +22,7 @@ class Seeking : public ElementTest {
 };
 
 TEST_P(Seeking, AFlushingSeekLandsOnItsFrame) {
-  for (const std::string& source : {from_mj2(), from_bytes()}) {
+  for (const std::string& source : {from_mj2(), from_bytes(), from_pushed_bytes()}) {
     const Played played = play_after_seek(source, 3 * kFrameTime, 1, 6 * kFrameTime);
     ASSERT_TRUE(shows(played, {pictures[3], pictures[4], pictures[5]})) << source;
     EXPECT_EQ(played.frames[0].pts, 3 * kFrameTime);
@@ -31,7 +31,7 @@ TEST_P(Seeking, AFlushingSeekLandsOnItsFrame) {
 
 // The segment that answers the first seek is held back until the second is on its way upstream.
 TEST_P(Seeking, EachOfTwoQuickSeeksInBytesLandsOnItsOwnFrame) {
-  const auto pipeline = make(from_bytes() + kSink);
+  const auto pipeline = make(from_pushed_bytes() + kSink);
   ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
   struct Race {
     Pipeline& pipeline;
@@ -55,7 +55,7 @@ TEST_P(Seeking, EachOfTwoQuickSeeksInBytesLandsOnItsOwnFrame) {
 }
 
 TEST_P(Seeking, ASeekInBytesOutlastsASecondFlushFromUpstream) {
-  const auto pipeline = make(from_bytes() + kSink);
+  const auto pipeline = make(from_pushed_bytes() + kSink);
   ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
   pipeline->take_frames();
   const auto repeat = [](GstPad*, GstPadProbeInfo* info, gpointer input) {
@@ -161,6 +161,7 @@ TEST_P(Stress, FiveHundredSeeksAndStateChangesEndCleanly) {
   };
   for (const auto& [source, steps] : {std::pair(from_mj2(), 500),
                                       {from_bytes(), 250},
+                                      {from_pushed_bytes(), 250},
                                       {still, 250},
                                       {parsed(from_bytes()), 100},
                                       {parsed(still), 100}}) {

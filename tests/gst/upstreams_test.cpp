@@ -81,7 +81,7 @@ TEST_P(Upstreams, ContainersAndFilesThroughPlaybin) {
 TEST_P(Upstreams, JoinedFilesInChunksOfAnySize) {
   for (const char* file : {"joined.j2c", "joined-boxes.j2c", "joined.jp2"}) {
     for (const char* size : {"7", "4096", "10000000"}) {
-      expect_media(source(file) + " blocksize=" + size + " ! jp2cudadec", false);
+      expect_media(source(file) + " blocksize=" + size + kOnlyPushing + " ! jp2cudadec", false);
     }
     expect_media(source(file) + " ! image/x-jpc,framerate=25/1 ! jp2cudadec");
   }
@@ -92,7 +92,8 @@ TEST_P(Upstreams, AChunkOfManyPicturesIsNotTakenForAnEndlessOne) {
   const Data file = jp2_file(encode(numbered(0)), colr(16), box("free", Data(1000000)));
   Data joined;
   for (int i = 0; i < 22; ++i) joined.insert(joined.end(), file.begin(), file.end());
-  const Played played = play("filesrc blocksize=20000000 location=" + save(joined) + " ! jp2cudadec" + kSink);
+  const Played played =
+      play("filesrc blocksize=20000000 location=" + save(joined) + kOnlyPushing + " ! jp2cudadec" + kSink);
   EXPECT_TRUE(shows(played, std::vector(22, picture_of(numbered(0)))));
   EXPECT_EQ(played.warnings.size(), 0U);
 }
@@ -264,7 +265,8 @@ TEST_P(SharedFiles, TheDcpAndTheMovPlayWhole) {
 }
 
 TEST_P(SharedFiles, TextBetweenPicturesLosesNoneAndIsTold) {
-  for (const char* rest : {" ! jp2cudadec", " blocksize=100000 ! jp2cudadec", " ! decodebin"}) {
+  for (const char* rest :
+       {" ! jp2cudadec", " ! tee ! jp2cudadec", " blocksize=100000 ! tee ! jp2cudadec", " ! decodebin"}) {
     const Played played =
         play("filesrc location=" + data_path("stress/jp2-with-text-between.jp2s").string() + rest + kSink);
     EXPECT_EQ(played.error, "");
@@ -278,7 +280,8 @@ TEST_P(SharedFiles, WhatTheLibraryWarnsOfIsPostedOnceForARunOfFrames) {
     const Data file = read_file(data_path(name));
     const std::vector<std::string> warnings = value_of(Image::open(file)).warnings();
     ASSERT_EQ(warnings.size(), 1U) << name;
-    for (const char* rest : {" ! jp2cudadec", " blocksize=1000000 ! jp2cudadec", " ! decodebin"}) {
+    for (const char* rest :
+         {" ! jp2cudadec", " ! tee ! jp2cudadec", " blocksize=1000000 ! tee ! jp2cudadec", " ! decodebin"}) {
       const Played played = play("filesrc location=" + save(file + file + file) + rest + kSink);
       EXPECT_EQ(played.frames.size(), 3U) << name << rest;
       EXPECT_EQ(played.warnings_with(warnings[0]), 1U)
