@@ -12,7 +12,8 @@ void GapWatch::see(GstClockTime time, const InputHints& hints) {
   const GstClockTime last = std::exchange(last_, time);
   if (!GST_CLOCK_TIME_IS_VALID(time) || !GST_CLOCK_TIME_IS_VALID(last) || time <= last) return;
   const GstClockTime interval = time - last;
-  const GstClockTime usual = hints.rate_n > 0 ? hints.frame_time(1) : usual_interval();
+  const bool is_longer = !intervals_.empty() && interval > std::ranges::min(intervals_);
+  const GstClockTime usual = hints.rate_n > 0 ? hints.frame_time(1) : is_longer ? usual_interval() : 0;
   intervals_.push_back(interval);
   if (intervals_.size() > kIntervalsKept) intervals_.pop_front();
   if (usual == 0 || interval <= usual + usual * 3 / 4 || !is_live()) return;

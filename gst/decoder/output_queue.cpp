@@ -34,20 +34,27 @@ OutputQueue::~OutputQueue() {
   thread_.join();
 }
 
-void OutputQueue::push(PendingFrame pending) {
-  {
-    const std::lock_guard lock(mutex_);
-    input_bytes_ += pending.input_bytes;
-    entries_.emplace_back(std::move(pending));
-  }
+OutputQueue::Entry& OutputQueue::append() {
+  if (spare_.empty()) return entries_.emplace_back();
+  entries_.splice(entries_.end(), spare_, spare_.begin());
+  return entries_.back();
+}
+
+GstFlowReturn OutputQueue::push(PendingFrame pending) {
+  Lock lock(mutex_);
+  input_bytes_ += pending.input_bytes;
+  append().emplace<PendingFrame>(std::move(pending));
+  const GstFlowReturn flow = current_flow();
+  lock.unlock();
   has_work_.notify_one();
+  return flow;
 }
 
 void OutputQueue::push(Action action) {
   Lock lock(mutex_);
   while (entries_.size() >= kMaxEntries) wait_for_progress(lock, 1);
   if (!entries_.empty()) {
-    entries_.emplace_back(std::move(action));
+    append().emplace<Action>(std::move(action));
     return;
   }
   lock.unlock();
@@ -61,10 +68,12 @@ void OutputQueue::wait_for_progress(Lock& lock, std::size_t entries) {
   wake_at_ = 0;
 }
 
+// The decoder is first asked without the lock, since the output thread would wait while this one did.
 GstFlowReturn OutputQueue::wait_for_room() {
+  const bool was_full = decoder_.full();
   Lock lock(mutex_);
   while (is_flowing(current_flow()) && !entries_.empty() &&
-         (decoder_.full() || entries_.size() >= kMaxEntries)) {
+         ((was_full && decoder_.full()) || entries_.size() >= kMaxEntries)) {
     wait_for_progress(lock, entries_.size() / kWakeFraction);
   }
   return current_flow();
@@ -114,20 +123,24 @@ void OutputQueue::run() {
   for (;;) {
     has_work_.wait(lock, [&] { return stopping_ || !entries_.empty(); });
     if (entries_.empty()) return;
-    auto entry = std::move(entries_.front());
+    Entry& entry = entries_.front();
     lock.unlock();
+    std::optional<GstFlowReturn> flow;
     if (auto* pending = std::get_if<PendingFrame>(&entry)) {
-      retire(std::move(*pending));
+      flow = retire(*pending);
     } else {
       std::get<Action>(entry)();
     }
+    entry.emplace<std::monostate>();
     lock.lock();
-    entries_.pop_front();
+    flow_ = flow.value_or(flow_);
+    spare_.splice(spare_.begin(), entries_, entries_.begin());
     if (entries_.size() <= wake_at_ || !is_flowing(flow_)) progressed_.notify_all();
   }
 }
 
-void OutputQueue::retire(PendingFrame pending) {
+// Gives the flow, if the frame tells anything of that.
+std::optional<GstFlowReturn> OutputQueue::retire(PendingFrame& pending) {
   collect(pending);
   Lock lock(mutex_);
   input_bytes_ -= pending.input_bytes;
@@ -136,12 +149,11 @@ void OutputQueue::retire(PendingFrame pending) {
   const bool wake = entries_.size() - 1 <= wake_at_;
   lock.unlock();
   if (wake) progressed_.notify_all();  // the decoder has room while this frame is being pushed
-  if (!wanted) return;
+  if (!wanted) return std::nullopt;
 
   const GstFlowReturn flow = finisher_.finish(pending);
   const bool pushed = pending.status.ok() && !pending.late;
-  lock.lock();
-  if (pushed || flow != GST_FLOW_OK) flow_ = flow;
+  return pushed || flow != GST_FLOW_OK ? std::optional(flow) : std::nullopt;
 }
 
 void OutputQueue::collect(PendingFrame& pending) {
@@ -151,7 +163,7 @@ void OutputQueue::collect(PendingFrame& pending) {
     if (pending.status.ok() && !frame.has_pixels()) pending.status = std::move(frame.status);
     if (pending.damage.empty()) pending.damage = std::move(frame.damage);
   }
-  pending.mapped.reset();
+  pending.mapped.unmap();
 }
 
 void OutputQueue::count(const PendingFrame& pending) {

@@ -3,10 +3,11 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <functional>
+#include <list>
 #include <mutex>
 #include <thread>
+#include <variant>
 
 #include "gst/decoder/finisher.h"
 
@@ -28,10 +29,10 @@ class OutputQueue {
   OutputQueue(GstVideoDecoder* element, Decoder& decoder, Finisher& finisher);
   ~OutputQueue();
 
-  void push(PendingFrame pending);
   void push(Action action);
 
   // For the streaming thread. Each returns the flow of the last push, or FLUSHING.
+  GstFlowReturn push(PendingFrame pending);
   GstFlowReturn wait_for_room();
   GstFlowReturn wait_until_input_fits(std::uint64_t bytes);
   GstFlowReturn drain();
@@ -51,11 +52,13 @@ class OutputQueue {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  using Entry = std::variant<std::monostate, PendingFrame, Action>;
 
   GstFlowReturn current_flow() const { return flushing_ ? GST_FLOW_FLUSHING : flow_; }
+  Entry& append();
   void wait_for_progress(Lock& lock, std::size_t entries);
   void run();
-  void retire(PendingFrame pending);
+  std::optional<GstFlowReturn> retire(PendingFrame& pending);
   void collect(PendingFrame& pending);
   void count(const PendingFrame& pending);
 
@@ -65,8 +68,9 @@ class OutputQueue {
   mutable std::mutex mutex_;
   std::condition_variable has_work_;
   std::condition_variable progressed_;
-  std::deque<std::variant<PendingFrame, Action>> entries_;  // the front stays until it has been pushed
-  std::size_t wake_at_ = 0;  // the streaming thread sleeps until there are no more entries than this
+  std::list<Entry> entries_;  // the front stays until it has been pushed
+  std::list<Entry> spare_;    // emptied ones, since malloc is slow for what another thread frees
+  std::size_t wake_at_ = 0;   // the streaming thread sleeps until there are no more entries than this
   std::uint64_t input_bytes_ = 0;
   GstFlowReturn flow_ = GST_FLOW_OK;
   bool flushing_ = false;

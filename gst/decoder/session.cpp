@@ -42,27 +42,38 @@ GstFlowReturn Session::decode_reversed_run(const Settings& settings) {
 GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
   const CudaMemory::RelaxedCaptureMode relaxed(decoder_.backend() == Backend::cuda);
   const CodedPicture& picture = *next.picture;
-  const Result<FrameLayout> layout = FrameLayout::of(picture, settings, colors_);
-  PendingFrame pending{.number = frames_++, .stamp = std::move(next.stamp), .status = layout.status()};
-  if (layout.ok()) warn_of(picture, *layout);
+  const Result<std::shared_ptr<const FrameLayout>> found = find_layout(picture, settings);
+  const FrameLayout* layout = found.ok() ? found->get() : nullptr;
+  PendingFrame pending{.number = frames_++, .stamp = std::move(next.stamp), .status = found.status()};
+  if (layout) warn_of(picture, *layout);
 
-  GstFlowReturn flow = layout.ok() ? ensure_output(*layout, picture, pending.status) : GST_FLOW_OK;
+  GstFlowReturn flow = layout ? ensure_output(*layout, picture, pending.status) : GST_FLOW_OK;
   // An autoplugger links downstream while it holds up the first negotiation, and then asks for another.
-  if (pending.number == 0 && is_flowing(flow) && pending.status.ok()) {
+  if (pending.number == 0 && layout && is_flowing(flow) && pending.status.ok()) {
     flow = ensure_output(*layout, picture, pending.status);
   }
   if (is_flowing(flow)) flow = queue_.wait_for_room();
   pending.late = pending.status.ok() && base_.is_late(GST_BUFFER_PTS(pending.stamp.get()));
-  if (is_flowing(flow) && pending.status.ok() && !pending.late) {
+  if (layout && is_flowing(flow) && pending.status.ok() && !pending.late) {
     pending.input_bytes = picture.byte_count();
     flow = acquire_buffer(pending);
-    if (flow == GST_FLOW_OK) submit(picture, *layout, pending);
+    if (flow == GST_FLOW_OK) pending.status = submit(picture, *layout, settings, pending);
   }
   if (!is_flowing(flow)) return flow;
-  queue_.push(std::move(pending));
+  flow = queue_.push(std::move(pending));
   // The decoder counts neither a file's boxes nor what upstream reads next. After this wait, that next
   // picture is the only input beyond the limit.
-  return max_memory_ > 0 ? queue_.wait_until_input_fits(max_memory_) : queue_.flow();
+  return max_memory_ > 0 ? queue_.wait_until_input_fits(max_memory_) : flow;
+}
+
+// The frames of a video usually share one.
+Result<std::shared_ptr<const FrameLayout>> Session::find_layout(const CodedPicture& picture,
+                                                                const Settings& settings) {
+  if (last_layout_ && last_layout_->serves(picture, settings)) return last_layout_;
+  Result<std::shared_ptr<const FrameLayout>> layout = FrameLayout::of(picture, settings, colors_);
+  last_layout_ = layout.ok() && (*layout)->key ? *layout : nullptr;
+  transform_.reset();
+  return layout;
 }
 
 // What is said of one frame of a video is usually true of the next, and is not said again.
@@ -89,6 +100,7 @@ GstFlowReturn Session::ensure_output(const FrameLayout& layout, const CodedPictu
 
   // A change in the stream does not wait for the frames in flight. One that downstream asks for does.
   const bool at_once = asked || !last;
+  transform_.reset();
   buffers_.begin_run(nullptr);
   if (const GstFlowReturn flow = at_once ? queue_.drain() : GST_FLOW_OK; !is_flowing(flow)) return flow;
   const Result<std::shared_ptr<Output>> output = negotiator_.choose(layout.content, picture.image(0));
@@ -124,14 +136,8 @@ GstFlowReturn Session::acquire_buffer(PendingFrame& pending) {
   return flow;
 }
 
-void Session::submit(const CodedPicture& picture, const FrameLayout& layout, PendingFrame& pending) {
+Result<Destination> Session::map_output(const FrameLayout& layout, PendingFrame& pending) {
   const OutputCaps& format = pending.output->format;
-  // Each picture has a profile of its own, though the caps stay the same.
-  const Result<ColorTransform> transform =
-      colors_.transform(picture.image(0), format.color.layout.appearance, format.color.request);
-  pending.status = transform.status();
-  if (!transform.ok()) return;
-
   GstBuffer* buffer = pending.buffer.get();
   if (layout.content.interlaced) {
     GST_BUFFER_FLAG_SET(buffer,
@@ -139,17 +145,12 @@ void Session::submit(const CodedPicture& picture, const FrameLayout& layout, Pen
                             (layout.content.hints->bottom_field_first ? 0 : GST_VIDEO_BUFFER_FLAG_TFF));
   }
   if (format.cuda) CudaMemory::fix_plane_offset(buffer);
-  GstVideoFrame mapped;
-  const int flags =
-      GST_MAP_WRITE | int(GST_VIDEO_FRAME_MAP_FLAG_NO_REF) | (format.cuda ? CudaMemory::kMapFlag : 0);
-  if (!gst_video_frame_map(&mapped, &format.info, buffer, GstMapFlags(flags))) {
-    pending.status = {Code::device, "the output buffer cannot be mapped"};
-    return;
+  if (!pending.mapped.map(format.info, buffer, format.cuda ? CudaMemory::kMapFlag : 0)) {
+    return Status{Code::device, "the output buffer cannot be mapped"};
   }
-  pending.mapped.reset(new GstVideoFrame(mapped));
+  const GstVideoFrame& mapped = pending.mapped.frame();
   if (format.cuda && !cuda_.clear_once(mapped.map[0])) {
-    pending.status = {Code::device, "the output buffer cannot be cleared"};
-    return;
+    return Status{Code::device, "the output buffer cannot be cleared"};
   }
 
   // A consumer may release a frame while its kernel still reads it, on a stream that need not be the
@@ -157,20 +158,42 @@ void Session::submit(const CodedPicture& picture, const FrameLayout& layout, Pen
   Destination destination{.layout = format.color.layout,
                           .memory = format.cuda ? Memory::device : Memory::pinned,
                           .after_legacy_stream = format.cuda};
+  destination.planes.reserve(GST_VIDEO_FRAME_N_PLANES(&mapped));
   for (guint i = 0; i < GST_VIDEO_FRAME_N_PLANES(&mapped); ++i) {
     destination.planes.push_back(
         {GST_VIDEO_FRAME_PLANE_DATA(&mapped, i), std::size_t(GST_VIDEO_FRAME_PLANE_STRIDE(&mapped, i))});
   }
-  Result<std::vector<Request>> requests = layout.plan.requests(destination);
-  pending.status = requests.status();
-  if (!requests.ok()) return;
-  for (Request& request : *requests) {
-    request.tag = pending.number;
-    request.time_stages = layout.time_stages;
-    pending.status = decoder_.submit(std::move(request), *transform);
-    if (!pending.status.ok()) return;
-    ++pending.requests;
+  return destination;
+}
+
+Status Session::submit(const CodedPicture& picture, const FrameLayout& layout, const Settings& settings,
+                       PendingFrame& pending) {
+  // Each file has a profile of its own, though the caps stay the same.
+  if (!transform_) {
+    const OutputColor& color = pending.output->format.color;
+    Result<ColorTransform> made = colors_.transform(picture.image(0), color.layout.appearance, color.request);
+    if (!made.ok()) return made.status();
+    transform_ = std::move(*made);
   }
+  const ColorTransform& transform = *transform_;
+  const auto submit_one = [&](Request request) {
+    request.tag = pending.number;
+    request.time_stages =
+        settings.stage_timing || gst_debug_category_get_threshold(GST_CAT_DEFAULT) >= GST_LEVEL_LOG;
+    Status status = decoder_.submit(std::move(request), transform);
+    pending.requests += status.ok();
+    return status;
+  };
+
+  Result<Destination> destination = map_output(layout, pending);
+  if (!destination.ok()) return destination.status();
+  if (!layout.plan) return submit_one({picture.image(0), layout.selection, std::move(*destination)});
+  Result<std::vector<Request>> requests = layout.plan->requests(*destination);
+  if (!requests.ok()) return requests.status();
+  for (Request& request : *requests) {
+    if (Status status = submit_one(std::move(request)); !status.ok()) return status;
+  }
+  return {};
 }
 
 void Session::prepare_for(GstEventType event, const Settings& settings) {

@@ -34,10 +34,14 @@ class Session {
  private:
   GstFlowReturn decode(StampedPicture next, const Settings& settings);
   GstFlowReturn decode_reversed_run(const Settings& settings);
+  Result<std::shared_ptr<const FrameLayout>> find_layout(const CodedPicture& picture,
+                                                         const Settings& settings);
   void warn_of(const CodedPicture& picture, const FrameLayout& layout);
   GstFlowReturn ensure_output(const FrameLayout& layout, const CodedPicture& picture, Status& refusal);
   GstFlowReturn acquire_buffer(PendingFrame& pending);
-  void submit(const CodedPicture& picture, const FrameLayout& layout, PendingFrame& pending);
+  Result<Destination> map_output(const FrameLayout& layout, PendingFrame& pending);
+  Status submit(const CodedPicture& picture, const FrameLayout& layout, const Settings& settings,
+                PendingFrame& pending);
   void report_end(GstFlowReturn flow);
 
   GstVideoDecoder* element_;
@@ -49,6 +53,8 @@ class Session {
   PinnedAllocator allocator_;
   Reverser reverser_;
   guint64 frames_ = 0;
+  std::shared_ptr<const FrameLayout> last_layout_;  // if it may serve again
+  std::optional<ColorTransform> transform_;  // for that layout and the current output, once it is known
   bool warned_of_reduce_ = false;
   std::vector<std::string> last_file_warnings_;
   Warnings file_warnings_;

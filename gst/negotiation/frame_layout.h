@@ -18,14 +18,25 @@ struct Content {
   bool operator==(const Content&) const = default;
 };
 
+// What a layout was made from.
+struct LayoutKey {
+  std::uint64_t settings_version = 0;
+  std::vector<std::uint8_t> boxes;
+  std::vector<std::uint8_t> main_header;
+};
+
 struct FrameLayout {
-  static Result<FrameLayout> of(const CodedPicture& picture, const Settings& settings,
-                                const ColorManager& colors);
+  static Result<std::shared_ptr<const FrameLayout>> of(const CodedPicture& picture, const Settings& settings,
+                                                       const ColorManager& colors);
+
+  // Whether another picture would get this very layout, and the same colour transform.
+  bool serves(const CodedPicture& picture, const Settings& settings) const;
 
   Content content;
-  FramePlan plan;
-  bool reduce_clamped;  // more levels were to be dropped than the picture has
-  bool time_stages;
+  std::optional<FramePlan> plan;  // of fields or stripes; it holds their images
+  Selection selection;            // of a single image
+  bool reduce_clamped = false;    // more levels were to be dropped than the picture has
+  std::optional<LayoutKey> key;   // empty unless it can serve other pictures
 };
 
 }  // namespace jp2cuda::gst

@@ -249,6 +249,7 @@ void install_properties(GObjectClass* type) {
 
 void set_property(Settings& settings, guint id, const GValue* value) {
   properties()[id - kFirstProperty].set(settings, value);
+  ++settings.version;
 }
 
 void get_property(const Settings& settings, guint id, GValue* value) {

@@ -16,6 +16,8 @@ struct Settings {
   std::uint64_t max_pixels = 0;
   ColorContext color;  // but for its stream
   bool stage_timing = false;
+
+  std::uint64_t version = 0;  // changes whenever a property is set
 };
 
 // `stats` is installed with the others, but is the element's to answer.

@@ -37,6 +37,26 @@ class MixedPictures : public ElementTest {
   }
 };
 
+// A picture's layout is reused for the next only if nothing that it follows from has changed.
+TEST_P(MixedPictures, EachComesOutAsItDoesAloneThoughItDiffersFromTheLastInOneThing) {
+  const Recipe plain{.size = {48, 32}};
+  std::vector<Recipe> recipes(5, plain);
+  recipes[0].levels = 0;
+  recipes[1].origin = {1, 3};
+  recipes[2].channels = {{12}, {12}, {12}};
+  recipes[3].size.height = 30;
+  recipes[4].seed = 1;
+  std::vector<Data> buffers = {jp2_file(encode(plain), colr(16)), jp2_file(encode(plain), colr(18))};
+  for (const Recipe& recipe : recipes) buffers.insert(buffers.end(), {encode(plain), encode(recipe)});
+  const Played together = play_buffers(buffers, "reduce=1");
+  ASSERT_EQ(together.frames.size(), buffers.size()) << together.error;
+  for (std::size_t i = 1; i < buffers.size(); i += 2) {
+    const Played alone = play_buffers({buffers[i]}, "reduce=1");
+    EXPECT_TRUE(shows(alone, {together.frames[i].channels})) << i;
+    EXPECT_EQ(alone.frames.at(0).caps, together.frames[i].caps) << i;
+  }
+}
+
 TEST_P(MixedPictures, AFolderKeepsItsOrderAndTimesAndABadFileFailsAlone) {
   std::vector<Planes> expected;
   for (u32 i = 0; i < kFiles; ++i) {
