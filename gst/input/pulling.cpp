@@ -22,6 +22,14 @@ Owned<GstPad> feeder_of(GstPad* sink) {
   return other_side ? feeder_of(other_side.get()) : nullptr;
 }
 
+// Asked whether it can be pulled from, filesrc opens its file and closes it, which would end a pipe.
+bool reads_plain_file(GstElement* filesrc) {
+  gchar* text = nullptr;
+  g_object_get(filesrc, "location", &text, nullptr);
+  const Owned<gchar> location(text);
+  return location && g_file_test(location.get(), G_FILE_TEST_IS_REGULAR);
+}
+
 // The sink pad that a filesrc upstream is linked to. Null if there is none, or if an element between may do
 // less in pull mode, as does a typefind that has yet to find the type.
 Owned<GstPad> pad_behind_filesrc(GstPad* sink) {
@@ -32,7 +40,8 @@ Owned<GstPad> pad_behind_filesrc(GstPad* sink) {
   if (name == "capsfilter" || (name == "typefind" && gst_pad_has_current_caps(source.get()))) {
     return pad_behind_filesrc(Owned<GstPad>(gst_element_get_static_pad(element.get(), "sink")).get());
   }
-  return Owned<GstPad>(name == "filesrc" ? gst_pad_get_peer(source.get()) : nullptr);
+  return Owned<GstPad>(name == "filesrc" && reads_plain_file(element.get()) ? gst_pad_get_peer(source.get())
+                                                                            : nullptr);
 }
 
 }  // namespace
@@ -69,9 +78,15 @@ Owned<GstCaps> pulled_caps(GstPad* sink) {
   return gst_caps_is_fixed(caps.get()) ? std::move(caps) : nullptr;
 }
 
+// The id is the one that a source would make.
 void start_pulled_stream(GstPad* sink) {
   if (Owned<gchar>(gst_pad_get_stream_id(sink))) return;
-  const Owned<gchar> id(g_uuid_string_random());
+  const Owned<GstQuery> query(gst_query_new_uri());
+  gchar* text = nullptr;
+  if (gst_pad_peer_query(sink, query.get())) gst_query_parse_uri(query.get(), &text);
+  const Owned<gchar> uri(text);
+  const Owned<gchar> id(uri ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, uri.get(), -1)
+                            : g_uuid_string_random());
   GstEvent* start = gst_event_new_stream_start(id.get());
   gst_event_set_group_id(start, gst_util_group_id_next());
   gst_pad_send_event(sink, start);
@@ -108,11 +123,13 @@ void FilePuller::begin(guint32 seqnum) {
 }
 
 std::uint64_t FilePuller::skip(std::uint64_t pictures) {
-  for (std::uint64_t skipped = 0; skipped < pictures; ++skipped) {
-    const std::optional<std::uint64_t> end = end_of_picture(offset_);
-    if (!end) return skipped;
-    offset_ = *end;
+  while (starts_.size() <= pictures) {
+    const std::optional<std::uint64_t> end = end_of_picture(starts_.back());
+    if (!end) break;
+    starts_.push_back(*end);
   }
+  pictures = std::min<std::uint64_t>(pictures, starts_.size() - 1);
+  offset_ = starts_[pictures];
   return pictures;
 }
 

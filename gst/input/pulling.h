@@ -48,7 +48,7 @@ class FilePuller {
   // Goes to the start of the file, and sends the pad the events that come before a buffer.
   void begin(guint32 seqnum);
 
-  // Passes over up to so many pictures without reading their data. Returns how many.
+  // Passes over up to so many of the first pictures, without reading their data. Returns how many.
   std::uint64_t skip(std::uint64_t pictures);
 
   // The last `pending` bytes that were pulled are part of a picture that is not yet whole.
@@ -64,6 +64,7 @@ class FilePuller {
   const std::uint64_t max_length_;
   media::PictureSkipper skipper_;
   std::uint64_t offset_ = 0;
+  std::vector<std::uint64_t> starts_{0};     // of the pictures, as far as any seek has gone
   std::optional<std::uint64_t> last_start_;  // of the picture whose end was sought last, and that end
   std::optional<std::uint64_t> last_end_;
 };

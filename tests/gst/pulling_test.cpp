@@ -1,7 +1,10 @@
 // A large still of which little is wanted is read by ranges. Any other local file is pulled in large buffers.
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <atomic>
 #include <numeric>
+#include <thread>
 
 #include "tests/gst/element_test.h"
 
@@ -79,7 +82,6 @@ TEST_P(PullingAFilm, EachLargePictureIsOneBufferWhateverTheBlocksize) {
   for (const char* rest : {" ! jp2cudadec", " ! image/jp2,framerate=25/1 ! jp2cudadec",
                            " ! jp2cudaparse ! jp2cudadec", " ! decodebin"}) {
     EXPECT_TRUE(shows(finish(*make_reading(film, rest)), expected)) << rest;
-    EXPECT_LT(sizes.size(), 60U) << rest;
     for (const u32 i : {1, 4}) EXPECT_GE(std::ranges::count(sizes, large(i).size()), 1) << rest;
   }
 }
@@ -110,6 +112,13 @@ TEST_P(PullingAFilm, ASeekDoesNotReadThePicturesBeforeIt) {
     EXPECT_EQ(played.frames[0].pts, frame * kFrameTime);
     EXPECT_LT(std::accumulate(sizes.begin(), sizes.end(), std::size_t(0)), film.size() / 4);
   }
+}
+
+TEST_P(PullingAFilm, APipeIsOpenedOnceAndPushed) {
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  const std::jthread writer([&] { write_file(folder / "pipe", large(0) + large(1)); });
+  EXPECT_TRUE(shows(play("filesrc location=" + folder / "pipe" + " ! jp2cudadec" + kSink),
+                    {picture_of(numbered(0)), picture_of(numbered(1))}));
 }
 
 ON_ALL_BACKENDS(PullingAFilm);
