@@ -171,8 +171,9 @@ std::shared_ptr<const Reader> open_numbered_files(const fs::path& path) {
       misfit = name;
     }
   }
-  if (!misfit.empty())
+  if (!misfit.empty()) {
     misfit = concat("files such as ", misfit, " have another number of digits, and are left out");
+  }
   if (files.empty()) {
     fail(Code::bad_request, "no file matches ", text, misfit.empty() ? "" : "; ", misfit);
   }

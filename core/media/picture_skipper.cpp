@@ -55,8 +55,9 @@ std::optional<u64> PictureSkipper::skip_boxes(u64 from) {
   while (at < file_.size() && kind_at(at) == FileKind::unknown) {
     const std::optional<BoxHeader> box = BoxHeader::read(peek(at, BoxHeader::kMaxBytes));
     if (!box || box->length < box->header_bytes || box->length > file_.size() - at) return std::nullopt;
-    if (!std::ranges::all_of(peek(at + 4, 4), is_printable) || (box->type == box_type("ftyp") && at > from))
+    if (!std::ranges::all_of(peek(at + 4, 4), is_printable) || (box->type == box_type("ftyp") && at > from)) {
       return std::nullopt;
+    }
     at += box->length;
   }
   return at;

@@ -308,6 +308,10 @@ void Input::pull(FilePuller& puller) {
   if (flow == GST_FLOW_OK) return;
   gst_pad_pause_task(pad_);
   if (flow == GST_FLOW_FLUSHING) return;
+  if (!puller.is_at_end()) {
+    const std::lock_guard lock(mutex_);
+    only_picture_.reset();  // others follow it
+  }
   if (flow != GST_FLOW_EOS) GST_ELEMENT_FLOW_ERROR(GST_PAD_PARENT(pad_), flow);
   gst_pad_send_event(pad_, numbered(gst_event_new_eos(), pull_seqnum_));
 }

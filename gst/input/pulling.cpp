@@ -156,7 +156,7 @@ std::uint64_t FilePuller::next_length(std::size_t pending) {
 GstFlowReturn FilePuller::pull(std::size_t pending, GstAllocator* allocator, Owned<GstBuffer>& buffer) {
   if (GST_PAD_IS_FLUSHING(pad_)) return GST_FLOW_FLUSHING;
   const auto length = guint(std::min(next_length(pending), max_length_));
-  const bool pins = offset_ > 0 && offset_ < reader_->size() && pending == 0;
+  const bool pins = offset_ > 0 && !is_at_end() && pending == 0;
   buffer.reset(gst_buffer_new_allocate(pins ? allocator : nullptr, length, nullptr));
   GstBuffer* to_fill = buffer.get();
   const GstFlowReturn flow = gst_pad_pull_range(file_pad_.get(), offset_, length, &to_fill);

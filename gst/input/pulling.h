@@ -54,6 +54,8 @@ class FilePuller {
   // The last `pending` bytes that were pulled are part of a picture that is not yet whole.
   GstFlowReturn pull(std::size_t pending, GstAllocator* allocator, Owned<GstBuffer>& buffer);
 
+  bool is_at_end() const { return offset_ >= reader_->size(); }
+
  private:
   std::optional<std::uint64_t> end_of_picture(std::uint64_t start);
   std::uint64_t next_length(std::size_t pending);

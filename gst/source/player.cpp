@@ -28,8 +28,9 @@ Player::Player(GstElement* element, const PlayerSettings& settings, PadMaker mak
   };
   if (composition_) composition_->sound.check_keys();
   if (reader_->has_frame(0)) add(kPicturePad, make_picture_feed(*reader_, settings.pictures));
-  if (composition_ && composition_->sound.length() > 0)
+  if (composition_ && composition_->sound.length() > 0) {
     add(kSoundPad, make_sound_feed(*composition_, autoplugged_));
+  }
   for (const std::string& warning : reader_->warnings()) {
     GST_ELEMENT_WARNING(element, STREAM, DEMUX, ("%s", printable(warning).c_str()), (nullptr));
   }

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 #include "tests/gst/element_test.h"
 
@@ -112,6 +113,25 @@ TEST_P(PullingAFilm, ASeekDoesNotReadThePicturesBeforeIt) {
     EXPECT_EQ(played.frames[0].pts, frame * kFrameTime);
     EXPECT_LT(std::accumulate(sizes.begin(), sizes.end(), std::size_t(0)), film.size() / 4);
   }
+}
+
+TEST_P(PullingAFilm, AFilmThatDownstreamEndsAtOnceIsNotTakenForAStill) {
+  const auto pipeline = make("filesrc location=" + save(large(0) + large(1) + large(2) + large(3)) +
+                             " ! image/jp2,framerate=25/1 ! jp2cudaparse ! fakesink name=end");
+  const auto refuse_one = [](GstPad*, GstPadProbeInfo* info, gpointer refused) {
+    if (std::exchange(*static_cast<bool*>(refused), true)) return GST_PAD_PROBE_OK;
+    gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
+    GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_EOS;
+    return GST_PAD_PROBE_HANDLED;
+  };
+  bool refused = false;
+  gst_pad_add_probe(pipeline->pad("end", "sink"), GST_PAD_PROBE_TYPE_BUFFER, refuse_one, &refused, nullptr);
+  ASSERT_EQ(finish(*pipeline).error, "");
+  std::vector<Data> buffers;
+  pipeline->watch("end", "sink", [&](GstPad*, GstBuffer* buffer) { buffers.push_back(bytes_of(buffer)); });
+  ASSERT_TRUE(pipeline->seek(3 * kFrameTime));
+  ASSERT_EQ(finish(*pipeline).error, "");
+  EXPECT_TRUE(buffers == std::vector<Data>(1, large(3)));
 }
 
 TEST_P(PullingAFilm, APipeIsOpenedOnceAndPushed) {
