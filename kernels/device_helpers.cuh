@@ -1,6 +1,7 @@
-// Bit and warp operations that several kernels use.
+// Operations on warps, shared memory and job tables that several kernels use.
 #pragma once
 
+#include "kernels/bits.cuh"
 #include "kernels/tuning.h"
 
 namespace jp2cuda::kernels {
@@ -9,24 +10,6 @@ constexpr u32 kAllLanes = 0xFFFFFFFF;
 
 JP2_DEVICE u32 global_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 JP2_DEVICE u32 lane_index() { return threadIdx.x % tuning::kWarp; }
-
-// Each is one instruction, which nvcc does not reliably find in __clz. Only the first takes 0, and gives -1.
-#ifdef __CUDA_ARCH__
-JP2_DEVICE int highest_bit(u32 mask) {
-  int bit;
-  asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(mask));
-  return bit;
-}
-
-JP2_DEVICE int leading_zeros(u32 value) {
-  int count;
-  asm("bfind.shiftamt.u32 %0, %1;" : "=r"(count) : "r"(value));
-  return count;
-}
-#else
-JP2_DEVICE int leading_zeros(u32 value) { return __clz(i32(value)); }
-JP2_DEVICE int highest_bit(u32 mask) { return 31 - leading_zeros(mask); }
-#endif
 
 // The same address in shared memory, but one that the compiler must keep in a register. Left alone, it works
 // such addresses out afresh inside the innermost loops, from slow special registers. The whole warp calls
@@ -40,33 +23,6 @@ JP2_DEVICE T* kept_in_register(T* shared) {
   return shared;
 #endif
 }
-
-// The entry of a table in shared memory whose index is one of a word's bytes. `weights` has 4 in that byte,
-// and 0 in the others. One dot product then makes the address, and it does not take the integer pipe.
-JP2_DEVICE const u32& entry_by_byte(const u32* shared, u32 word, u32 weights) {
-#ifdef __CUDA_ARCH__
-  const u32 address = __dp4a(word, weights, u32(__cvta_generic_to_shared(shared)));
-  return *static_cast<const u32*>(__cvta_shared_to_generic(address));
-#else
-  return shared[(word >> (highest_bit(weights) - 2)) & 0xFF];
-#endif
-}
-
-// The same value, but the compiler forgets how it came about, and so uses it as the whole word that it is.
-JP2_DEVICE u32 opaque(u32 value) {
-  asm("" : "+r"(value));
-  return value;
-}
-
-JP2_DEVICE u32 low_bits(u32 value, u32 count) { return value & ~(~0U << count); }
-JP2_DEVICE u32 byte_of(u32 word, u32 index) { return __byte_perm(word, 0, 0x4440 + index); }
-JP2_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
-
-// Bit 7 of every byte whose low seven bits are all ones.
-JP2_DEVICE u32 bytes_ending_7f(u32 word) { return ((word & 0x7F7F7F7F) + 0x01010101) & 0x80808080; }
-
-// Bit 7 of every byte that is 0xFF.
-JP2_DEVICE u32 bytes_equal_ff(u32 word) { return bytes_ending_7f(word) & word; }
 
 // The sum over this lane and the lanes below it.
 JP2_DEVICE u32 warp_running_sum(u32 value) {
@@ -103,8 +59,6 @@ template <class T>
 JP2_DEVICE bool aligned_for(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer) % alignof(T) == 0;
 }
-
-JP2_DEVICE u32 bytes_into_word(const u8* byte) { return u32(reinterpret_cast<std::uintptr_t>(byte) % 4); }
 
 // The last of some jobs whose first(job) is at most `index`. The jobs are in that order.
 template <class Job, class First>

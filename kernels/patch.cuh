@@ -13,7 +13,7 @@
 // reaches into the high one, which therefore stays constant while the patch is decoded.
 #pragma once
 
-#include "kernels/device_helpers.cuh"
+#include "kernels/bits.cuh"
 
 namespace jp2cuda::kernels::patch {
 

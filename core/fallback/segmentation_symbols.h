@@ -1,5 +1,5 @@
 // OpenJPEG reads a code-block's segmentation symbols (T.800 D.5), and pays them no heed. To find damage by
-// them the passes are decoded once more here, as far as the contexts need: no magnitudes are kept.
+// them the block is decoded once more, by the kernels' own passes.
 #pragma once
 
 #include "core/batch/job_lists.h"

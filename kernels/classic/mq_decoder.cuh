@@ -3,6 +3,7 @@
 
 #include "kernels/block_jobs.h"
 #include "kernels/classic/tables.cuh"
+#include "kernels/tuning.h"
 
 namespace jp2cuda::kernels {
 

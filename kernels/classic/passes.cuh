@@ -176,4 +176,38 @@ class PassDecoder {
   const u8* sign_;
 };
 
+// Returns false if a segmentation symbol is wrong. Without kStyled, the style's tests compile away.
+template <bool kStyled>
+JP2_DEVICE bool decode_passes(const ClassicLaunch& launch, const ClassicJob& job, u32 warp_planes,
+                              MqDecoder& mq, PassDecoder& passes) {
+  constexpr u32 kSegmentationSymbol = 0b1010;
+  const u8 options = kStyled ? job.style : 0;
+  bool intact = true;
+  mq.reset_contexts();
+  mq.open_segment(launch.memory.input, job.segment, false);
+  u32 next_segment = job.later_segments;
+  // Blocks of like length are most alike in their last planes, so the shallower ones start late.
+  JP2_NO_UNROLL
+  for (i32 pass = 3 * i32(job.planes() - warp_planes); pass < job.passes; ++pass) {
+    if (pass < 0) continue;
+    const u32 plane = (pass + 2) / 3;
+    const bool raw = is_raw_pass(options, pass);
+    if (kStyled && pass > 0 && opens_segment(options, pass)) {
+      mq.open_segment(launch.memory.input, launch.segments[next_segment++], raw);
+    }
+    if (pass % 3 == 1) {
+      raw ? passes.propagate_significance<true>(plane) : passes.propagate_significance<false>(plane);
+    } else if (pass % 3 == 2) {
+      raw ? passes.refine_magnitudes<true>(plane) : passes.refine_magnitudes<false>(plane);
+    } else {
+      passes.clean_up(plane);
+      if (options & style::kSegmentationSymbols) {
+        intact &= passes.segmentation_symbol() == kSegmentationSymbol;
+      }
+    }
+    if (options & style::kResetContexts) mq.reset_contexts();
+  }
+  return intact;
+}
+
 }  // namespace jp2cuda::kernels

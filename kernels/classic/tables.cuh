@@ -88,6 +88,4 @@ constexpr ClassicTables build() {
 
 }  // namespace classic_tables
 
-static __device__ const ClassicTables kClassicTables = classic_tables::build();
-
 }  // namespace jp2cuda::kernels

@@ -13,10 +13,6 @@
 #define __launch_bounds__(...)
 #define __shared__ static  // one thread block runs at a time
 
-struct alignas(8) uint2 {
-  unsigned x, y;
-};
-
 struct alignas(16) uint4 {
   unsigned x, y, z, w;
 };
@@ -25,7 +21,6 @@ using jp2cuda::emulator::blockDim;
 using jp2cuda::emulator::blockIdx;
 using jp2cuda::emulator::threadIdx;
 
-inline int __clz(int value) { return std::countl_zero(unsigned(value)); }
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 inline float __uint_as_float(unsigned value) { return std::bit_cast<float>(value); }
 
@@ -35,27 +30,10 @@ inline int __float2int_rn(float value) {
   return value < 0 ? std::numeric_limits<int>::min() : std::numeric_limits<int>::max();
 }
 
-inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
-  return unsigned(((jp2cuda::u64(high) << 32) | low) >> (shift % 32));
-}
-
-inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
-  return unsigned((((jp2cuda::u64(high) << 32) | low) << (shift % 32)) >> 32);
-}
-
-inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
-  const auto byte = [&](unsigned i) {
-    return unsigned(((jp2cuda::u64(high) << 32) | low) >> (8 * ((selector >> (4 * i)) & 7))) & 0xFF;
-  };
-  return byte(0) | (byte(1) << 8) | (byte(2) << 16) | (byte(3) << 24);
-}
-
 template <class T>
 T __ldg(const T* address) {
   return *address;
 }
-
-inline void atomicOr(unsigned* address, unsigned bits) { *address |= bits; }
 
 inline void __syncthreads() { jp2cuda::emulator::meet_block(); }
 inline void __syncwarp() { jp2cuda::emulator::meet_warp(); }

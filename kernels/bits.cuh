@@ -1,0 +1,82 @@
+// Operations on one thread's bits and bytes. A host compiler takes them too.
+#pragma once
+
+#include <bit>
+
+#include "kernels/types.h"
+
+namespace jp2cuda::kernels {
+
+#ifndef __CUDACC__
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+struct [[gnu::may_alias]] alignas(8) uint2 {
+  u32 x, y;
+};
+
+inline u32 __funnelshift_l(u32 low, u32 high, u32 shift) {
+  return u32((u64(high) << 32 | low) << (shift % 32) >> 32);
+}
+
+inline u32 __funnelshift_r(u32 low, u32 high, u32 shift) {
+  return u32((u64(high) << 32 | low) >> (shift % 32));
+}
+
+inline u32 __byte_perm(u32 low, u32 high, u32 selector) {
+  const auto byte = [&](u32 i) {
+    return u32(u8((u64(high) << 32 | low) >> (8 * (selector >> (4 * i) & 7))));
+  };
+  return byte(0) | byte(1) << 8 | byte(2) << 16 | byte(3) << 24;
+}
+
+inline void atomicOr(u32* address, u32 bits) { *address |= bits; }
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+#endif
+
+// Each is one instruction, which nvcc does not reliably find in __clz. Only the first takes 0, and gives -1.
+#ifdef __CUDA_ARCH__
+JP2_DEVICE int highest_bit(u32 mask) {
+  int bit;
+  asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(mask));
+  return bit;
+}
+
+JP2_DEVICE int leading_zeros(u32 value) {
+  int count;
+  asm("bfind.shiftamt.u32 %0, %1;" : "=r"(count) : "r"(value));
+  return count;
+}
+#else
+JP2_DEVICE int leading_zeros(u32 value) { return std::countl_zero(value); }
+JP2_DEVICE int highest_bit(u32 mask) { return 31 - leading_zeros(mask); }
+#endif
+
+// The entry of a table in shared memory whose index is one of a word's bytes. `weights` has 4 in that byte,
+// and 0 in the others. One dot product then makes the address, and it does not take the integer pipe.
+JP2_DEVICE const u32& entry_by_byte(const u32* shared, u32 word, u32 weights) {
+#ifdef __CUDA_ARCH__
+  const u32 address = __dp4a(word, weights, u32(__cvta_generic_to_shared(shared)));
+  return *static_cast<const u32*>(__cvta_shared_to_generic(address));
+#else
+  return shared[(word >> (highest_bit(weights) - 2)) & 0xFF];
+#endif
+}
+
+// The same value, but the compiler forgets how it came about, and so uses it as the whole word that it is.
+JP2_DEVICE u32 opaque(u32 value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+JP2_DEVICE u32 low_bits(u32 value, u32 count) { return value & ~(~0U << count); }
+JP2_DEVICE u32 byte_of(u32 word, u32 index) { return __byte_perm(word, 0, 0x4440 + index); }
+JP2_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
+
+// Bit 7 of every byte whose low seven bits are all ones.
+JP2_DEVICE u32 bytes_ending_7f(u32 word) { return ((word & 0x7F7F7F7F) + 0x01010101) & 0x80808080; }
+
+// Bit 7 of every byte that is 0xFF.
+JP2_DEVICE u32 bytes_equal_ff(u32 word) { return bytes_ending_7f(word) & word; }
+
+JP2_DEVICE u32 bytes_into_word(const u8* byte) { return u32(reinterpret_cast<std::uintptr_t>(byte) % 4); }
+
+}  // namespace jp2cuda::kernels
