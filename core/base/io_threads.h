@@ -1,7 +1,6 @@
 // The I/O threads as the library uses them.
 #pragma once
 
-#include <atomic>
 #include <coroutine>
 #include <exception>
 #include <functional>

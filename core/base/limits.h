@@ -20,7 +20,7 @@ constexpr u64 kTileComponents = 1 << 19;
 constexpr u64 kPrecinctsInTile = 1 << 21;
 constexpr u64 kBlocksInTile = 1 << 22;
 constexpr u64 kBoxNesting = 32;
-constexpr u64 kListedPictures = 1 << 22;  // for Image::picture
+constexpr u64 kListedPictures = 1 << 22;  // of which only the first is found without a list
 constexpr u64 kProfileBytes = 16 << 20;
 constexpr u64 kDepth = 32;  // see SubbandCoding for the bit-planes
 }  // namespace limits

@@ -107,21 +107,19 @@ class Scan {
 }  // namespace
 
 PictureBoxes* boxes_of_picture(u32 number, FileLayout& layout, std::vector<PictureBoxes>* all) {
-  if (!all) return number == layout.index ? &layout : nullptr;
+  if (!all) return number == 0 ? &layout : nullptr;
   check_limit(u64(number) + 1, limits::kListedPictures, "pictures in one file");
   if (number >= all->size()) all->resize(number + 1);
   return &(*all)[number];
 }
 
-FileLayout FileLayout::scan(const ByteSource& source, const ByteRange& file, u32 index,
-                            std::vector<PictureBoxes>* all) {
+FileLayout FileLayout::scan(const ByteSource& source, const ByteRange& file, std::vector<PictureBoxes>* all) {
   FileLayout layout;
   layout.file = file;
-  layout.index = index;
   ByteWindow bytes(source, {0, end_of(file)});
   if (has_marker(bytes, file.offset, marker::kSoc)) {
     layout.picture_count = 1;
-    if (index == 0) layout.codestream = file;
+    layout.codestream = file;
     return layout;
   }
   const auto first = BoxHeader::read(bytes, file.offset);
@@ -136,13 +134,9 @@ FileLayout FileLayout::scan(const ByteSource& source, const ByteRange& file, u32
 
 ByteRange FileLayout::require_codestream() const {
   if (codestream) return *codestream;
-  if (index < picture_count) {
+  if (picture_count > 0) {
     fail(Code::unsupported,
          "a JPX codestream in fragments that lie apart, or in other files, is not supported");
-  }
-  if (picture_count > 0) {
-    fail(Code::bad_request, "there is no picture ", index, ": the file has ", picture_count,
-         ", counted from 0");
   }
   if (brand == box_type("mjp2")) {
     fail(Code::unsupported, "a Motion JPEG 2000 file is a video: its frames must come from a demuxer");

@@ -25,11 +25,11 @@ struct PictureBoxes {
 // A file, and the picture at `index`.
 struct FileLayout : PictureBoxes {
   // Throws only if the bytes do not start as JPEG 2000, or cannot be read. A bare codestream is a file with
-  // no boxes. With `all`, the pictures of a file that has boxes go there, and none is chosen.
-  static FileLayout scan(const ByteSource& source, const ByteRange& file, u32 index,
+  // no boxes. It gives the first picture. With `all`, the pictures of a file that has boxes go there instead.
+  static FileLayout scan(const ByteSource& source, const ByteRange& file,
                          std::vector<PictureBoxes>* all = nullptr);
 
-  // Throws, with the cause, if the file does not have the picture or it cannot be reached.
+  // Throws, with the cause, if the file has no picture or this one cannot be reached.
   ByteRange require_codestream() const;
 
   bool is_jpm() const { return brand == box_type("jpm "); }

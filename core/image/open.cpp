@@ -19,20 +19,6 @@ ByteSource with_both_ends(const ByteSource& bytes) {
   return source;
 }
 
-// The layout of the file that has the picture, with the count of all the files' pictures. A file that is too
-// damaged to show one still counts as one, so that the later ones keep their numbers.
-FileLayout choose_among(const ByteSource& source, const std::vector<ByteRange>& files, u32 index,
-                        u32& count) {
-  std::optional<FileLayout> chosen;
-  count = 0;
-  for (const ByteRange& file : files) {
-    const FileLayout layout = FileLayout::scan(source, file, chosen ? 0 : index - count);
-    count += std::max(layout.picture_count, 1U);
-    if (!chosen && index < count) chosen = layout;
-  }
-  return chosen.value_or(past_last_picture(count, index));
-}
-
 bool has_codestream_after(const ByteSource& source, u64 offset) {
   ByteWindow rest(source, {offset, source.size() - offset});
   return find_codestream(rest, 0, rest.size()) < rest.size();
@@ -66,44 +52,40 @@ void add_file_notes(Image::Source& picture, const FileLayout& layout, u32 count,
 
 }  // namespace
 
+// An ordinary file's first picture is opened at once, and leaves nothing after it to search.
 Image Image::Source::open(const ByteSource& bytes, std::optional<u32> choice,
                           std::shared_ptr<const void> owner) {
   const ByteSource source = with_both_ends(bytes);
-  const u32 index = choice.value_or(0);
-  FileLayout layout = FileLayout::scan(source, {0, source.size()}, index);
-  u32 count = layout.picture_count;
-  u64 junk_bytes = 0;
-
-  // An ordinary frame is opened at once, and leaves nothing after it to search.
-  std::shared_ptr<Source> picture = index == 0 ? std::make_shared<Source>(source, layout) : nullptr;
-  if (!layout.fills_file && (!picture || has_codestream_after(source, picture->codestream.end(source)))) {
-    if (const JoinedFiles joined = split_files(source); joined.files.size() > 1) {
-      layout = choose_among(source, joined.files, index, count);
-      junk_bytes = joined.junk_bytes;
-      picture.reset();
+  if (choice.value_or(0) == 0) {
+    const FileLayout layout = FileLayout::scan(source, {0, source.size()});
+    auto picture = std::make_shared<Source>(source, layout);
+    if (layout.fills_file || !has_codestream_after(source, picture->codestream.end(source))) {
+      picture->owner = std::move(owner);
+      add_file_notes(*picture, layout, layout.picture_count, 0, choice.has_value());
+      return Image(std::move(picture));
     }
   }
-  if (!picture) picture = std::make_shared<Source>(source, layout);
-  picture->owner = std::move(owner);
-  add_file_notes(*picture, layout, count, junk_bytes, choice.has_value());
-  return Image(std::move(picture));
+  return open_listed(source, std::make_shared<PictureList>(source), choice, std::move(owner));
 }
 
 Image Image::Source::open_other(u32 index) const {
   if (picture_count == 1) return open(codestream.source(), index, owner);
   const ByteSource source = codestream.source().for_work();
-  std::shared_ptr<const PictureList> list = opened_from_;
-  if (!list) {
-    Listing& listing = listing_.get();
-    const std::lock_guard lock(listing.mutex);
-    if (!listing.list) listing.list = std::make_shared<PictureList>(source);
-    list = listing.list;
-  }
-  const auto [layout, metadata] = list->find(source, index);
+  if (opened_from_) return open_listed(source, opened_from_, index, owner);
+  Listing& listing = listing_.get();
+  std::unique_lock lock(listing.mutex);
+  if (!listing.list) listing.list = std::make_shared<PictureList>(source);
+  lock.unlock();
+  return open_listed(source, listing.list, index, owner);
+}
+
+Image Image::Source::open_listed(const ByteSource& source, const std::shared_ptr<const PictureList>& list,
+                                 std::optional<u32> choice, std::shared_ptr<const void> owner) {
+  const auto [layout, metadata] = list->find(source, choice.value_or(0));
   auto picture = std::make_shared<Source>(source, layout, metadata);
-  picture->owner = owner;
+  picture->owner = std::move(owner);
   picture->opened_from_ = list;
-  add_file_notes(*picture, layout, list->count(), list->junk_bytes(), true);
+  add_file_notes(*picture, layout, list->count(), list->junk_bytes(), choice.has_value());
   return Image(std::move(picture));
 }
 

@@ -6,6 +6,12 @@
 #include "core/image/picture_walk.h"
 
 namespace jp2cuda {
+namespace {
+
+struct JoinedFiles {
+  std::vector<ByteRange> files;
+  u64 junk_bytes = 0;  // between them
+};
 
 JoinedFiles split_files(const ByteSource& source) {
   constexpr u64 kFreeWork = 1 << 22;
@@ -29,12 +35,7 @@ JoinedFiles split_files(const ByteSource& source) {
   return joined;
 }
 
-FileLayout past_last_picture(u32 count, u32 index) {
-  FileLayout layout;
-  layout.picture_count = count;
-  layout.index = index;
-  return layout;
-}
+}  // namespace
 
 PictureList::PictureList(const ByteSource& source) {
   if (add_file(source, {0, source.size()})) return;
@@ -49,7 +50,7 @@ PictureList::PictureList(const ByteSource& source) {
 // Returns whether its boxes fill the range. A file that is too damaged to show a picture still counts as one.
 bool PictureList::add_file(const ByteSource& source, const ByteRange& range) {
   std::vector<PictureBoxes> pictures;
-  const FileLayout layout = FileLayout::scan(source, range, 0, &pictures);
+  const FileLayout layout = FileLayout::scan(source, range, &pictures);
   File& file = files_.emplace_back(File{range, count_, nullptr});
   count_ += std::max(layout.picture_count, 1U);
   if (layout.picture_count > 1) {
@@ -62,9 +63,11 @@ bool PictureList::add_file(const ByteSource& source, const ByteRange& range) {
 }
 
 PictureList::Found PictureList::find(const ByteSource& source, u32 index) const {
-  if (index >= count_) return {past_last_picture(count_, index)};
+  if (index >= count_) {
+    fail(Code::bad_request, "there is no picture ", index, ": the file has ", count_, ", counted from 0");
+  }
   const File& file = *std::prev(std::ranges::upper_bound(files_, index, {}, &File::first_picture));
-  if (!file.contents) return {FileLayout::scan(source, file.range, 0)};
+  if (!file.contents) return {FileLayout::scan(source, file.range)};
   FileLayout layout = file.contents->layout;
   layout.index = index - file.first_picture;
   static_cast<PictureBoxes&>(layout) = file.contents->pictures[layout.index];

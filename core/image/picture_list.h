@@ -5,16 +5,6 @@
 
 namespace jp2cuda {
 
-struct JoinedFiles {
-  std::vector<ByteRange> files;
-  u64 junk_bytes = 0;  // between them
-};
-
-JoinedFiles split_files(const ByteSource& source);
-
-// A layout that fails with the count, when its codestream is required.
-FileLayout past_last_picture(u32 count, u32 index);
-
 // All of them, found in one walk.
 class PictureList {
  public:

@@ -58,7 +58,10 @@ struct Image::Source {
     std::shared_ptr<const PictureList> list;
   };
 
-  std::shared_ptr<const PictureList> opened_from_;  // if open_other made it
+  static Image open_listed(const ByteSource& source, const std::shared_ptr<const PictureList>& list,
+                           std::optional<u32> choice, std::shared_ptr<const void> owner);
+
+  std::shared_ptr<const PictureList> opened_from_;  // if open_listed made it
   PerProcess<Listing> listing_;                     // otherwise
 };
 
