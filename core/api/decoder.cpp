@@ -112,6 +112,7 @@ u32 Decoder::depth_limit(const Request& request) const noexcept {
   const auto cost = guarded([&] {
     Task task(request, request.destination.layout);
     task.whole = task.source().selected_area(request.selection);
+    task.output_bytes = bytes_of_planes(task.source(), task.whole, task.format);
     return impl_->queue.jobs().cost_of(task);
   });
   return cost.ok() ? cost->max_in_flight : 1;

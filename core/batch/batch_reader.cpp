@@ -186,8 +186,8 @@ bool BatchReader::settle(const ParsedPicture& picture, LayoutCache& layouts) {
     }
   }
   for (const auto& run : picture.runs) {
-    picture.slice.task->note_damage(run->jobs.damage);
-    picture.slice.task->ht_may_be_too_deep |= run->jobs.ht_may_be_too_deep;
+    if (!run->jobs.damage.empty()) picture.slice.task->note_damage(run->jobs.damage);
+    if (run->jobs.ht_may_be_too_deep) picture.slice.task->ht_may_be_too_deep = true;
   }
   if (changed) layouts.keep(std::move(changed));
   return true;

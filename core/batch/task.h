@@ -17,6 +17,7 @@ struct Task : Ticket {
   Request request;
   OutputFormat format;                            // in place of the destination's layout
   Area whole;                                     // the selected pixels
+  u64 output_bytes = 0;                           // that they take in that format
   std::shared_ptr<const Event> destination_free;  // recorded in the destination's after_stream
   std::atomic<bool> cancelled = false;
   PictureTiles tiles{source().codestream};

@@ -92,10 +92,12 @@ Quantization read_quantization(ByteReader& in) {
   if (style > kExpounded) refuse_part2("trellis-coded or variable quantisation");
   quantization.guard_bits = flags >> 5;
   quantization.derived = style == kDerived;
-  do {
-    const u32 step = style == kNone ? (in.byte() >> 3) << 11 : in.word16();
-    quantization.steps.push_back({i32(step >> 11), step & 0x7FF});
-  } while (in.left() >= (style == kNone ? 1U : 2U) && quantization.steps.size() <= 3 * kMaxLevels);
+  const std::size_t step_bytes = style == kNone ? 1 : 2;
+  quantization.steps.resize(std::clamp<std::size_t>(in.left() / step_bytes, 1, 3 * kMaxLevels + 1));
+  for (Quantization::Step& step : quantization.steps) {
+    const u32 code = style == kNone ? (in.byte() >> 3) << 11 : in.word16();
+    step = {i32(code >> 11), code & 0x7FF};
+  }
   return quantization;
 }
 
@@ -162,8 +164,10 @@ Quantization::Step Quantization::step(u32 resolution, u32 orientation) const {
 }
 
 void HeaderParameters::read(const Segment& segment, std::size_t components) {
+  constexpr std::size_t kUsualCodingBytes = 48;
   if (const char* feature = part2_feature(segment.code)) refuse_part2(feature);
   if (shapes_geometry(segment.code)) {
+    coding_segments.reserve(kUsualCodingBytes);
     coding_segments += {char(segment.code), char(segment.body.size() >> 8), char(segment.body.size())};
     coding_segments.append(reinterpret_cast<const char*>(segment.body.data()), segment.body.size());
   }

@@ -44,7 +44,7 @@ WorkingBytes working_bytes(const Task& task, const Cost& cost) {
   const u64 input = std::min(u64(share * double(source.codestream.range().length)), 4 * cost.samples);
   const u64 input_copies = source.header.layers > 1 ? 2 : 1;  // uploaded, and joined
   const Memory memory = request.destination.memory;
-  const u64 download = memory == Memory::device ? 0 : bytes_of_planes(source, task.whole, task.format);
+  const u64 download = memory == Memory::device ? 0 : task.output_bytes;
   const double coded_bits = 8 * double(input) / double(std::max<u64>(cost.samples, 1));
   const auto scratch = u64(double(cost.samples) * scratch_bytes_per_sample(source.header, coded_bits));
   const u64 tables = cost.blocks * kJobBytes + kBytesPerPicture;

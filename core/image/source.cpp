@@ -71,6 +71,7 @@ Area Image::Source::selected_area(const Selection& selection) const {
 
 Extent Image::Source::extent(const Area& selected) const {
   Extent extent{selected.size(), {}};
+  extent.channels.reserve(header.channels.size());
   for (const Channel& channel : header.channels) {
     extent.channels.push_back(selected.sampled(channel.step_x, channel.step_y).size());
   }

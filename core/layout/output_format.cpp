@@ -77,6 +77,16 @@ u32 check_layout(const Image::Source& source, const ArrayLayout& layout, Memory 
   return bytes_of(layout.type);
 }
 
+// An array's own bytes, without those that its pixel stride passes over.
+u64 total_bytes(const std::vector<PlaneSize>& sizes, const Area& area, const OutputFormat& format) {
+  if (const auto* array = std::get_if<ArrayLayout>(&format.layout)) {
+    return area.count() * array->bands.size() * bytes_of(array->type);
+  }
+  u64 bytes = 0;
+  for (const PlaneSize& plane : sizes) bytes += plane.row_bytes * plane.rows;
+  return bytes;
+}
+
 }  // namespace
 
 std::vector<PlaneSize> plane_sizes_of(const Image::Source& source, const Area& area,
@@ -86,16 +96,11 @@ std::vector<PlaneSize> plane_sizes_of(const Image::Source& source, const Area& a
 }
 
 u64 bytes_of_planes(const Image::Source& source, const Area& area, const OutputFormat& format) {
-  if (const auto* array = std::get_if<ArrayLayout>(&format.layout)) {
-    return area.count() * array->bands.size() * bytes_of(array->type);
-  }
-  u64 bytes = 0;
-  for (const PlaneSize& plane : plane_sizes_of(source, area, format)) bytes += plane.row_bytes * plane.rows;
-  return bytes;
+  return total_bytes(plane_sizes_of(source, area, format), area, format);
 }
 
-void check_destination(const Image::Source& source, const Area& whole, const OutputFormat& format,
-                       const Destination& destination) {
+u64 check_destination(const Image::Source& source, const Area& whole, const OutputFormat& format,
+                      const Destination& destination) {
   const std::vector<PlaneSize> sizes = plane_sizes_of(source, whole, format);
   const u32 unit = std::visit(
       [&](const auto& layout) { return check_layout(source, layout, destination.memory); }, format.layout);
@@ -117,6 +122,7 @@ void check_destination(const Image::Source& source, const Area& whole, const Out
       fail(Code::bad_request, "plane ", i, " needs an address and a pitch that are multiples of ", unit);
     }
   }
+  return total_bytes(sizes, whole, format);
 }
 
 }  // namespace jp2cuda

@@ -22,7 +22,8 @@ std::vector<PlaneSize> plane_sizes_of(const Image::Source& source, const Area& a
 u64 bytes_of_planes(const Image::Source& source, const Area& area, const OutputFormat& format);
 
 // Throws if the destination cannot hold this picture in this format. Its own layout is not looked at.
-void check_destination(const Image::Source& source, const Area& whole, const OutputFormat& format,
-                       const Destination& destination);
+// Returns bytes_of_planes.
+u64 check_destination(const Image::Source& source, const Area& whole, const OutputFormat& format,
+                      const Destination& destination);
 
 }  // namespace jp2cuda

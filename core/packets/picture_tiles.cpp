@@ -157,9 +157,10 @@ bool PictureTiles::has_wrong_guess() const {
 
 void PictureTiles::fail_for_wrong_guess() { fail(Code::read_failed, "a tile has to be read again"); }
 
+// It writes nothing for a whole picture in memory, whose owner would have to fetch those cache lines back.
 void PictureTiles::release() {
-  fetched_.clear();
-  cache_.reset();
+  if (!fetched_.empty()) fetched_.clear();
+  if (cache_) cache_.reset();
 }
 
 }  // namespace jp2cuda

@@ -6,8 +6,7 @@
 //   starve a large one.
 // - A picture that is not small is a batch of its own. Small ones of any jobs make a batch together.
 // - There is no timer. Small pictures wait for more only while two batches of them keep the card busy, or
-// while
-//   their receiver has more than their number still to take.
+//   while their receiver has more than their number still to take.
 #pragma once
 
 #include <deque>

@@ -100,7 +100,7 @@ JobQueue::~JobQueue() {
 void JobQueue::prepare(Task& task) const {
   const Request& request = task.request;
   task.whole = task.source().selected_area(request.selection);
-  check_destination(task.source(), task.whole, task.format, request.destination);
+  task.output_bytes = check_destination(task.source(), task.whole, task.format, request.destination);
   if (request.destination.memory == Memory::device && !device_) {
     fail(Code::bad_request, "the cpu backend cannot write to device memory");
   }
@@ -303,7 +303,8 @@ DetachedRoutine JobQueue::run_batch(Admission::Batch batch) {
     if (needs_refetch(item)) continue;
     item.tiles.release();
     judge_damage(item);
-    if (item.epilogue && item.frame.has_pixels()) item.epilogue();
+    if (!item.epilogue) continue;
+    if (item.frame.has_pixels()) item.epilogue();
     item.epilogue = nullptr;
   }
   const std::lock_guard lock(mutex_);

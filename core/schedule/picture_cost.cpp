@@ -23,7 +23,7 @@ u64 input_bytes(const Task& task) {
 Cost cost_within(const Task& task, const Engine& engine, u64 budget, u32 max_frames) {
   Cost cost = engine.cost_of(task);
   cost.input_bytes = input_bytes(task);
-  cost.held_bytes = cost.input_bytes + bytes_of_planes(task.source(), task.whole, task.format);
+  cost.held_bytes = cost.input_bytes + task.output_bytes;
   cost.max_in_flight = u32(
       std::clamp<u64>(engine.pictures_within(cost, budget), 1, max_frames ? max_frames : cost.max_in_flight));
   return cost;
