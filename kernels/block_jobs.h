@@ -20,6 +20,10 @@ constexpr u8 kSegmented = kBypass | kTerminateAll;
 // The bits that change how a classic block is decoded.
 constexpr u8 kClassicOptions =
     kBypass | kResetContexts | kTerminateAll | kVerticallyCausal | kSegmentationSymbols;
+// Only in a ClassicJob: its last segmentation symbol lies in a segment that rate control has cut. The encoder
+// only estimated the bytes that its passes need, and OpenJPEG's estimate can be a byte short. So a wrong
+// symbol at the end of those bytes proves nothing.
+constexpr u8 kUnterminated = 0x80;
 }  // namespace style
 
 // Passes are numbered from 0, the first cleanup. From this one on, bypass codes two passes in three raw.

@@ -65,10 +65,17 @@ inline bool BlockPlanner::add_classic(const CodeBlock& block, Chain chain, const
   job.passes = u8(passes);
   job.low_plane = u8(planes - job.planes());
   job.roi_shift = coding_.roi_shift;
-  job.style = coding_.style;
+  job.style = coding_.style & kernels::style::kClassicOptions;
+  if (job.style & kernels::style::kSegmentationSymbols) {
+    const u32 last_cleanup = 3 * ((passes - 1) / 3);
+    const bool has_every_pass = job.low_plane == 0 && last_cleanup + 1 == u32(passes);
+    if (!has_every_pass && !kernels::opens_segment(job.style, last_cleanup + 1)) {
+      job.style |= kernels::style::kUnterminated;
+    }
+  }
   job.orientation = coding_.orientation;
   while (!chain.empty()) jobs_.segments.push_back(take_segment(chain));
-  jobs_.styled |= (coding_.style & kernels::style::kClassicOptions) != 0;
+  jobs_.styled |= job.style != 0;
   return true;
 }
 

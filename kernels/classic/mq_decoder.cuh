@@ -47,6 +47,9 @@ class MqDecoder {
 
   JP2_DEVICE bool has_spare(int bits) const { return spare_ >= bits; }
 
+  // It takes bytes up to eight ahead of its decisions.
+  JP2_DEVICE bool has_taken_every_byte() const { return left_ == 0; }
+
   JP2_DEVICE u32& context(u32 label) { return contexts_[label * kContextPitch]; }
 
   // DECODE (T.800 C.3.2), from `entry` of ClassicTables::states. If the context adapts, `state` gets its next

@@ -202,7 +202,8 @@ JP2_DEVICE bool decode_passes(const ClassicLaunch& launch, const ClassicJob& job
     } else {
       passes.clean_up(plane);
       if (options & style::kSegmentationSymbols) {
-        intact &= passes.segmentation_symbol() == kSegmentationSymbol;
+        const bool is_right = passes.segmentation_symbol() == kSegmentationSymbol;
+        intact &= is_right | (mq.has_taken_every_byte() & bool(options & style::kUnterminated));
       }
     }
     if (options & style::kResetContexts) mq.reset_contexts();

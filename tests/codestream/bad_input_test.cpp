@@ -170,6 +170,15 @@ TEST_P(CorruptBlocks, SegmentationSymbolsAreRightInEveryStyleAndLayer) {
   }
 }
 
+// OpenJPEG's rate control cuts about one block in a hundred a byte too short for its last symbol.
+TEST_P(CorruptBlocks, ASymbolThatRateControlHasCutOffIsNoDamage) {
+  for (const u32 style : {0x20, 0x21}) {
+    const Data stream = encode({.size = {256, 256}, .block = {8, 8}, .style = style, .ratios = {12, 6, 3}});
+    for (const u32 layers : {1, 2, 3})
+      EXPECT_EQ(decode(stream, {.layers = layers}).status.message, "") << style;
+  }
+}
+
 TEST_P(CorruptBlocks, AnHtBlockThatFailsItsChecksHurtsOnlyItsTile) {
   const Recipe recipe{.ht = true, .tile = {32, 32}};
   Dissected stream(encode(recipe));

@@ -14,9 +14,9 @@ class DecodeClassicBlocks : public BlockKernelTest {
     for (const Data& segment : std::span(segments).subspan(1)) jobs_.segments.push_back(add_input(segment));
     jobs_.classic.push_back(job);
     jobs_.styled |= job.style != 0;
-    auto [block, intact] = decode_classic_plainly(job, segments);
+    auto [block, verdict] = decode_classic_plainly(job, segments);
     blocks.push_back(std::move(block));
-    damage_.push_back(intact ? 0 : 8);
+    verdicts_.push_back(verdict);
   }
 
   // Rich in 0xFF. What follows one is a marker only in arithmetic code, and then seldom.
@@ -69,7 +69,11 @@ class DecodeClassicBlocks : public BlockKernelTest {
     launch.step = kernels::ClassicLaunch::Step::coefficients;
     launch.memory = memory;
     run(launch);
-    EXPECT_EQ(to_host(memory.damage, jobs.size()), damage_);
+    const std::vector<u32> damage = to_host(memory.damage, jobs.size());
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      if (verdicts_[i] == Verdict::either) continue;
+      EXPECT_EQ(damage[i], verdicts_[i] == Verdict::corrupt ? 8U : 0U) << "block " << i;
+    }
     for (const kernels::BlockArea& area : clears) {
       jobs.push_back({area});
       blocks.emplace_back(area.width, area.height);
@@ -86,7 +90,7 @@ class DecodeClassicBlocks : public BlockKernelTest {
   }
 
   JobLists jobs_;
-  std::vector<u32> damage_;
+  std::vector<Verdict> verdicts_;
 };
 
 // This vouches for the plain decoder too.
@@ -111,7 +115,8 @@ TEST_P(DecodeClassicBlocks, MatchesAPlainDecoderWithAWarpForEachBlockOrFullWarps
 }
 
 TEST_P(DecodeClassicBlocks, MatchesAPlainDecoderInEveryStyle) {
-  for (int i = 0; i < 400; ++i) add_random(u8(i) & kernels::style::kClassicOptions);
+  for (int i = 0; i < 400; ++i)
+    add_random(u8(i) & (kernels::style::kClassicOptions | kernels::style::kUnterminated));
   expect_blocks(40);
 }
 

@@ -37,6 +37,13 @@ class PlainMq {
 
   u32 decode(u32 label) { return raw ? raw_bit() : decision(contexts_[label]); }
 
+  // Up to the end of the segment, or to a marker. It is negative once the decoder has gone past the end.
+  i64 bytes_left() const {
+    std::size_t end = std::min(at_, bytes_->size());
+    while (end < bytes_->size() && !(byte(end) == 0xFF && byte(end + 1) > 0x8F)) ++end;
+    return i64(end) - i64(at_) - 1;
+  }
+
   bool raw = false;
 
  private:
@@ -207,11 +214,11 @@ class PlainPasses {
 
 }  // namespace
 
-std::pair<CodedBlock, bool> decode_classic_plainly(const kernels::ClassicJob& job,
-                                                   const std::vector<Data>& segments) {
+std::pair<CodedBlock, Verdict> decode_classic_plainly(const kernels::ClassicJob& job,
+                                                      const std::vector<Data>& segments) {
   PlainMq mq;
   PlainPasses passes(job, mq);
-  bool intact = true;
+  Verdict verdict = Verdict::intact;
   auto segment = segments.begin();
   for (u32 pass = 0; pass < job.passes; ++pass) {
     const u32 plane = job.low_plane + job.planes() - 1 - (pass + 2) / 3;
@@ -220,9 +227,12 @@ std::pair<CodedBlock, bool> decode_classic_plainly(const kernels::ClassicJob& jo
     if (pass % 3 == 1) passes.propagate_significance(plane);
     if (pass % 3 == 2) passes.refine_magnitudes(plane);
     if (pass % 3 == 0) passes.clean_up(plane);
-    if (pass % 3 == 0 && (job.style & kSegmentationSymbols)) intact &= passes.uniform_bits(4) == 0b1010;
+    if (pass % 3 != 0 || !(job.style & kSegmentationSymbols)) continue;
+    if (passes.uniform_bits(4) == 0b1010) continue;
+    if (!(job.style & kUnterminated) || mq.bytes_left() > 8) verdict = Verdict::corrupt;
+    if (mq.bytes_left() >= 0) verdict = std::max(verdict, Verdict::either);
   }
-  return {passes.block, intact};
+  return {passes.block, verdict};
 }
 
 }  // namespace jp2cuda::testing

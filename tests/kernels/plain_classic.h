@@ -5,9 +5,12 @@
 
 namespace jp2cuda::testing {
 
-// The job's input offsets are not used: `segments` has the bytes. Returns the block, and whether its
-// segmentation symbols were right.
-std::pair<CodedBlock, bool> decode_classic_plainly(const kernels::ClassicJob& job,
-                                                   const std::vector<Data>& segments);
+// What a block's segmentation symbols say of it. A wrong one does not count past the end of a segment that
+// was not terminated, and need not count just before that end.
+enum class Verdict { intact, either, corrupt };
+
+// The job's input offsets are not used: `segments` has the bytes.
+std::pair<CodedBlock, Verdict> decode_classic_plainly(const kernels::ClassicJob& job,
+                                                      const std::vector<Data>& segments);
 
 }  // namespace jp2cuda::testing
