@@ -11,15 +11,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+import commands
 import results
 from plan import DECODERS, SETTINGS, Task, baseline_host, plan
 from results import PEER, SOURCE, Key, Results, Samples
-from runner import Failure, Hang, Host, Program, measure_files
+from runner import Failure, Hang, Host, Program
 from summary import summary
 from workloads import ALL_WORKLOADS, Workload
 
-# The peer's rows include its search.
-MAX_ROW_SECONDS, MAX_PEER_ROW_SECONDS = 30, 100
+# The peer's rows include its search, and the baseline's tool writes on one thread.
+MAX_ROW_SECONDS, MAX_SLOW_ROW_SECONDS = 30, 120
 # A decoder that hangs on this many workloads is given up, since it would only use up the time.
 MAX_HUNG_WORKLOADS = 3
 # What to expect of reading files, before it has been timed.
@@ -48,7 +49,7 @@ def parse_arguments() -> argparse.Namespace:
         "are ours to system memory and with colours converted, and cpu is the decoders that use no GPU")  # fmt: skip
     add("--quick", action="store_true", help="the same as --settings full --decoders ours,peer")
     add("--runs", type=int, default=3, help="how many runs each figure is the median of")
-    add("--baseline", type=Path, metavar="FOLDER", help="also time the jp2cuda-bench, library and plugin in here")
+    add("--baseline", type=Path, metavar="FOLDER", help="also time the build that ./dev baseline left here")
     add("--time-limit", type=float, default=math.inf, metavar="SECONDS", help="give up the rows that are left by then")
     add("--backend", choices=["cuda", "emulated", "cpu"], default="cuda", help="for trying the benchmark with no GPU")
     options = parser.parse_args()
@@ -57,10 +58,10 @@ def parse_arguments() -> argparse.Namespace:
     if options.runs < 1:
         parser.error("--runs must be at least 1")
     if options.settings is SETTINGS and not importlib.util.find_spec("jp2cuda"):
-        options.settings = [setting for setting in SETTINGS if setting != "python"]  # as on a host of packed programs
+        options.settings = [s for s in SETTINGS if s not in ("python", "loader")]  # as on a host of packed programs
     if options.quick:
         options.settings, options.decoders = ["full"], ["ours", "peer"]
-    for name in ("jp2cuda-bench", "libgstjp2cuda.so") if options.baseline else ():
+    for name in ("jp2cuda-bench", "jp2cuda-decode", "libgstjp2cuda.so") if options.baseline else ():
         if not (options.baseline / name).exists():
             parser.error(f"{options.baseline} has no {name}")
     return options
@@ -92,28 +93,28 @@ class Run:
     def elapsed(self) -> float:
         return time.monotonic() - self.start
 
-    def measure_files(self, task: Task, seconds: float) -> Samples:
-        self.program.stop()
-        load, backend = task.load, self.options.backend
-        limits = [USUAL_FILE_BYTES_A_SECOND / load.path(self.store, 0).stat().st_size, USUAL_FILES_A_SECOND]
-        decoder = []
-        if task.key.decoder != SOURCE:
-            bounds = (Key(load.name, SOURCE, "system", "files"), Key(load.name), Key(load.name, setting="element"))
-            limits = [self.results[key]["fps"] for key in bounds if key in self.results] or limits
-            caps = "video/x-raw(memory:CUDAMemory)" if backend == "cuda" else "video/x-raw"
-            decoder = ["!", "jp2cudadec", f"backend={backend}", "convert-xyz=false", "!", caps]
-        return measure_files(load, self.store, decoder, min(limits), self.options.runs, seconds)
+    def likely_fps(self, task: Task) -> float:
+        """The most that a launch line may reach, by the rows that have been measured."""
+        name = task.load.name
+        bounds = [Key(name), Key(name, setting="element")]
+        bounds += [Key(name, SOURCE, "system", "files")] if task.key.setting == "files" else []
+        limits = [self.results[key]["fps"] for key in bounds if key in self.results and task.key.decoder != SOURCE]
+        file_bytes = task.load.path(self.store, 0).stat().st_size
+        return min(limits or [USUAL_FILE_BYTES_A_SECOND / file_bytes, USUAL_FILES_A_SECOND])
 
     def sample(self, task: Task) -> Samples:
-        seconds = MAX_PEER_ROW_SECONDS if task.driver == PEER else MAX_ROW_SECONDS
+        seconds = MAX_SLOW_ROW_SECONDS if task.driver in (PEER, "tool") else MAX_ROW_SECONDS
         seconds = min(seconds * max(self.options.runs / 3, 1), self.options.time_limit - self.elapsed())
-        if task.driver == "launch":
-            return self.measure_files(task, seconds)
+        if task.driver in ("launch", "tool"):
+            self.program.stop()
+            self.python.stop()
+            row = commands.Row(task, self.store, self.options.backend, self.options.runs, seconds)
+            return row.convert() if task.driver == "tool" else row.launch(self.likely_fps(task))
         program, idle = (self.python, self.program) if task.driver == "python" else (self.program, self.python)
         idle.stop()
         samples = program.measure(task.host, [task.driver, str(self.store / task.load.name), task.options], seconds)
         for path in samples.get("loaded", []) if task.baseline else []:
-            if Path(path).parent != self.options.baseline.resolve():
+            if not Path(path).is_relative_to(self.options.baseline.resolve()):
                 raise Failure(f"{path} was loaded in place of the baseline's")
         return self.card | samples if task.key == Key(task.load.name) else samples
 

@@ -42,7 +42,7 @@ double median_latency(std::size_t frames, const std::function<void()>& one_frame
   constexpr double kMinSeconds = 0.06;
   const double start = seconds_now();
   std::vector<double> times;
-  while (times.size() < std::max<std::size_t>(frames, 3) || seconds_now() - start < kMinSeconds) {
+  while (times.size() < std::clamp<std::size_t>(frames, 3, 64) || seconds_now() - start < kMinSeconds) {
     times.push_back(milliseconds_of(one_frame));
   }
   std::sort(times.begin(), times.end());

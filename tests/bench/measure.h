@@ -26,7 +26,7 @@ void report(const std::string& figure, const Value& value) {
 
 double milliseconds_of(const std::function<void()>& call);
 
-// The median time of one call, in milliseconds. There is a call for each of `frames`, and at least three.
+// The median time of one call, in milliseconds. There is a call for each of `frames`, from 3 to 64.
 double median_latency(std::size_t frames, const std::function<void()>& one_frame);
 
 struct Rate {

@@ -6,7 +6,6 @@ namespace {
 // Samples are widened by a left shift. GStreamer does not describe the components of RGB10A2.
 SampleView view_of(const GstVideoFrame& frame, u32 c, u32 depth) {
   const u32 format_depth = GST_VIDEO_FRAME_COMP_DEPTH(&frame, c);
-  if (format_depth < depth) throw std::runtime_error("this GStreamer has no CUDA format with enough bits");
   const auto pitch = std::size_t(GST_VIDEO_FRAME_COMP_STRIDE(&frame, c));
   if (GST_VIDEO_FRAME_FORMAT(&frame) == GST_VIDEO_FORMAT_RGB10A2_LE) {
     return {static_cast<const u8*>(frame.data[0]), pitch, 4, 4, 10 * c + 10 - depth, (1U << depth) - 1};
@@ -70,6 +69,7 @@ void PipelineRig::stop_metering() {
 
 // Gray in CUDA memory has chroma planes too, which are left out.
 void PipelineRig::check_kept() {
+  if (!kept_.empty() && !keeps_every_bit()) throw std::runtime_error("the format has too few bits");
   GstVideoInfo info = output_info();
   for (std::size_t i = 0; i < kept_.size(); ++i) {
     GstVideoFrame mapped;
@@ -84,6 +84,10 @@ void PipelineRig::check_kept() {
     gst_video_frame_unmap(&mapped);
   }
   kept_.clear();
+}
+
+bool PipelineRig::keeps_every_bit() const {
+  return output_info().finfo->depth[0] >= workload_.header.channels[0].depth;
 }
 
 GstVideoInfo PipelineRig::output_info() const {

@@ -14,6 +14,8 @@ class PipelineRig : public Rig {
   void time_stages() override { pipeline_.set("dec", "stage-timing", "true"); }
   u64 stat(const std::string& name) override { return pipeline_.stat(name); }
 
+  // Once a frame has come out.
+  bool keeps_every_bit() const;
   void describe() const;
 
  protected:

@@ -1,9 +1,11 @@
 """Which rows a run has, and in what order they are measured."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from interfaces import INTERFACES
 from results import (
     BY_MATRIX,
     BY_TABLE,
@@ -22,6 +24,7 @@ from runner import Host
 from workloads import OPJ, PACKAGES, SCENE, Workload
 
 SETTINGS = ["full", "ordinary", "small-host", "element", "files", "packages", "scene", "python"]
+SETTINGS += ["source", "feeds", "loader", "tool"]
 DECODERS = ["ours", "peer", "system", "srgb", "cpu"]
 SMALL_HOST_CORES = 4
 UHD_WIDTH = 3840
@@ -31,25 +34,26 @@ UHD_WIDTH = 3840
 class Task:
     load: Workload
     key: Key
-    driver: str  # the decoder's name to jp2cuda-bench, "launch" for gst-launch-1.0, or "python" for python_rows.py
+    driver: str  # "launch" for gst-launch-1.0, "tool", "python" for python_rows.py, or a name that jp2cuda-bench takes
     host: Host
     options: str = ""
     baseline: bool = False
+    in_baseline: bool = True  # release 0.1.0 can run it, if it is ours
 
 
-def our_task(load: Workload, key: Key, host: Host, baseline: bool = False) -> Task:
+def our_task(load: Workload, key: Key, host: Host) -> Task:
     options = [key.setting, key.memory, key.decoder.removeprefix(OURS)]
-    if key == Key(load.name) and not baseline:
+    if key == Key(load.name):
         options += ["stages", *(["live"] if load.name == "uhd-422-ht" else [])]
     driver = "library" if load.small and key.setting != "element" else "element"
-    return Task(load, key, driver, host, " ".join(options), baseline)
+    return Task(load, key, driver, host, " ".join(options))
 
 
 def baseline_host(folder: Path, out: Path) -> Host:
-    """Another build's benchmark, library and plugin come first on the paths, and have a registry of their own."""
+    """Another build's programs, library, plugin and package come first on the paths, with a registry of their own."""
     paths = {
         name: f"{folder}:{os.environ.get(name, '')}".rstrip(":")
-        for name in ("PATH", "LD_LIBRARY_PATH", "GST_PLUGIN_PATH")
+        for name in ("PATH", "LD_LIBRARY_PATH", "GST_PLUGIN_PATH", "PYTHONPATH")
     }
     return Host(paths | {"GST_REGISTRY": str(out / "baseline-registry.bin")})
 
@@ -94,42 +98,65 @@ def scene_tasks(decoders: list[str]) -> list[Task]:
     return tasks
 
 
-def plan(loads: list[Workload], settings: list[str], decoders: list[str], baseline: Host | None) -> list[Task]:
+def interface_tasks(loads: list[Workload], group: str) -> list[Task]:
+    by_name = {load.name: load for load in loads}
+    return [
+        Task(by_name[key.workload], key, path.driver, Host(), f"{key.decoder} {key.setting}", False, path.in_release)
+        for path in INTERFACES
+        if path.group == group
+        for key in path.rows()
+        if key.workload in by_name
+    ]
+
+
+def colour_tasks(load: Workload) -> list[Task]:
+    decoders = [SRGB] if load.name.startswith("cinema") else [BY_MATRIX, BY_TABLE] if load.width == UHD_WIDTH else []
+    return [our_task(load, Key(load.name, decoder), Host()) for decoder in decoders]
+
+
+def groups(loads: list[Workload], settings: list[str], decoders: list[str]) -> Iterator[list[Task]]:
     """The rows that matter most come first, and those that can share a process are together."""
     with_scene = SCENE in loads and "scene" in settings
     loads = [load for load in loads if load != SCENE]
+    ours = settings if "ours" in decoders else []
     inputs = [setting for setting in ("full", "ordinary") if setting in settings]
-    tasks: list[Task] = []
-    if "ours" in decoders:
-        for load in loads:
-            wanted = inputs + (["element"] if load.small and "element" in settings else [])
-            tasks += [our_task(load, Key(load.name, setting=setting), Host()) for setting in wanted]
+    yield [
+        our_task(load, Key(load.name, setting=setting), Host())
+        for load in loads
+        for setting in inputs + ["element"] * load.small
+        if setting in ours
+    ]
     if "peer" in decoders:
         host = Host({"CUDA_DEVICE_MAX_CONNECTIONS": "32"})
-        tasks += [Task(load, Key(load.name, PEER, setting=s), PEER, host, s) for load in loads for s in inputs]
-    if baseline:
-        tasks += [our_task(load, Key(load.name, setting=s), baseline, baseline=True) for load in loads for s in inputs]
-    if "ours" in decoders and "small-host" in settings:
-        host = Host(cores=SMALL_HOST_CORES)
-        tasks += [our_task(load, Key(load.name, setting="small-host"), host) for load in loads]
+        yield [Task(load, Key(load.name, PEER, setting=s), PEER, host, s) for load in loads for s in inputs]
+    if "small-host" in ours:
+        yield [our_task(load, Key(load.name, setting="small-host"), Host(cores=SMALL_HOST_CORES)) for load in loads]
     if "srgb" in decoders and "full" in settings:
-        for load in loads:
-            if load.name.startswith("cinema"):
-                tasks.append(our_task(load, Key(load.name, SRGB), Host()))
-            if load.width == UHD_WIDTH:
-                tasks += [our_task(load, Key(load.name, decoder), Host()) for decoder in (BY_MATRIX, BY_TABLE)]
-    if "ours" in decoders and "packages" in settings:
-        tasks += [task for load in loads for task in package_tasks(load) if task not in tasks]
+        yield [task for load in loads for task in colour_tasks(load)]
+    if "packages" in ours:
+        yield [task for load in loads for task in package_tasks(load)]
     if with_scene:
-        tasks += scene_tasks(decoders)
+        yield scene_tasks(decoders)
     if "python" in settings:
-        tasks += [task for load in loads if load.small for task in python_tasks(load, decoders)]
+        yield [task for load in loads if load.small for task in python_tasks(load, decoders)]
     if "system" in decoders and "full" in settings:
-        tasks += [our_task(load, Key(load.name, OURS, "system"), Host()) for load in loads]
-    if "ours" in decoders and "files" in settings:
-        for load in loads:
-            keys = (Key(load.name, SOURCE, "system", "files"), Key(load.name, setting="files"))
-            tasks += [Task(load, key, "launch", Host()) for key in keys]
+        yield [our_task(load, Key(load.name, OURS, "system"), Host()) for load in loads]
+    for load in loads if "files" in ours else []:
+        keys = (Key(load.name, SOURCE, "system", "files"), Key(load.name, setting="files"))
+        yield [Task(load, key, "launch", Host()) for key in keys]
+    yield from (interface_tasks(loads, group) for group in ("source", "feeds", "loader", "tool") if group in ours)
     if "cpu" in decoders and "full" in settings:
-        tasks += sorted(map(cpu_task, loads), key=lambda task: task.driver)
-    return tasks
+        yield sorted(map(cpu_task, loads), key=lambda task: task.driver)
+
+
+def plan(loads: list[Workload], settings: list[str], decoders: list[str], baseline: Host | None) -> list[Task]:
+    """The baseline runs each group of our rows straight after us, so that both meet much the same host."""
+    tasks: dict[tuple[Key, bool], Task] = {}
+    for group in groups(loads, settings, decoders):
+        twins = [
+            replace(task, host=replace(baseline, cores=task.host.cores), baseline=True)
+            for task in group
+            if baseline and task.in_baseline and task.key.decoder.startswith((OURS, READERS))
+        ]
+        tasks |= {(task.key, task.baseline): task for task in group + twins}
+    return list(tasks.values())

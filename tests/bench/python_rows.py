@@ -3,9 +3,13 @@
 import importlib
 import os
 import sys
+import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +20,8 @@ from results import OURS, OURS_ON_CPU
 from workloads import WORKLOADS
 
 BATCH_ITEMS, STREAM_ITEMS, STREAM_BATCH, DICOM_FRAMES = 2048, 8192, 256, 500
+LOADER_ITEMS, THREADS, PATCHES = 32768, 64, 1024
+FIELD_TILES = 64  # across and down
 RUN_SECONDS = 0.3
 MAX_SECONDS = 2  # after which no other run begins
 
@@ -37,22 +43,31 @@ class Rows:
 
     def __init__(self, folder: Path, backend: str, runs: int) -> None:
         self.load = next(load for load in WORKLOADS if load.name == folder.name)
-        self.files = [self.load.path(folder.parent, frame).read_bytes() for frame in range(self.load.frames)]
-        self.expected = jp2cuda.imread_batch(self.files, backend="cpu").astype(np.int32)
+        self.paths = [str(self.load.path(folder.parent, frame)) for frame in range(self.load.frames)]
+        if backend != "cuda":  # the benchmark is only being tried
+            del self.paths[4:]
+        self.files = [Path(path).read_bytes() for path in self.paths]
+        self.expected = jp2cuda.imread_batch(self.files, backend="cpu")
         self.backend, self.runs = backend, runs
         self.device = "cpu" if backend == "cpu" else "cuda"
 
-    def items(self, count: int) -> list[bytes]:
-        """With no GPU, the benchmark is only being tried."""
-        return [self.files[n % len(self.files)] for n in range(count if self.backend == "cuda" else len(self.files))]
+    def count(self, on_gpu: int) -> int:
+        return on_gpu if self.backend == "cuda" else len(self.files)
 
-    def check(self, pictures: npt.ArrayLike) -> None:
-        """The first frames and the last are enough."""
-        stack = np.asarray(pictures)
+    def items(self, count: int) -> list[bytes]:
+        return [self.files[n % len(self.files)] for n in range(self.count(count))]
+
+    def compare(self, found: npt.ArrayLike, expected: npt.NDArray[Any], rounding: float = 0) -> None:
         tolerance = 1 if "-I" in self.load.options or "-qstep" in self.load.options else 0
-        numbers = np.arange(len(stack))[np.r_[: len(self.files), -len(self.files) : 0]]
-        if (error := np.abs(stack[numbers] - self.expected[numbers % len(self.files)]).max()) > tolerance:
+        if (error := np.abs(np.asarray(found, np.float32) - expected).max()) > tolerance + rounding:
             print(f"wrong\tby {error}")
+
+    def check(self, pictures: npt.ArrayLike, end: int = 0, rounding: float = 0) -> None:
+        """They are the items before number `end`, or the first. The first few and the last are enough."""
+        stack = np.asarray(pictures)
+        places = np.unique(np.arange(len(stack))[np.r_[:32, -32:0] % len(stack)])
+        numbers = places + (end or len(stack)) - len(stack)
+        self.compare(stack[places], self.expected[numbers % len(self.files)], rounding)
 
     def imread_batch(self, _: str) -> list[float]:
         items = self.items(BATCH_ITEMS)
@@ -62,14 +77,73 @@ class Rows:
 
     def batches(self, _: str) -> list[float]:
         items = self.items(STREAM_ITEMS)
+        call = partial(self.last_batch, items, STREAM_BATCH)
+        self.check(call(), len(items))
+        return rates(call, len(items), self.runs)
 
-        def last_batch() -> Any:
-            for batch in jp2cuda.batches(items, STREAM_BATCH, device=self.device, backend=self.backend):
-                last = batch
-            return last
+    def last_batch(self, items: list[Any], size: int, **options: Any) -> Any:
+        return deque(jp2cuda.batches(items, size, device=self.device, backend=self.backend, **options), maxlen=1)[0]
 
-        self.check(last_batch())
-        return rates(last_batch, len(items), self.runs)
+    def load_paths(self, size: int) -> list[float]:
+        paths = [self.paths[n % len(self.paths)] for n in range(self.count(LOADER_ITEMS))]
+        half = 1 << (self.load.depth - 1)
+        call = partial(self.last_batch, paths, size, layout="chw", dtype="float16", mean=half, std=half)
+        samples = (np.asarray(call(), np.float32) + 1) * half
+        self.check(np.moveaxis(samples, 1, -1).reshape(-1, *self.expected.shape[1:]), len(paths), half / 2048)
+        return rates(call, len(paths), self.runs)
+
+    def loader_256(self, _: str) -> list[float]:
+        return self.load_paths(256)
+
+    def loader_64(self, _: str) -> list[float]:
+        return self.load_paths(64)
+
+    def threads(self, _: str) -> list[float]:
+        def read_files(_: int) -> list[Any]:
+            return [jp2cuda.imread(file, device=self.device, backend=self.backend) for file in files]
+
+        def on_every_thread() -> list[Any]:
+            return list(pool.map(read_files, range(self.count(THREADS))))[-1]
+
+        files = self.items(32)
+        with ThreadPoolExecutor(self.count(THREADS)) as pool:
+            self.check([np.asarray(picture) for picture in on_every_thread()])
+            return rates(on_every_thread, self.count(THREADS) * len(files), self.runs)
+
+    def by_path(self, _: str) -> list[float]:
+        call = partial(jp2cuda.imread, self.paths[0], device=self.device, backend=self.backend)
+        self.compare(call(), self.expected[0])
+        return rates(call, 1, self.runs)
+
+    @contextmanager
+    def slide(self) -> Iterator[Any]:
+        """The pictures are its tiles, in turn. tifffile takes finished tiles only for a codec that it has."""
+        tifffile, side = importlib.import_module("tifffile"), self.count(FIELD_TILES)
+        tile = self.load.height, self.load.width
+        tiles = (self.files[n % len(self.files)] for n in range(side * side))
+        with tempfile.NamedTemporaryFile(dir=Path(self.paths[0]).parent) as file:
+            form = {"shape": (side * tile[0], side * tile[1], 3), "dtype": "u1", "photometric": "rgb", "tile": tile}
+            tifffile.imwrite(file.name, tiles, compression="zlib", metadata=None, **form)
+            with tifffile.TiffFile(file.name, mode="r+") as tiff:
+                tiff.pages[0].tags["Compression"].overwrite(tifffile.COMPRESSION.APERIO_JP2000_RGB)
+            with jp2cuda.open_tiff(file.name, backend=self.backend) as slide:
+                yield slide
+
+    def tiff_field(self, _: str) -> list[float]:
+        with self.slide() as slide:
+            side = self.count(FIELD_TILES)
+            self.check(np.split(slide.read()[-self.load.height :], side, axis=1), side * side)
+            return rates(slide.read, side * side, self.runs)
+
+    def tiff_patches(self, _: str) -> list[float]:
+        with self.slide() as slide:
+            size = self.load.width
+            corners = np.random.default_rng(0).integers(slide.shape[0] - size, size=(self.count(PATCHES), 2)).tolist()
+            call = partial(slide.read_windows, [(x, y, size, size) for x, y in corners], device=self.device)
+            (x, y), patch = corners[-1], np.asarray(call()[-1])
+            tile = self.expected[(y // size * self.count(FIELD_TILES) + x // size) % len(self.files)]
+            self.compare(patch[: size - y % size, : size - x % size], tile[y % size :, x % size :])
+            return rates(call, len(corners), self.runs)
 
     def dicom(self, decoder: str) -> list[float]:
         frames = self.items(DICOM_FRAMES)
@@ -77,7 +151,7 @@ class Rows:
             call = partial(jp2cuda.read_dicom, backend=self.backend)
         else:
             call = partial(importlib.import_module("pydicom.pixels").pixel_array, decoding_plugin="pylibjpeg")
-        self.check(call(self.dataset(frames if decoder == OURS else self.files)))
+        self.check(call(self.dataset(frames if decoder == OURS else frames[:4])))
         return rates(partial(call, self.dataset(frames)), len(frames), self.runs)
 
     def dataset(self, frames: list[bytes]) -> Any:
@@ -98,23 +172,25 @@ class Rows:
             readers = [partial(decode, numthreads=threads) for threads in (1, len(os.sched_getaffinity(0)))]
 
         def rates_of(read: Callable[[bytes], Any]) -> list[float]:
-            self.check([read(file) for file in self.files])
-            return rates(lambda: [read(file) for file in self.files], len(self.files), self.runs)
+            files = self.items(32)
+            self.check([read(file) for file in files])
+            return rates(lambda: [read(file) for file in files], len(files), self.runs)
 
         return max(map(rates_of, readers), key=np.median)
 
 
 def main() -> None:
+    rows_of = cache(Rows)  # OpenJPEG takes seconds over a workload's pictures
     backend, runs = sys.argv[1], int(sys.argv[2])
     for line in sys.stdin:
         _, folder, options = line.rstrip("\n").split("\t")
         decoder, call = options.split()
         try:
-            found = getattr(Rows(Path(folder), backend, runs), call)(decoder)
+            found = getattr(rows_of(Path(folder), backend, runs), call.replace("-", "_"))(decoder)
         except (jp2cuda.Error, ImportError, OSError) as error:
             print(f"failed\t{error}", flush=True)
             sys.exit(1)
-        print(*(f"fps\t{rate}" for rate in found), "done", sep="\n", flush=True)
+        print(*(f"fps\t{rate}" for rate in found), f"loaded\t{jp2cuda.__file__}", "done", sep="\n", flush=True)
 
 
 if __name__ == "__main__":

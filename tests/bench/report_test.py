@@ -7,9 +7,12 @@ import unittest
 from pathlib import Path
 
 import results
+from plan import SETTINGS, plan
 from report import PAGES
 from results import OPENJPEG, OURS, OURS_ON_CPU, PEER, PYLIBJPEG, READERS, SRGB, STAGES, Key, Results, Row
+from runner import Host
 from summary import summary
+from workloads import ALL_WORKLOADS
 
 CARD = {"card": "Test Card", "host_cores": 16, "upload_gbs": 50, "download_gbs": 40, "both_ways_gbs": 60}
 
@@ -127,7 +130,25 @@ class Generator(unittest.TestCase):
 
 class Summary(unittest.TestCase):
     def test_a_row_at_the_limit_of_the_bus_has_met_its_throughput(self) -> None:
-        self.assertRegex(summary(made_up(), {}), r"1.00 / 2.5 +short +0.50 / 1.1 +met \(88% of the bus\)")
+        baseline = {Key("uhd-lossless-ht"): ours(latency_ms=4, fps=4400)}
+        self.assertRegex(summary(made_up(), baseline), r"1.00 / 1.6 +short +0.50 / 1 +met \(88% of the bus\)")
+
+    def test_an_interface_is_held_against_the_library_or_the_baseline(self) -> None:
+        png, element = Key("cinema-2k", OURS, "system", "to-png"), Key("slide-256", setting="element")
+        figures = made_up() | {
+            Key("cinema-4k", setting="numbered"): row(fps=1300),
+            Key("cinema-4k", setting="joined"): row(fps=1200),
+            Key("cinema-2k", setting="filesrc"): row(fps=3000),
+            Key("slide-256"): ours(latency_ms=2, fps=100_000),
+            element: ours(latency_ms=2, fps=110_000),
+            png: row(fps=60, written_mb=130),
+        }
+        printed = summary(figures, {png: row(fps=2, written_mb=100), element: ours(latency_ms=2, fps=50_000)})
+        self.assertRegex(printed, r"numbered +1300.0 +1280.0  met\n")
+        self.assertRegex(printed, r"joined +1200.0 +1280.0  short\n")
+        self.assertRegex(printed, r"filesrc +3000.0 +what it is held against was not measured\n")
+        self.assertRegex(printed, r"element +110000.0 +100000.0  met\n")
+        self.assertRegex(printed, r"to-png +60.0 +50.0  short, written_mb 130 / 120\n")
 
     def test_each_condition_names_the_rows_that_fall_short(self) -> None:
         figures = made_up() | {
@@ -154,3 +175,13 @@ class Summary(unittest.TestCase):
     def test_a_loss_to_the_baseline_is_pointed_out(self) -> None:
         baseline = {Key("cinema-4k"): ours(latency_ms=3, fps=2000, host_ms=2)}
         self.assertRegex(summary(made_up(), baseline), r"1.50 +0.80 +2.00 +over 5% slower")
+
+
+class Plan(unittest.TestCase):
+    def test_the_baseline_runs_each_of_our_rows_that_it_can(self) -> None:
+        tasks = plan(ALL_WORKLOADS, SETTINGS, ["ours", "peer", "system"], Host({"PATH": "old"}))
+        new, old = ({task.key: task for task in tasks if task.baseline == side} for side in (False, True))
+        self.assertEqual(len(new) + len(old), len(tasks))
+        left_out = {key.setting if key.decoder == OURS else key.decoder for key in new.keys() - old.keys()}
+        self.assertEqual(left_out, {"numbered", "joined", "feeds", PEER, "multifilesrc"})
+        self.assertEqual(old[Key("tiled", setting="small-host")].host, Host({"PATH": "old"}, cores=4))

@@ -17,7 +17,7 @@ STAGES = ["parse", "plan", "upload", "blocks", "wavelet", "pack", "download"]
 
 FIGURES = ["latency_ms", "fps", "cores", "in_flight", "device_mb", "pinned_mb", "input_mb", "output_mb", "floor_ms"]
 FIGURES += ["cores_at_60", *(f"{stage}_ms" for stage in STAGES), "host_ms", "latency_spread", "fps_spread", "runs"]
-FIGURES += ["host_cores", "upload_gbs", "download_gbs", "both_ways_gbs", "memory_gbs"]
+FIGURES += ["host_cores", "upload_gbs", "download_gbs", "both_ways_gbs", "memory_gbs", "threads", "written_mb"]
 TEXTS = ["card", "gstreamer", "version", "setup"]
 
 # The values that were reported for each figure, one for each run.

@@ -1,21 +1,14 @@
-"""Runs the programs that measure, so that one that fails or hangs costs a single row."""
+"""Runs the programs that measure row after row, so that one that fails or hangs costs a single row."""
 
 import os
-import re
 import subprocess
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from results import Samples
-from workloads import Workload
-
-# gst-launch-1.0's messages are read.
-LAUNCH_ENVIRONMENT = {"LC_ALL": "C", "LANGUAGE": "C"}
-LAUNCH_SECONDS = 0.4
 
 
 class Failure(Exception):
@@ -90,32 +83,3 @@ class Program:
             self.process.kill()
             self.process.communicate()
             self.process = None
-
-
-def launch_rate(load: Workload, store: Path, frames: int, decoder: list[str], seconds: float) -> float:
-    """Frames a second of gst-launch-1.0 on the workload's files, from when the first frame is ready to the end."""
-    caps = "image/jp2" if load.suffix == "jp2" else "image/x-jpc"
-    source = ["multifilesrc", f"location={store / load.name}/%d.{load.suffix}", f"caps={caps}", "loop=true"]
-    source += [f"stop-index={load.frames - 1}", f"num-buffers={frames + 1}"]
-    command = ["gst-launch-1.0", "--no-position", *source, *decoder, "!", "fakesink", "enable-last-sample=false"]
-    try:
-        environment = os.environ | LAUNCH_ENVIRONMENT
-        done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=seconds, check=False)
-    except subprocess.TimeoutExpired as error:
-        raise Hang(f"took over {seconds:.0f} s") from error
-    output = done.stdout + done.stderr
-    elapsed = re.search(r"Execution ended after (\d+):(\d+):([\d.]+)", output)
-    if done.returncode or not elapsed or "WARNING: from element" in output:
-        raise Failure(output[-600:])
-    return frames / (3600 * int(elapsed[1]) + 60 * int(elapsed[2]) + float(elapsed[3]))
-
-
-def measure_files(
-    load: Workload, store: Path, decoder: list[str], max_fps: float, runs: int, seconds: float
-) -> Samples:
-    """The number of frames is chosen from `max_fps` at first, and then from the run before."""
-    rates = [max_fps]
-    for _ in range(runs):
-        frames = max(round(LAUNCH_SECONDS * rates[-1] / (1 if decoder else 4)), 16 if decoder else 4)
-        rates.append(launch_rate(load, store, frames, decoder, seconds / runs))
-    return {"fps": [str(rate) for rate in rates[1:]]}

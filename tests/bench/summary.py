@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from interfaces import INTERFACES
 from results import (
     BY_MATRIX,
     BY_TABLE,
@@ -47,7 +48,7 @@ def cell(row: Row | None, figure: str, width: int, decimals: int) -> str:
 def headline(results: Results) -> Iterator[str]:
     yield (
         f"{'full':16}{'ms':>7}{'fps':>10}{'host ms':>9}{'cores':>6}{'card MB':>8}{'peer ms':>9}{'fps':>9}"
-        f"  {'latency / goal':21}throughput / goal"
+        f"{'times better: latency':>23}{'throughput':>12}"
     )
     to_peer = ratios_to_peer(results)
     for load in WORKLOADS:
@@ -57,16 +58,12 @@ def headline(results: Results) -> Iterator[str]:
         line += cell(peer, "latency_ms", 9, 2) + cell(peer, "fps", 9, 1)
         if ours and peer:
             latency, throughput = to_peer[load.name]
-            at_bus = bus_share(ours) >= MIN_BUS_SHARE
-            line += f"  {latency:6.2f} / {load.latency_goal:<4g} {verdict(latency >= load.latency_goal):7}"
-            line += f"{throughput:6.2f} / {load.throughput_goal:<4g} "
-            line += verdict(at_bus or throughput >= load.throughput_goal)
-            line += f" ({bus_share(ours):.0%} of the bus)" if at_bus else ""
+            line += f"{latency:23.2f}{throughput:12.2f}"
         if ours or peer:
             yield line.rstrip()
     if to_peer:
         mean = geometric_mean(to_peer.values())
-        yield f"{'geometric mean':76}{mean.latency:6.2f}{mean.throughput:21.2f}"
+        yield f"{'geometric mean':74}{mean.latency:23.2f}{mean.throughput:12.2f}"
 
 
 def other_rates(results: Results) -> Iterator[str]:
@@ -156,18 +153,51 @@ def conditions(results: Results) -> Iterator[str]:
         yield from (f"    short: {text}" for text in short)
 
 
+def against_goals(results: Results, baseline: Results) -> Iterator[str]:
+    """The peer's rate varies from start to start, so the goals are multiples of the baseline's."""
+    loads = [load for load in WORKLOADS if Key(load.name) in results and Key(load.name) in baseline]
+    if loads:
+        yield f"\n{'times the baseline':20}{'latency / goal':21}throughput / goal"
+    for load in loads:
+        row = results[Key(load.name)]
+        latency, throughput = ratios(row, baseline[Key(load.name)])
+        at_bus = bus_share(row) >= MIN_BUS_SHARE
+        yield (
+            f"{load.name:20}{latency:6.2f} / {load.latency_goal:<4g} {verdict(latency >= load.latency_goal):7}"
+            f"{throughput:6.2f} / {load.throughput_goal:<4g} {verdict(at_bus or throughput >= load.throughput_goal)}"
+            + (f" ({bus_share(row):.0%} of the bus)" if at_bus else "")
+        )
+
+
+def interfaces(results: Results, baseline: Results) -> Iterator[str]:
+    measured = [(path, key) for path in INTERFACES for key in path.rows() if key in results and key.decoder == OURS]
+    if measured:
+        yield f"\n{'interfaces':32}{'a second':>10}{'goal':>10}"
+    for path, key in measured:
+        row, goal = results[key], path.goal(key, results, baseline)
+        over = [f"{name} {row[name]:.0f} / {most:.0f}" for name, most in path.limits(key, baseline) if row[name] > most]
+        met = verdict(row["fps"] >= goal and not over) if goal else "what it is held against was not measured"
+        line = f"{key.workload:16}{key.setting:16}{row['fps']:10.1f}{f'{goal:.1f}' if goal else '':>10}  {met}"
+        yield ", ".join([line, *over])
+
+
 def against_baseline(results: Results, baseline: Results) -> Iterator[str]:
     if baseline:
-        yield f"\n{'baseline':26}{'ms':>7}{'fps':>10}{'host ms':>9}   times better now: latency, throughput, host time"
+        yield f"\n{'baseline':62}{'ms':>7}{'fps':>10}   times better now: latency, throughput, host time"
     for key, old in baseline.items():
-        line = f"{key.workload:16}{key.setting:10}{old['latency_ms']:7.2f}{old['fps']:10.1f}{old['host_ms']:9.3f}"
+        line = f"{' '.join(key):62}{cell(old, 'latency_ms', 7, 2)}{old['fps']:10.1f}"
         if new := results.get(key):
-            gain = ratios(new, old)
-            line += f"{gain.latency:28.2f}{gain.throughput:12.2f}{old['host_ms'] / max(new['host_ms'], 1e-9):11.2f}"
-            line += "  over 5% slower" if min(gain) < 1 / 1.05 else ""
-        yield line
+            gains = {
+                name: new[name] / old[name] if name == "fps" else old[name] / max(new[name], 1e-9)
+                for name in ("latency_ms", "fps", "host_ms")
+                if name in old.figures
+            }
+            line += cell(Row(gains), "latency_ms", 28, 2) + cell(Row(gains), "fps", 12, 2)
+            line += cell(Row(gains), "host_ms", 11, 2)
+            line += "  over 5% slower" if min(gains["fps"], gains.get("latency_ms", 1)) < 1 / 1.05 else ""
+        yield line.rstrip()
 
 
 def summary(results: Results, baseline: Results) -> str:
-    lines = [*headline(results), *other_rates(results), "", *conditions(results), *against_baseline(results, baseline)]
-    return "\n".join(lines)
+    lines = [*headline(results), *other_rates(results), "", *conditions(results), *interfaces(results, baseline)]
+    return "\n".join([*lines, *against_goals(results, baseline), *against_baseline(results, baseline)])

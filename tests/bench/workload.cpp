@@ -49,7 +49,11 @@ Workload::Workload(const std::filesystem::path& folder) {
 
   create_directories(folder / "reference");
   references_.resize(frames.size());
-  on_threads(u32(frames.size()), [&](u32 i) { references_[i] = load_reference(folder / "reference", i); });
+  const u32 threads = std::min(host_cores(), u32(frames.size()));
+  on_threads(threads, [&](u32 first) {
+    for (u32 i = first; i < frames.size(); i += threads)
+      references_[i] = load_reference(folder / "reference", i);
+  });
 }
 
 Data Workload::load_reference(const std::filesystem::path& folder, std::size_t frame) const {

@@ -1,9 +1,12 @@
-"""The benchmark's workloads, and the ratios to nvJPEG2000 that the project means to reach on them."""
+"""The benchmark's workloads, and the multiples of release 0.1.0's speed that the project means to reach on them."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 OPJ, OJPH = "opj_compress", "ojph_compress"
+
+# Small pictures share warps, and the blocks of copies would be more alike than those of real pictures are.
+SMALL_PICTURES = 1024
 
 
 @dataclass(frozen=True)
@@ -37,35 +40,35 @@ class Workload:
 # fmt: off
 WORKLOADS = [
     Workload("tiled", "8192x8192 RGB lossless, 256x256 tiles",
-             8192, 8192, "rgb", 8, OPJ, "-t 256,256", 14, 15, frames=1, suffix="jp2"),
+             8192, 8192, "rgb", 8, OPJ, "-t 256,256", 1.5, 1.25, frames=1, suffix="jp2"),
     Workload("untiled", "8192x8192 RGB lossless, one tile",
-             8192, 8192, "rgb", 8, OPJ, "", 5, 13, frames=1, suffix="jp2"),
+             8192, 8192, "rgb", 8, OPJ, "", 1.5, 1.25, frames=1, suffix="jp2"),
     Workload("tiled-ht", "8192x8192 RGB lossless HT, 256x256 tiles",
-             8192, 8192, "rgb", 8, OJPH, "-reversible true -tile_size {256,256}", 8, 15, frames=1),
+             8192, 8192, "rgb", 8, OJPH, "-reversible true -tile_size {256,256}", 2, 1.1, frames=1),
     Workload("cinema-2k", "2K DCP, 12-bit, 250 Mb/s",
-             2048, 1080, "rgb", 12, OPJ, "-cinema2K 24", 3, 9),
+             2048, 1080, "rgb", 12, OPJ, "-cinema2K 24", 1.7, 1.4),
     Workload("cinema-4k", "4K DCP, 12-bit, 250 Mb/s",
-             4096, 2160, "rgb", 12, OPJ, "-cinema4K", 4.5, 7),
+             4096, 2160, "rgb", 12, OPJ, "-cinema4K", 1.9, 1.6),
     Workload("hd-422", "1080p 10-bit contribution feed",
-             1920, 1080, "422", 10, OPJ, "-I -mct 0 -p CPRL -b 32,32 -r 18", 2.8, 7),
+             1920, 1080, "422", 10, OPJ, "-I -mct 0 -p CPRL -b 32,32 -r 18", 1.9, 1.45),
     Workload("uhd-lossless", "UHD 10-bit RGB master",
-             3840, 2160, "rgb", 10, OPJ, "-p CPRL", 2.5, 15),
+             3840, 2160, "rgb", 10, OPJ, "-p CPRL", 1.25, 1.2),
     Workload("uhd-422-ht", "UHD 10-bit HT live feed",
-             3840, 2160, "422", 10, OJPH, "-qstep 0.008", 2.5, 2.5),
+             3840, 2160, "422", 10, OJPH, "-qstep 0.008", 2.1, 1.9),
     Workload("uhd-lossless-ht", "UHD 10-bit RGB HT master",
-             3840, 2160, "rgb", 10, OJPH, "-reversible true", 2.5, 1.1),
+             3840, 2160, "rgb", 10, OJPH, "-reversible true", 1.6, 1),
     Workload("slice-512", "512x512 12-bit gray scan slices",
-             512, 512, "gray", 12, OPJ, "", 2.8, 15),
+             512, 512, "gray", 12, OPJ, "", 1.8, 1.2, frames=SMALL_PICTURES),
     Workload("slide-256", "256x256 RGB tiles of a slide or a map",
-             256, 256, "rgb", 8, OPJ, "-I -r 12", 2.2, 20, frames=32),
+             256, 256, "rgb", 8, OPJ, "-I -r 12", 1.8, 1.6, frames=SMALL_PICTURES),
     Workload("slide-256-ht", "256x256 RGB HT tiles of a slide or a map",
-             256, 256, "rgb", 8, OJPH, "-qstep 0.03", 1.3, 4, frames=32),
+             256, 256, "rgb", 8, OJPH, "-qstep 0.03", 1.8, 2, frames=SMALL_PICTURES),
     Workload("hd-422-ht", "1080p 10-bit HT live feed",
-             1920, 1080, "422", 10, OJPH, "-qstep 0.008", 2, 2),
+             1920, 1080, "422", 10, OJPH, "-qstep 0.008", 2.1, 2),
     Workload("imf-uhd", "UHD 12-bit RGB lossy IMF master",
-             3840, 2160, "rgb", 12, OPJ, "-I -p CPRL -b 32,32 -c [256,256] -r 9", 3.5, 8),
+             3840, 2160, "rgb", 12, OPJ, "-I -p CPRL -b 32,32 -c [256,256] -r 9", 1.8, 1.35),
 ]
-# It is read in parts, beside OpenJPEG alone, so it has no goals against nvJPEG2000. Its coding is Sentinel-2's.
+# It is read in parts, beside OpenJPEG alone, so it has no such goals. Its coding is Sentinel-2's.
 SCENE = Workload("scene", "10980x10980 15-bit satellite band, 1024x1024 tiles",
                  10980, 10980, "gray", 15, OPJ, f"-t 1024,1024 -n 5 -c {','.join(['[256,256]'] * 5)} -TLM -PLT", 0, 0,
                  frames=1, suffix="jp2")

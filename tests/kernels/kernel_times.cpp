@@ -1,5 +1,6 @@
-// kernel-times BACKEND COPIES FILE times each kernel by itself, on a batch of that many copies of a file.
-// One copy is a lone frame, and enough to fill the card are like frames that come flat out.
+// kernel-times BACKEND COUNT FILE... times each kernel by itself, on a batch of that many pictures, for which
+// it takes the files in turn. One is a lone frame, and enough to fill the card are like frames that come flat
+// out.
 #include <fstream>
 #include <iostream>
 #include <thread>
@@ -42,23 +43,32 @@ void require_ok(const Status& status) {
   if (!status.ok()) throw Error(status.code, status.message);
 }
 
-void time_kernels(const std::shared_ptr<Device>& device, u32 copies, Bytes file) {
-  const Result<Image> image = Image::open(file);
+Image open_in_memory(const std::string& path) {
+  std::ifstream in(path, std::ios::binary);
+  if (!in) fail(Code::bad_request, "cannot open ", path);
+  const auto bytes =
+      std::make_shared<std::vector<u8>>(std::istreambuf_iterator<char>(in), std::istreambuf_iterator<char>());
+  const Result<Image> image = Image::open(*bytes, bytes);
   require_ok(image.status());
+  return *image;
+}
+
+void time_kernels(const std::shared_ptr<Device>& device, u32 count, std::span<const std::string> files) {
   const u32 multiprocessors = device->properties().multiprocessors;
-  const Area whole = image->source().selected_area({});
-  const Layout layout = ChannelLayout{image->header().channels.front().depth > 8 ? 2U : 1U};
   std::vector<Buffer> planes;
   std::vector<std::unique_ptr<Task>> tasks;
   std::vector<Slice> slices;
-  for (u32 i = 0; i < copies; ++i) {
-    Request request{*image, {}, {layout, Memory::device}};
-    for (const PlaneSize& size : plane_sizes_of(image->source(), whole, layout)) {
+  for (u32 i = 0; i < count; ++i) {
+    const Image image = open_in_memory(files[i % files.size()]);
+    const Area whole = image.source().selected_area({});
+    const Layout layout = ChannelLayout{image.header().channels.front().depth > 8 ? 2U : 1U};
+    Request request{image, {}, {layout, Memory::device}};
+    for (const PlaneSize& size : plane_sizes_of(image.source(), whole, layout)) {
       const u64 pitch = round_up(size.row_bytes, 256);
       request.destination.planes.push_back(
           {planes.emplace_back(device, MemoryKind::device, pitch * size.rows).data(), pitch});
     }
-    check_destination(image->source(), whole, layout, request.destination);
+    check_destination(image.source(), whole, layout, request.destination);
     Task& task = *tasks.emplace_back(new Task(request, layout));
     task.whole = whole;
     task.cost = gpu_cost(task, multiprocessors);
@@ -80,7 +90,7 @@ void time_kernels(const std::shared_ptr<Device>& device, u32 copies, Bytes file)
   std::printf("%s, in microseconds a picture\n", device->properties().name.c_str());
   for (const auto* stage : {&launches.serial, &launches.coefficients, &launches.wavelet, &launches.pack}) {
     for (const kernels::Launch& launch : *stage) {
-      std::printf("%-26s %10.1f\n", kernel_of(launch), microseconds_of(launch, *stream) / copies);
+      std::printf("%-26s %10.1f\n", kernel_of(launch), microseconds_of(launch, *stream) / count);
     }
   }
 }
@@ -91,15 +101,13 @@ void time_kernels(const std::shared_ptr<Device>& device, u32 copies, Bytes file)
 int main(int argc, char** argv) try {
   using namespace jp2cuda;
   const std::vector<std::string> words(argv + 1, argv + argc);
-  const int copies = argc == 4 ? std::atoi(argv[2]) : 0;
-  if (copies < 1 || copies > 65535 || (words[0] != "cuda" && words[0] != "emulated")) {
-    std::cerr << "usage: kernel-times cuda|emulated COPIES FILE\n";
+  const int count = argc >= 4 ? std::atoi(argv[2]) : 0;
+  if (count < 1 || count > 65535 || (words[0] != "cuda" && words[0] != "emulated")) {
+    std::cerr << "usage: kernel-times cuda|emulated COUNT FILE...\n";
     return 2;
   }
-  std::ifstream in(words[2], std::ios::binary);
-  if (!in) fail(Code::bad_request, "cannot open ", words[2]);
-  const std::vector<u8> file(std::istreambuf_iterator<char>(in), {});
-  time_kernels(words[0] == "cuda" ? open_cuda_device({}) : open_emulated_device(), copies, file);
+  time_kernels(words[0] == "cuda" ? open_cuda_device({}) : open_emulated_device(), count,
+               std::span(words).subspan(2));
 } catch (const std::exception& error) {
   std::cerr << "kernel-times: " << error.what() << '\n';
   return 1;
