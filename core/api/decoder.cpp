@@ -13,7 +13,8 @@ namespace jp2cuda {
 class Decoder::Impl {
  public:
   explicit Impl(const Config& config)
-      : choice(choose_backend(config)), queue(queue_for(config, choice.device)) {}
+      : choice(choose_backend(config)),
+        queue(queue_for(config, choice.device), config.decodes_files ? Job::Kind::files : Job::Kind::video) {}
 
   static bool works(const std::unique_ptr<Impl>& impl) { return impl && !impl->process.is_inherited(); }
 

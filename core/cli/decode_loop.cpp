@@ -29,7 +29,6 @@ struct Step {
   std::shared_ptr<Conversion> conversion;
   u64 number = 0;
   Piece piece;
-  u64 bytes = 0;                   // of its picture and its input
   u64 max_in_memory = UINT64_MAX;  // steps, while this one is among them
   Frame outcome;
   std::string failure;
@@ -74,7 +73,7 @@ class DecodeLoop {
     for (;;) {
       while (writing_.is_ready()) retire(writing_.take());
       inputs_.open_ahead(!current_ && !next_ && in_memory_.empty());
-      const bool decoder_has_room = has_room_for_batch() || !decoder().full();
+      const bool decoder_has_room = !decoder().full();
       if (decoder_has_room && !next_) plan_next();
       if (decoder_has_room && next_ && fits_in_memory(*next_)) {
         submit(*std::exchange(next_, std::nullopt));
@@ -99,6 +98,7 @@ class DecodeLoop {
 
   void start_decoder() {
     Config config = options_.config;
+    config.decodes_files = true;
     if (config.max_memory > 0) config.max_memory = memory_limit_;
     decoder_ = checked(Decoder::create(config));
     if (decoder_->backend() == Backend::cpu && checked(resolve(config.backend)) != Backend::cpu) {
@@ -118,16 +118,6 @@ class DecodeLoop {
     constexpr std::size_t kMinPinnedBytes = 128 << 10;
     return small_job_decoder_ || bytes < kMinPinnedBytes ? media::allocate_pageable(bytes)
                                                          : checked(decoder_->allocate_host(bytes));
-  }
-
-  // Behind a slow receiver, Decoder::full keeps only two frames in flight, which suits a live video. But a
-  // GPU takes as long over a batch of two small pictures as over one of a hundred.
-  bool has_room_for_batch() {
-    constexpr std::size_t kMaxPictures = 512;
-    constexpr u64 kMaxBytes = 64 << 20;
-    if (decoding_.empty() || decoder().backend() == Backend::cpu) return false;
-    return decoding_.back().bytes <= kMaxSmallPictureBytes && decoding_.size() < kMaxPictures &&
-           bytes_decoding_ < kMaxBytes;
   }
 
   void begin_conversion(Step& step) {
@@ -153,16 +143,15 @@ class DecodeLoop {
     step.attempt([&] {
       step.piece = current_->writer->piece(step.number);
       if (!step.piece.planes) return;
-      step.bytes = step.piece.planes->size() + step.piece.input_bytes;
-      step.max_in_memory = max_in_memory(*step.piece.planes, step.bytes);
+      step.max_in_memory = max_in_memory(*step.piece.planes, step.piece.input_bytes);
     });
     if (!step.failure.empty() || current_->planned == current_->pieces) current_.reset();
   }
 
   // The decoder stops counting a picture once it has been received, and never counts the rest of its file.
   // So under a limit, one that is being written keeps the place that it had in the decoder.
-  u64 max_in_memory(const FramePlanes& planes, u64 bytes) {
-    const u64 count = memory_limit_ / (bytes + 1);
+  u64 max_in_memory(const FramePlanes& planes, u64 input_bytes) {
+    const u64 count = memory_limit_ / (planes.size() + input_bytes + 1);
     return options_.config.max_memory > 0 ? std::min<u64>(count, planes.depth_limit(decoder())) : count;
   }
 
@@ -173,7 +162,6 @@ class DecodeLoop {
   void submit(Step planned) {
     Step& step = decoding_.emplace_back(std::move(planned));
     in_memory_.insert(step.max_in_memory);
-    bytes_decoding_ += step.bytes;
     start_decoding(step);
   }
 
@@ -192,7 +180,6 @@ class DecodeLoop {
     }
     Step step = std::move(decoding_.front());
     decoding_.pop_front();
-    bytes_decoding_ -= step.bytes;
     const Conversion& conversion = *step.conversion;
     if (step.number == 0) {
       step.attempt([&] { guard_.check(conversion.files); });  // a long decode may lie between
@@ -250,7 +237,6 @@ class DecodeLoop {
   std::deque<Step> decoding_;
   media::OrderedTasks<Step> writing_{threads_};
 
-  u64 bytes_decoding_ = 0;
   std::multiset<u64> in_memory_;  // Step::max_in_memory, of those that are being decoded or written
 };
 

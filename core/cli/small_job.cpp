@@ -8,7 +8,7 @@
 namespace jp2cuda::cli {
 namespace {
 
-// What the CPU backend takes on one core of an AMD EPYC. The figure for a picture also bounds how many are
+// About what the CPU backend takes on one core. The figure for a picture also bounds how many are
 // looked at.
 constexpr double kSecondsPerByte = 170e-9;
 constexpr double kSecondsPerSample = 20e-9;
@@ -22,36 +22,6 @@ double max_cpu_seconds() { return 0.15 * std::clamp(std::thread::hardware_concur
 bool leaves_backend_open(const Options& options) {
   return checked(resolve(options.config.backend)) == Backend::automatic && options.config.device < 0 &&
          options.config.max_memory == 0 && !options.salvage && !options.given.contains("strict");
-}
-
-// Header tells only of the main COD segment, which a COC, a CAP or a tile's own COD may override (T.800 A.6).
-bool has_one_coding_style(Bytes codestream) {
-  enum Marker : u16 {
-    kSoc = 0xFF4F,
-    kCap = 0xFF50,
-    kCod = 0xFF52,
-    kCoc = 0xFF53,
-    kSot = 0xFF90,
-    kSod = 0xFF93,
-    kEoc = 0xFFD9
-  };
-  const auto word = [&](u64 at) -> u64 {
-    return at + 2 <= codestream.size() ? codestream[at] << 8 | codestream[at + 1] : 0;
-  };
-  if (word(0) != kSoc) return false;
-  u32 styles = 0;
-  u64 part_end = 0;
-  for (u64 at = 2; word(at) != kEoc;) {
-    const u64 marker = word(at);
-    if (marker < 0xFF00 || (marker == kSod && part_end <= at)) return false;
-    styles += marker == kCod || marker == kCoc || marker == kCap;
-    if (marker == kSot) {
-      const u64 length = word(at + 6) << 16 | word(at + 8);
-      part_end = length > 0 ? at + length : codestream.size() - 2;
-    }
-    at = marker == kSod ? part_end : at + 2 + word(at + 2);
-  }
-  return styles == 1;
 }
 
 // Colours are converted in floating point, which a GPU may round otherwise.
@@ -85,13 +55,9 @@ bool suits_cpu(const media::Reader& reader, const Options& options, const ColorM
   const u64 count = options.access().all_frames ? reader.frame_count() : 1;
   for (u64 n = first; n < first + count; ++n) {
     const media::CodedFrame frame = reader.open_frame(n, options.eye, media::allocate_pageable);
-    const Header& header = frame.image().header();
     seconds_left -= cpu_seconds(frame.image(), options.selection);
-    if (seconds_left < 0 || !header.reversible || header.coder != Header::Coder::classic) return false;
-    std::vector<u8> codestream;
-    reader.read(n, options.eye,
-                [&](std::size_t bytes) { return std::span(codestream = std::vector<u8>(bytes)); });
-    if (!has_one_coding_style(codestream) || !keeps_values(frame, options, colors)) return false;
+    const bool is_alike = seconds_left >= 0 && checked(frame.image().is_classic_and_reversible());
+    if (!is_alike || !keeps_values(frame, options, colors)) return false;
   }
   return true;
 }

@@ -1,5 +1,8 @@
 #include "core/packets/tile_header.h"
 
+#include "core/image/source.h"
+#include "kernels/block_jobs.h"
+
 namespace jp2cuda {
 
 void TileHeader::read(const Codestream& codestream, TileData data) {
@@ -23,6 +26,21 @@ void TileHeader::read(const Codestream& codestream, TileData data) {
 
 bool TileHeader::has_wrong_length() const {
   return std::any_of(parts().begin(), parts().end(), [](const TilePart& part) { return part.length_wrong; });
+}
+
+Result<bool> Image::is_classic_and_reversible() const noexcept {
+  return guarded([&] {
+    const Codestream& codestream = source_->codestream;
+    TileHeader header;
+    for (u32 tile = 0; tile < codestream.size().tile_count(); ++tile) {
+      header.read(codestream, codestream.read_tile(tile, codestream.source().for_work()));
+      for (u32 c = 0; c < codestream.size().components.size(); ++c) {
+        const TileParameters own = header.parameters();
+        if (!own.coding(c).reversible || (own.block_style(c) & kernels::style::kHt)) return false;
+      }
+    }
+    return true;
+  });
 }
 
 // After its index byte, a segment has each length in groups of seven bits. A set top bit says that more

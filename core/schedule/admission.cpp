@@ -12,6 +12,10 @@ using State = Ticket::State;
 
 constexpr u32 kBusyBatches = 2;  // of small pictures: one is read while one is decoded
 
+u32 pictures_in_batch(const Cost& cost) {
+  return cost.small ? cost.max_in_flight / tuning::kSmallBatchesInFlight : 0;
+}
+
 }  // namespace
 
 void Admission::Totals::add(const Cost& cost, i64 sign) {
@@ -50,13 +54,16 @@ bool Admission::batch_is_due() const {
          std::ranges::any_of(turns_, [&](const Flow* flow) { return has_gathered_enough(*flow); });
 }
 
-// A video may have what the others leave, and always its equal part.
+// A video may have what the others leave, and always its equal part. The card takes as long over a batch of
+// two small pictures as over a whole one.
 bool Admission::is_full(const Flow& video) const {
   if (video.unreceived_.empty()) return false;
   const u64 of_others = std::min(video_shares_ - video.shares_, Cost::kWhole);
   const u64 allowed = std::max(Cost::kWhole - of_others, Cost::kWhole / videos_);
-  return video.unreceived_.size() >= video.depth_.depth() ||
-         video.shares_ + video.unreceived_.back()->cost.share() > allowed;
+  const Cost& next = video.unreceived_.back()->cost;
+  const u32 min_depth = video.kind_ == Flow::Kind::files ? kBusyBatches * pictures_in_batch(next) : 0;
+  return video.unreceived_.size() >= std::max(video.depth_.depth(), min_depth) ||
+         video.shares_ + next.share() > allowed;
 }
 
 // A video's oldest input and destination lie outside the budget. So do those that come when there is no room
@@ -201,9 +208,9 @@ void Admission::adapt_depth(Flow& video, bool had_to_wait) const {
   const u32 free_depth = cost.small ? tuning::kMaxBatchPictures : tuning::kMinUsefulFrames;
   // Small pictures of changing sizes are files, not frames. A batch of them is decoded ahead even of a slow
   // receiver.
-  const bool mixed = cost.small && video.last_samples_ != 0 && video.last_samples_ != cost.samples;
+  const bool mixed = video.last_samples_ != 0 && video.last_samples_ != cost.samples;
   video.last_samples_ = cost.samples;
-  const u32 batch = mixed ? cost.max_in_flight / tuning::kSmallBatchesInFlight : 0;
+  const u32 batch = mixed ? pictures_in_batch(cost) : 0;
   video.depth_.note(
       {queue, cost.samples, cost.max_in_flight, free_depth, std::max(batch, DepthControl::kMinDepth)},
       limits_.now);

@@ -24,11 +24,12 @@ class Flow {
   enum class Kind {
     batch,  // its pictures come at once, and are done with as they finish
     video,  // they keep coming, and are received in order
+    files,  // a video to which delay does no harm
   };
 
   explicit Flow(Kind kind) : kind_(kind) {}
 
-  bool is_video() const { return kind_ == Kind::video; }
+  bool is_video() const { return kind_ != Kind::batch; }
 
  private:
   friend class Admission;

@@ -7,7 +7,8 @@ namespace jp2cuda {
 
 class FrameQueue {
  public:
-  explicit FrameQueue(std::shared_ptr<JobQueue> jobs) : jobs_(std::move(jobs)) {}
+  explicit FrameQueue(std::shared_ptr<JobQueue> jobs, Job::Kind kind = Job::Kind::video)
+      : jobs_(std::move(jobs)), video_(kind, account_) {}
   FrameQueue(const FrameQueue&) = delete;
   FrameQueue& operator=(const FrameQueue&) = delete;
 
@@ -36,7 +37,7 @@ class FrameQueue {
  private:
   const std::shared_ptr<JobQueue> jobs_;
   Account account_;
-  Job video_{Job::Kind::video, account_};
+  Job video_;
 };
 
 }  // namespace jp2cuda

@@ -174,6 +174,13 @@ TEST_F(Admissions, TheDepthFallsBehindASlowReceiverAndRecovers) {
   EXPECT_NEAR(settled_rate(video), 1000, 10);
 }
 
+TEST_F(Admissions, SmallFilesMakeWholeBatchesAheadOfASlowReceiver) {
+  const Video& files = videos.emplace_back(Video{kTile, {}, 1ms, ~u64(0), Flow(Flow::Kind::files)});
+  EXPECT_NEAR(settled_rate(files), 1000, 10);
+  EXPECT_LE(batch_sizes.size(), 5U);
+  EXPECT_LE(files.in_flight.size(), 512U);
+}
+
 TEST_F(Admissions, TightMemoryBoundsWhatRunsAndWhatIsHeld) {
   Cost tight = kFrame;
   tight.max_in_flight = 3;

@@ -52,6 +52,10 @@ struct Config {
   std::uint32_t max_threads = 0;
   std::uint64_t max_memory = 0;                    // bytes, host and device together; see docs/limits.md
   std::optional<std::uint64_t> max_cached_memory;  // how many of them may be kept for reuse
+
+  // The pictures are files, for which only the rate matters, and not the frames of a video. full() then lets
+  // small ones make whole batches even ahead of a slow receiver.
+  bool decodes_files = false;
 };
 
 struct Request {

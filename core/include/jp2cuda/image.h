@@ -124,8 +124,7 @@ class JP2CUDA_API Image {
   std::uint32_t picture_count() const noexcept;  // among the bytes that were opened
 
   // Another of those, as open_picture gives it. The first call lists them all, and the others take constant
-  // time.
-  // So only a file's first picture has more than the first 64 of its XML boxes, and of its UUID boxes.
+  // time. So only a file's first picture has more than the first 64 of its XML boxes, and of its UUID boxes.
   Result<Image> picture(std::uint32_t index) const noexcept;
 
   const Header& header() const noexcept;
@@ -144,6 +143,10 @@ class JP2CUDA_API Image {
   // decoding may still find damage. By ranges it leaves the search to the decoder too, if the file ends as it
   // should and is long enough for its picture.
   Status check_tiles(const Selection& selection = {}) const noexcept;
+
+  // Whether every tile is classic 5/3, of which the cpu backend gives the same samples and the same reports
+  // of damage as a GPU. Header tells only of the main header's coding. By ranges it reads all the tiles.
+  Result<bool> is_classic_and_reversible() const noexcept;
 
   Result<Appearance> appearance(const ColorOptions& options = {}) const noexcept;
   Result<Interpretation> interpret(const ColorContext& context = {}) const noexcept;
