@@ -38,6 +38,9 @@ constexpr u64 kJobsPerTableThread = 12288;
 // Pinned input of at least this length is worth a transfer of its own.
 constexpr u64 kMinDirectUpload = 128 << 10;
 
+// A file of up to this length that is wanted whole is read into pinned memory.
+constexpr u64 kMaxLoadedFile = 256 << 20;
+
 // Other input is copied and uploaded in chunks, so that threads share the copying and the bus starts early.
 // The more batches are in flight, the less each needs that, and the fewer calls it makes.
 constexpr u64 kMinChunk = 384 << 10;

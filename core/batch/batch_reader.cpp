@@ -11,16 +11,9 @@ Bytes wanted_whole(const Slice& slice, const OutputPlan& output) {
   constexpr u64 kMaxBytesPerSample = 5;  // more is padding, or components that are not wanted
   constexpr u64 kHeaderBytes = 4096;
   const Codestream& codestream = slice.task->source().codestream;
-  const Selection selection = slice.task->decoded();
-  const auto is_empty = [](const Area& window) { return window.empty(); };
-  if (!codestream.in_memory()) return {};
+  if (!codestream.in_memory() || !slice.task->wants_every_packet(slice.area, output)) return {};
   const u64 length = codestream.end(codestream.source()) - codestream.range().offset;
-  const bool all = selection.reduce == 0 && slice.area.count() == codestream.size().area.count() &&
-                   (selection.layers == 0 || selection.layers >= slice.task->source().header.layers) &&
-                   std::none_of(output.windows().begin(), output.windows().end(), is_empty);
-  if (!all || length > std::min(kMaxBytes, kMaxBytesPerSample * output.sample_count() + kHeaderBytes)) {
-    return {};
-  }
+  if (length > std::min(kMaxBytes, kMaxBytesPerSample * output.sample_count() + kHeaderBytes)) return {};
   return {codestream.main_header().data(), length};
 }
 

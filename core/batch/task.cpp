@@ -5,6 +5,13 @@
 
 namespace jp2cuda {
 
+bool Task::wants_every_packet(const Area& slice, const OutputPlan& output) const {
+  const Selection selection = decoded();
+  return selection.reduce == 0 && slice.count() == source().codestream.size().area.count() &&
+         (selection.layers == 0 || selection.layers >= source().header.layers) &&
+         std::ranges::none_of(output.windows(), &Area::empty);
+}
+
 // A tile is fetched once, with what all the slices need of it.
 void Task::fetch(const Area& slice, const ForEach& for_each) {
   const auto windows_of = [&](const Area& rows) {

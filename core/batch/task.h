@@ -11,6 +11,8 @@
 
 namespace jp2cuda {
 
+class OutputPlan;
+
 struct Task : Ticket {
   Task(Request asked, OutputFormat wanted) : request(std::move(asked)), format(std::move(wanted)) {}
 
@@ -39,6 +41,8 @@ struct Task : Ticket {
 
   const Image::Source& source() const { return request.image.source(); }
   Selection decoded() const { return source().decoded_for(request.selection); }
+
+  bool wants_every_packet(const Area& slice, const OutputPlan& output) const;
 
   // Gets the tiles of some of its rows.
   void fetch(const Area& slice, const ForEach& for_each = nullptr);

@@ -4,6 +4,7 @@
 
 #include "core/base/io_threads.h"
 #include "core/base/tuning.h"
+#include "core/batch/loaded_file.h"
 #include "core/engine/batch_cutter.h"
 #include "core/engine/gpu_cost.h"
 #include "core/memory/retry_scope.h"
@@ -52,9 +53,20 @@ u64 GpuEngine::pictures_within(const Cost& cost, u64 budget) const {
 
 u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properties().multiprocessors); }
 
-// A batch that finds too little memory waits for the others. If it had all there is, it is cut smaller.
+// A file that fails to load is left to be read by ranges, which needs less memory or tells the cause.
 Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
+  const Load load{device_.properties().multiprocessors, batches};
   follow_legacy_stream(device_, tasks);
+  std::optional<LoadedFile> file;
+  if (LoadedFile::suits(*tasks.front(), ledger_)) {
+    static_cast<void>(status_of([&] { file.emplace(*tasks.front(), ledger_, team_for(load)); }));
+  }
+  co_await decode_within_memory(tasks, load);
+  if (file) co_await workers_.turn();
+}
+
+// A batch that finds too little memory waits for the others. If it had all there is, it is cut smaller.
+Routine GpuEngine::decode_within_memory(std::span<Task* const> tasks, Load load) {
   Ledger::RetryScope scope(ledger_, workers_);
   BatchCutter cutter(tasks, ledger_.working_budget());
   while (!cutter.slices().empty()) {
@@ -66,7 +78,7 @@ Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
         OnIoThread fetch(workers_, [&] { first.task->fetch(first.area); });
         co_await fetch;
       }
-      co_await decode_batch(cutter.slices(), Load{device_.properties().multiprocessors, batches});
+      co_await decode_batch(cutter.slices(), load);
     } catch (const std::exception&) {
       failure = current_failure();
     }

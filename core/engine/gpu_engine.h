@@ -27,6 +27,7 @@ class GpuEngine final : public Engine {
   };
   using PlanLoan = std::unique_ptr<BatchPlan, ReturnPlan>;
 
+  Routine decode_within_memory(std::span<Task* const> tasks, Load load);
   Routine decode_batch(std::span<const Slice> slices, Load load);
   Routine plan_and_open(std::span<const Slice> slices, Load load, BatchPlan& plan,
                         std::optional<Ledger::Workspace>& workspace, BatchReport& report);

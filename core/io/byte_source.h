@@ -43,6 +43,11 @@ class ByteSource {
   // Reads what it lacks of the ranges, all at once. To save requests it may read as much again.
   void prefetch(std::span<const ByteRange> ranges, bool may_double = true) const;
 
+  // Into the caller's memory, if the reader cannot hang.
+  void read_into(u64 offset, std::span<u8> into) const {
+    calls_->read_all({{offset, into, nullptr}}, cancelled_, for_each_);
+  }
+
   // Locks a mutex that another thread may hold while it reads.
   std::unique_lock<std::mutex> lock(std::mutex& mutex) const;
 

@@ -14,6 +14,7 @@ constexpr u32 kDefaultParallelReads = 16;
 
 // A longer range is read in shares, which threads can make side by side and a cancelled frame can skip.
 constexpr u64 kMaxReadBytes = 8 << 20;
+constexpr u64 kMaxLocalReadBytes = 2 << 20;
 
 std::vector<ReaderCalls::Read> cut_long_reads(const std::vector<ReaderCalls::Read>& reads, u64 max_bytes) {
   std::vector<ReaderCalls::Read> shares;
@@ -64,8 +65,9 @@ u32 ReaderCalls::max_parallel_reads() const {
 
 void ReaderCalls::read_all(const std::vector<Read>& reads, const std::atomic<bool>* cancelled,
                            const ForEach& for_each) const {
+  const u64 usual_bytes = traits_.is_local ? kMaxLocalReadBytes : kMaxReadBytes;
   const std::vector<Read> shares =
-      cut_long_reads(reads, std::clamp<u64>(traits_.request_cost, kMaxReadBytes, 1 << 30));
+      cut_long_reads(reads, std::clamp<u64>(traits_.request_cost, usual_bytes, 1 << 30));
   if (!cancelled) {
     for (const Read& share : shares) fill(share);
   } else if (traits_.is_local) {
@@ -102,7 +104,7 @@ void ReaderCalls::read_locally(const std::vector<Read>& reads, const std::atomic
   };
   u64 bytes = 0;
   for (const Read& each : reads) bytes += each.into.size();
-  if (for_each && bytes > kMaxReadBytes) return for_each(u32(reads.size()), read);
+  if (for_each && bytes > kMaxLocalReadBytes) return for_each(u32(reads.size()), read);
   for (std::size_t i = 1; i < reads.size(); ++i) {
     call_reader([&] { reader_->will_read(reads[i].offset, reads[i].into.size()); });
   }

@@ -64,21 +64,21 @@ bool cuts_tile(const ImageSize& size, u32 tile, const TileRequest& request) {
 // Windows that go row by row come back to each of a row of tiles, whose bytes may be twice the average.
 void PictureTiles::share(u64 max_bytes, bool shares_job) {
   constexpr u64 kMinIdleBytes = 64 << 20;
-  const Size tiles = codestream_.size().tiles;
-  const u64 two_rows = tiles.width > 1 ? 2 * codestream_.range().length / tiles.height : 0;
-  cache_.emplace(codestream_.cache(), SourceCache::Bounds{max_bytes, std::max(kMinIdleBytes, two_rows)},
+  const Size tiles = codestream_->size().tiles;
+  const u64 two_rows = tiles.width > 1 ? 2 * codestream_->range().length / tiles.height : 0;
+  cache_.emplace(codestream_->cache(), SourceCache::Bounds{max_bytes, std::max(kMinIdleBytes, two_rows)},
                  shares_job);
 }
 
 // Nothing is kept of a scene that is read a whole tile at a time.
 const SourceCache::User* PictureTiles::cache_for(std::span<const u32> tiles,
                                                  const TileRequest& request) const {
-  const auto is_cut = [&](u32 tile) { return cuts_tile(codestream_.size(), tile, request); };
+  const auto is_cut = [&](u32 tile) { return cuts_tile(codestream_->size(), tile, request); };
   return cache_ && (cache_->shares_job() || std::ranges::any_of(tiles, is_cut)) ? &*cache_ : nullptr;
 }
 
 void PictureTiles::fetch(std::span<const u32> tiles, const TileRequest& request, const ForEach& for_each) {
-  if (codestream_.in_memory()) return;
+  if (codestream_->in_memory()) return;
   std::erase_if(fetched_, [&](const auto& entry) { return !std::ranges::binary_search(tiles, entry.first); });
   for (auto& [tile, fetched] : fetched_) {
     if (fetched.is_wrong) fetched = {read_whole(tile, request)};
@@ -89,30 +89,31 @@ void PictureTiles::fetch(std::span<const u32> tiles, const TileRequest& request,
   if (missing.empty()) return;
 
   // A file tells that it has been rewritten only when it is read.
-  const ByteSource& source = codestream_.source();
+  const ByteSource& source = codestream_->source();
   if (cache_ && !cache_->is_first() && !source.may_hang()) source.for_work().read({0, 1});
   std::vector<TileData> data =
-      fetch_tiles(codestream_, missing, request,
+      fetch_tiles(*codestream_, missing, request,
                   source.for_work(&request.cancelled, for_each, cache_for(missing, request)));
   for (std::size_t i = 0; i < missing.size(); ++i) fetched_[missing[i]] = {std::move(data[i])};
 }
 
 TileData PictureTiles::read_whole(u32 tile, const TileRequest& request) const {
   const SourceCache::User* cache = cache_for({&tile, 1}, request);
-  return codestream_.read_tile(tile, codestream_.source().for_work(&request.cancelled, nullptr, cache));
+  return codestream_->read_tile(tile, codestream_->source().for_work(&request.cancelled, nullptr, cache));
 }
 
 TileData PictureTiles::data(u32 tile) const {
-  return codestream_.in_memory() ? codestream_.read_tile(tile, codestream_.source()) : fetched_.at(tile).data;
+  return codestream_->in_memory() ? codestream_->read_tile(tile, codestream_->source())
+                                  : fetched_.at(tile).data;
 }
 
 bool PictureTiles::read_index(u32 tile, const TileRequest& request, const Indexing& how) {
   const auto read = [&] {
-    return how.scratch.read(codestream_, tile, data(tile), request.selection, how.known, how.allowance,
+    return how.scratch.read(*codestream_, tile, data(tile), request.selection, how.known, how.allowance,
                             how.team);
   };
   if (read()) return true;
-  if (codestream_.source().may_hang()) {
+  if (codestream_->source().may_hang()) {
     fetched_.at(tile).is_wrong = true;
     return false;
   }
@@ -123,7 +124,7 @@ bool PictureTiles::read_index(u32 tile, const TileRequest& request, const Indexi
 // An image in memory may be a frame that is cropped once, and that is fastest in buffers that are reused.
 bool PictureTiles::shares_index(u32 tile, const TileRequest& request) const {
   if (!cache_for({&tile, 1}, request)) return false;
-  if (codestream_.in_memory()) return cache_->shares_job() || !cache_->is_first();
+  if (codestream_->in_memory()) return cache_->shares_job() || !cache_->is_first();
   return !fetched_.at(tile).data.is_excerpt;
 }
 
@@ -156,6 +157,11 @@ bool PictureTiles::has_wrong_guess() const {
 }
 
 void PictureTiles::fail_for_wrong_guess() { fail(Code::read_failed, "a tile has to be read again"); }
+
+void PictureTiles::start_again(const Codestream& codestream) {
+  release();
+  codestream_ = &codestream;
+}
 
 // It writes nothing for a whole picture in memory, whose owner would have to fetch those cache lines back.
 void PictureTiles::release() {

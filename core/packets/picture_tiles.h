@@ -21,10 +21,14 @@ class PictureTiles {
   };
 
   // The codestream must outlive it.
-  explicit PictureTiles(const Codestream& codestream) : codestream_(codestream) {}
+  explicit PictureTiles(const Codestream& codestream) : codestream_(&codestream) {}
+
+  // With another codestream of the same picture.
+  void start_again(const Codestream& codestream);
 
   // Without this it shares nothing, and keeps nothing for others. See SourceCache::User.
   void share(u64 max_bytes, bool shares_job);
+  bool is_shared() const { return cache_.has_value(); }
 
   // Gets those of the tiles that it lacks, or that were guessed wrong, and lets go of all others. They are in
   // order. In memory there is nothing to do.
@@ -54,7 +58,7 @@ class PictureTiles {
   bool read_index(u32 tile, const TileRequest& request, const Indexing& how);
   bool shares_index(u32 tile, const TileRequest& request) const;
 
-  const Codestream& codestream_;
+  const Codestream* codestream_;
   std::optional<SourceCache::User> cache_;
   std::map<u32, Fetched> fetched_;
 };
