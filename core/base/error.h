@@ -49,6 +49,17 @@ template <class... Parts>
   throw Error(code, concat(parts...));
 }
 
+// The reverse of status_of() and guarded().
+inline void check(const Status& status) {
+  if (!status.ok()) throw Error(status.code, status.message);
+}
+
+template <class T>
+T checked(Result<T> result) {
+  check(result.status());
+  return std::move(*result);
+}
+
 // How often a thread that waits looks whether its picture has been cancelled.
 constexpr std::chrono::milliseconds kCancelPollInterval{10};
 

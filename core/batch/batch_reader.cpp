@@ -121,7 +121,7 @@ void BatchReader::fetch_local_files(const Team& team) {
 
 void BatchReader::read_run(TileRun& run, const Team& team) const {
   const ParsedPicture& picture = pictures_[run.picture];
-  if (!picture.fetch_status.ok()) throw Error(picture.fetch_status.code, picture.fetch_status.message);
+  check(picture.fetch_status);
   const Request& request = picture.slice.task->request;
   const Selection selection = picture.slice.task->decoded();
   const Codestream& codestream = request.image.source().codestream;

@@ -15,9 +15,6 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-using media::check;
-using media::checked;
-
 [[noreturn]] inline void fail_to_write(const std::string& name, int error = errno) {
   throw std::runtime_error("cannot write " + name + ": " + std::strerror(error));
 }

@@ -4,9 +4,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include <set>
-
 #include "core/cli/errors.h"
+#include "core/media/picture_file.h"
 #include "core/media/uuid.h"
 
 namespace jp2cuda::cli {
@@ -57,9 +56,7 @@ std::optional<Path> plain_file_of(const Path& output) {
 std::string suffix_of(const Path& path) { return media::lower_case(path.extension().string()).erase(0, 1); }
 
 bool has_jpeg2000_suffix(const Path& path) {
-  static const std::set<std::string> kSuffixes = {"j2c", "j2k", "jhc", "jp2",  "jpc", "jpf",
-                                                  "jph", "jpm", "jpx", "jpg2", "mj2", "mjp2"};
-  return kSuffixes.contains(suffix_of(path));
+  return media::has_picture_suffix(path) || suffix_of(path) == "mj2" || suffix_of(path) == "mjp2";
 }
 
 }  // namespace jp2cuda::cli

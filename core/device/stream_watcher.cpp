@@ -24,9 +24,7 @@ StreamWatcher::~StreamWatcher() {
 
 void StreamWatcher::Idle::await_suspend(std::coroutine_handle<> routine) { watcher.add(*this, routine); }
 
-void StreamWatcher::Idle::await_resume() const {
-  if (!status.ok()) throw Error(status.code, status.message);
-}
+void StreamWatcher::Idle::await_resume() const { check(status); }
 
 void StreamWatcher::add(Idle& idle, std::coroutine_handle<> routine) {
   const auto now = Clock::now();

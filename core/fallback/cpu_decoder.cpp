@@ -189,10 +189,7 @@ class CpuPicture {
 
   // OpenJPEG gives nothing of a tile that has a corrupt HT block.
   void give_up(const Target& target, const InspectedTile& tile) {
-    if (tile.ht_may_be_too_deep) {
-      const Status status = too_deep_or_corrupt(tile.counts.tile);
-      throw Error(status.code, status.message);
-    }
+    if (tile.ht_may_be_too_deep) check(too_deep_or_corrupt(tile.counts.tile));
     store(target, tile, size_.tile_area(tile.counts.tile), nullptr);
     const std::lock_guard lock(damage_mutex_);
     if (result_.damage.empty()) result_.damage = corrupt_block_in(tile.counts.tile);

@@ -137,7 +137,7 @@ void ReaderCalls::read_on_io_threads(std::span<const Read> reads, const std::ato
     }
     running.changed.wait_for(lock, kCancelPollInterval);
   }
-  if (!outcome->failure.ok()) throw Error(outcome->failure.code, outcome->failure.message);
+  check(outcome->failure);
 }
 
 }  // namespace jp2cuda

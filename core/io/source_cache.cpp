@@ -148,7 +148,7 @@ void SourceCache::User::fill(HeldBytes& held, std::span<const ByteRange> wanted,
   lock.lock();
   state_.being_read.erase(own);
   state_.read_ended.notify_all();
-  if (!runs.ok()) throw Error(runs.status().code, runs.status().message);
+  check(runs.status());
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     held.add(ranges[i].offset, (*runs)[i]);
     state_.runs.add(ranges[i].offset, (*runs)[i], number_);

@@ -129,7 +129,7 @@ struct NumberedFile {
 
 }  // namespace
 
-bool has_jpeg2000_suffix(const fs::path& path) {
+bool has_picture_suffix(const fs::path& path) {
   constexpr std::string_view kSuffixes[] = {".j2c", ".j2k", ".jhc", ".jp2", ".jpc",
                                             ".jpf", ".jph", ".jpm", ".jpx", ".jpg2"};
   return std::ranges::count(kSuffixes, lower_case(path.extension().string())) > 0;
@@ -139,7 +139,7 @@ bool has_jpeg2000_suffix(const fs::path& path) {
 std::shared_ptr<const Reader> open_picture_folder(const fs::path& folder) {
   std::vector<std::pair<std::string, std::string>> keyed;
   for (const std::string& name : names_in(folder)) {
-    if (!name.starts_with('.') && has_jpeg2000_suffix(name)) keyed.emplace_back(natural_key(name), name);
+    if (!name.starts_with('.') && has_picture_suffix(name)) keyed.emplace_back(natural_key(name), name);
   }
   if (keyed.empty()) {
     fail(Code::bad_request, "the folder ", folder.string(),

@@ -41,7 +41,7 @@ class PictureFile final : public Reader {
 // ones.
 std::shared_ptr<const Reader> open_stored_pictures(const std::filesystem::path& path) {
   std::shared_ptr<const Reader> joined = open_joined_pictures(File(path));
-  if ((joined->kind() == FileKind::unknown && !has_jpeg2000_suffix(path)) || !joined->has_frame(0)) {
+  if ((joined->kind() == FileKind::unknown && !has_picture_suffix(path)) || !joined->has_frame(0)) {
     fail(Code::invalid, "not JPEG 2000, an MXF track file or a playlist");
   }
   return joined;

@@ -20,7 +20,7 @@ std::shared_ptr<const Reader> open_picture_folder(const std::filesystem::path& f
 // a file's real name.
 std::shared_ptr<const Reader> open_numbered_files(const std::filesystem::path& path);
 
-// In either case.
-bool has_jpeg2000_suffix(const std::filesystem::path& path);
+// That of a JPEG 2000 picture, in either case.
+bool has_picture_suffix(const std::filesystem::path& path);
 
 }  // namespace jp2cuda::media

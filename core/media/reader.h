@@ -107,14 +107,4 @@ bool is_package(const std::filesystem::path& path);
 // As Reader::open, for such a path.
 std::shared_ptr<const Reader> open_package(const Location& location, const Access& access);
 
-inline void check(const Status& status) {
-  if (!status.ok()) throw Error(status.code, status.message);
-}
-
-template <class T>
-T checked(Result<T> result) {
-  check(result.status());
-  return std::move(*result);
-}
-
 }  // namespace jp2cuda::media

@@ -96,7 +96,7 @@ class PictureFeed final : public Feed {
                             : Coded{{&kNothing, 0}, nullptr, read.status()};
     if (!coded.image.ok()) {
       const std::string name = reader_.file_name(frame);
-      if (name.empty()) media::check(read.status());
+      if (name.empty()) check(read.status());
       const Status why = coded.image.status();
       if (!name.empty()) coded.image = Status{why.code, printable(name + ": " + why.message)};
     }

@@ -39,18 +39,12 @@ double microseconds_of(const kernels::Launch& launch, Stream& stream) {
   return times[times.size() / 2];
 }
 
-void require_ok(const Status& status) {
-  if (!status.ok()) throw Error(status.code, status.message);
-}
-
 Image open_in_memory(const std::string& path) {
   std::ifstream in(path, std::ios::binary);
   if (!in) fail(Code::bad_request, "cannot open ", path);
   const auto bytes =
       std::make_shared<std::vector<u8>>(std::istreambuf_iterator<char>(in), std::istreambuf_iterator<char>());
-  const Result<Image> image = Image::open(*bytes, bytes);
-  require_ok(image.status());
-  return *image;
+  return checked(Image::open(*bytes, bytes));
 }
 
 void time_kernels(const std::shared_ptr<Device>& device, u32 count, std::span<const std::string> files) {
@@ -79,7 +73,7 @@ void time_kernels(const std::shared_ptr<Device>& device, u32 count, std::span<co
   BatchPlan plan(std::pmr::get_default_resource());
   plan.begin(slices, layouts, *device, {});
   plan.complete(layouts, {multiprocessors, 1}, {});
-  require_ok(tasks.front()->frame.status);
+  check(tasks.front()->frame.status);
   const Buffer memory(device, MemoryKind::device, plan.device_bytes());
   const Buffer coefficients(device, MemoryKind::device, plan.coefficient_bytes());
   const Buffer staging(device, MemoryKind::pinned, plan.pinned_bytes());

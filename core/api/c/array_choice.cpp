@@ -35,7 +35,7 @@ ArrayChoice::ArrayChoice(const Image& image, const jp2cuda_selection* given_sele
   selection = pixels_of(asked);
   const Area area = image.source().selected_area(selection);
 
-  plan = unwrap(
+  plan = checked(
       plan_array(image, context_of(asked), enumerator<ArrayColor>(asked.color, JP2CUDA_COLOR_SRGB, "color")));
   shape = {.height = area.height(),
            .width = area.width(),

@@ -59,16 +59,6 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
-inline void unwrap(const Status& status) {
-  if (!status.ok()) throw Error(status.code, status.message);
-}
-
-template <class T>
-T unwrap(Result<T> result) {
-  if (!result.ok()) unwrap(result.status());
-  return std::move(*result);
-}
-
 // The C++ enumerator that has the same number as a C one.
 template <class Enum>
 Enum enumerator(i32 value, i32 last, const char* name) {

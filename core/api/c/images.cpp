@@ -129,8 +129,8 @@ jp2cuda_status jp2cuda_image_check(const jp2cuda_image* image, const jp2cuda_sel
     const Image& opened = required(image, "the image").image;
     const Selection pixels = pixels_of(given_or_default(selection, "the selection"));
     const jp2cuda_limits asked = given_or_default(limits, "the limits");
-    unwrap(
+    check(
         check_output_size(opened.source().selected_area(pixels).size(), asked.host_bytes, asked.max_pixels));
-    if (!asked.salvage) unwrap(opened.check_tiles(pixels));
+    if (!asked.salvage) check(opened.check_tiles(pixels));
   });
 }

@@ -48,7 +48,7 @@ class ItemMaker {
     layout.scale = for_each_channel(destination.scale, destination.scale_count, choice.shape.channels);
     layout.offset = for_each_channel(destination.bias, destination.scale_count, choice.shape.channels);
     const ColorTransform transform =
-        choice.plan.request ? unwrap(decoder_.colors.transform(image, *layout.picture, *choice.plan.request))
+        choice.plan.request ? checked(decoder_.colors.transform(image, *layout.picture, *choice.plan.request))
                             : ColorTransform();
     item->warning = transform.warning();
     item->format = OutputFormat(std::move(layout), transform);
