@@ -90,7 +90,8 @@ class Job {
         selections_(images_.size()),
         destinations_(images_.size()) {
     for (size_t i = 0; i < selections_.size(); ++i) {
-      const auto& image = nb::cast<Image&>(images_[i]);
+      const nb::handle listed = images_[i];
+      const auto& image = nb::cast<Image&>(listed);
       has_readers_ |= image.has_reader();
       selections_[i] = selection_.of_item(image, regions, i);
       destinations_[i] = destination_of(destination_, places.at(places.size() == 1 ? 0 : i));
