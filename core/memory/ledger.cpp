@@ -21,7 +21,7 @@ Ledger::Ledger(std::shared_ptr<Device> device, u64 budget, std::optional<u64> ca
       pinned_pool_(BufferPool::Fit::best, {cache_limit ? *cache_limit / 4 : budget}),
       pinned_loans_(BufferPool::Fit::first,
                     {std::min(cache_limit.value_or(budget), budget) / 4, kMaxCachedLoans}),
-      device_loans_(BufferPool::Fit::best, {max_idle_loans_}) {}
+      device_loans_(BufferPool::Fit::best, {max_idle_loans_, kMaxCachedLoans}) {}
 
 u64 Ledger::in_use() const {
   return granted_ + coefficients_granted_ + held_ + std::max<u64>(table_bytes_, kFreeTableBytes) -

@@ -1,11 +1,12 @@
 // Memory that a caller keeps for as long as it likes: pinned inputs and frames, and a tensor's device memory.
 //
 // When a device buffer comes back, the caller's kernels may still be queued on it, in streams that we do not
-// know. So it is set aside until one of those that are set aside is freed, which waits for them all. That is
-// slow, and is done only once enough buffers have gathered to share its cost.
+// know. So it is set aside until we have waited for the whole device. That is slow, and is done only once
+// enough buffers have gathered to share its cost.
 #include <algorithm>
 #include <utility>
 
+#include "core/base/error.h"
 #include "core/base/process_mark.h"
 #include "core/memory/ledger.h"
 
@@ -42,13 +43,17 @@ Buffer Ledger::reuse_loan(MemoryKind kind, u64 bytes) {
   if (set_aside_.empty() || !enough) return {};
 
   Buffers buffers = take_set_aside();
-  const auto smallest = std::ranges::min_element(buffers, {}, &Buffer::size);
-  device_loans_.discard(*smallest);
   lock.unlock();
-  *smallest = {};  // waits for the work that may use any of them
+  // Freeing any memory waits for the work that may use them. Without a byte to spare, they are freed
+  // themselves.
+  const bool has_waited = status_of([&] { Buffer(device_, kind, 1); }).ok();
   lock.lock();
   for (Buffer& buffer : buffers) {
-    std::ranges::move(device_loans_.give_back(std::move(buffer)), std::back_inserter(dropped));
+    if (has_waited) {
+      std::ranges::move(device_loans_.give_back(std::move(buffer)), std::back_inserter(dropped));
+    } else {
+      device_loans_.discard(dropped.emplace_back(std::move(buffer)));
+    }
   }
   return device_loans_.reuse(bytes, 2 * bytes);
 }

@@ -42,6 +42,14 @@ TEST(DeviceLoans, IdleMemoryStaysWithinTwiceItsLimit) {
   EXPECT_EQ(device->live_buffers(), 0U);
 }
 
+// To free a large array and allocate it again takes milliseconds.
+TEST(DeviceLoans, OneThatIsAsLargeAsTheLimitIsLentAgain) {
+  const auto device = std::make_shared<FaultyDevice>();
+  const auto ledger = std::make_shared<Ledger>(device, 8 * kLoanBytes, std::nullopt);
+  ledger->lend(MemoryKind::device, kLoanBytes).get()[0] = 1;
+  EXPECT_EQ(ledger->lend(MemoryKind::device, kLoanBytes).get()[0], 1) << "new memory holds junk";
+}
+
 TEST(DeviceLoans, ThoseThatAreIdleMakeRoomOnAFullCard) {
   const auto device = std::make_shared<FaultyDevice>();
   device->limit_device_memory(4 * kLoanBytes);
