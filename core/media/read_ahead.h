@@ -14,11 +14,14 @@ inline u32 parallel_reads() { return std::clamp(std::thread::hardware_concurrenc
 
 constexpr u64 kMaxBytesAhead = 96 << 20;
 
-// How many frames are worth reading ahead.
+// Enough for each reading thread to have its next frame waiting.
+constexpr u64 kUsualFramesAhead = 16;
+
+// How many frames are worth reading ahead. Of short ones there are more, so that they can be given in runs.
 inline std::size_t read_ahead_depth(const Reader& reader, u64 max_bytes = kMaxBytesAhead) {
-  constexpr u64 kMaxFrames = 16;
+  const u64 frames = max_bytes / (reader.frame_bytes() + 1);
   const u64 min_frames = max_bytes < kMaxBytesAhead ? 1 : 2;
-  return std::clamp(max_bytes / (reader.frame_bytes() + 1), min_frames, kMaxFrames);
+  return std::clamp(frames, min_frames, std::clamp(frames / 6, kUsualFramesAhead, 4 * kUsualFramesAhead));
 }
 
 // `read` makes the nth item, from Reader::read or Reader::open_frame and with the memory of its choice.
@@ -34,7 +37,7 @@ class ReadAhead {
     for (; asked_ < count_ && reads_.size() < depth_; ++asked_) {
       reads_.add([this, number = asked_] { return read_(number); });
     }
-    return reads_.take(depth_ / 4);
+    return reads_.take(depth_ > kUsualFramesAhead ? (depth_ - kUsualFramesAhead) / 2 : 1);
   }
 
  private:
