@@ -64,6 +64,9 @@ bool BaseAdapter::is_filler(const GstVideoCodecFrame* frame) {
 
 GstFlowReturn BaseAdapter::finish_frame(GstVideoCodecFrame* frame) {
   has_pushed_ = true;
+  if (const GstSegment& segment = element_->output_segment; segment.format == GST_FORMAT_TIME) {
+    position_ = gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, frame->pts);
+  }
   return gst_video_decoder_finish_frame(element_, frame);
 }
 

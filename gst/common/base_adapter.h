@@ -38,6 +38,11 @@ class BaseAdapter {
   static bool is_filler(const GstVideoCodecFrame* frame);
   GstFlowReturn finish_frame(GstVideoCodecFrame* frame);
 
+  // A position of its own, in stream time, which any thread may ask for. The base class works one out from
+  // its segment without a lock, and asserts if a flush or a stop has just reset that.
+  GstClockTime position() const { return position_; }
+  void clear_position() { position_ = GST_CLOCK_TIME_NONE; }
+
   // A caps probe. The base class adds upstream's HDR metadata to any caps, though a conversion may have made
   // it false. So downstream is sent `caps` in place of those, and the pad is then set right too.
   bool negotiate(GstCaps* caps);
@@ -61,6 +66,7 @@ class BaseAdapter {
   Owned<GstBufferPool> stand_in_pool_;
   Owned<GstCaps> last_queried_;
   std::atomic<bool> has_pushed_ = false;
+  std::atomic<GstClockTime> position_ = GST_CLOCK_TIME_NONE;
   gulong query_probe_;
 };
 

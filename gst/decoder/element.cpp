@@ -210,13 +210,21 @@ gboolean sink_query(GstVideoDecoder* element, GstQuery* query) {
   return answered || state.cuda.answer(GST_ELEMENT(element), query) || base()->sink_query(element, query);
 }
 
+// Upstream knows best. Failing that, it is the time of the last frame.
+bool answer_position(GstVideoDecoder* element, GstQuery* query) {
+  if (gst_pad_peer_query(GST_VIDEO_DECODER_SINK_PAD(element), query)) return true;
+  GstFormat format{};
+  gst_query_parse_position(query, &format, nullptr);
+  GstClockTime time = GST_CLOCK_TIME_NONE;
+  state_of(element).with_session([&](Session& session) { time = session.position(); });
+  if (format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(time)) return false;
+  gst_query_set_position(query, format, gint64(time));
+  return true;
+}
+
 gboolean source_query(GstVideoDecoder* element, GstQuery* query) {
   State& state = state_of(element);
-  // The base class would work a position out of a segment that it does not have.
-  if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION &&
-      (!state.input.is_running() || element->output_segment.format != GST_FORMAT_TIME)) {
-    return gst_pad_peer_query(GST_VIDEO_DECODER_SINK_PAD(element), query);
-  }
+  if (GST_QUERY_TYPE(query) == GST_QUERY_POSITION) return answer_position(element, query);
   return state.input.answer(query) || state.cuda.answer(GST_ELEMENT(element), query) ||
          base()->src_query(element, query);
 }

@@ -200,6 +200,7 @@ void Session::prepare_for(GstEventType event, const Settings& settings) {
   if (event == GST_EVENT_FLUSH_STOP) {
     reverser_ = Reverser(max_memory_);
     queue_.end_flush();
+    base_.clear_position();
     buffers_.set_flushing(false);
     return;
   }

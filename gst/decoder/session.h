@@ -26,6 +26,7 @@ class Session {
   void begin_flush();
 
   const PinnedAllocator& allocator() const { return allocator_; }
+  GstClockTime position() const { return base_.position(); }
   Negotiator& negotiator() { return negotiator_; }
   Finisher& finisher() { return finisher_; }
   OutputQueue& queue() { return queue_; }

@@ -44,6 +44,18 @@ TEST_P(States, QueriesAndEventsMayRaceWithStateChanges) {
   }
 }
 
+TEST_P(States, ThePositionInAByteStreamIsTheLastFramesTime) {
+  Data stream;
+  for (int i = 0; i < 3; ++i) std::ranges::copy(encode({}), std::back_inserter(stream));
+  const auto pipeline = make("filesrc location=" + save(stream) +
+                             " ! image/x-jpc,framerate=10/1 ! jp2cudadec name=dec" + kSink);
+  gint64 position = -1;
+  EXPECT_FALSE(gst_pad_query_position(pipeline->pad("dec", "src"), GST_FORMAT_TIME, &position));
+  ASSERT_EQ(pipeline->play().error, "");
+  EXPECT_TRUE(gst_pad_query_position(pipeline->pad("dec", "src"), GST_FORMAT_TIME, &position));
+  EXPECT_EQ(position, gint64(200 * GST_MSECOND));
+}
+
 // The sink holds the first frame in its preroll, so whatever follows that waits in the queue.
 TEST_P(States, ASinkBehindAQueueMayEndWhileTheDecoderNegotiatesAgain) {
   for (const bool resized : {false, true}) {
