@@ -78,8 +78,9 @@ void measure_feeds(const Job& job) {
   const double warm = seconds_now() + kWarmingSeconds;
   std::atomic<u64> in_flight = 0;
   on_threads(kFeeds, [&](u32 feed) {
-    do rigs[feed].submit();
-    while (seconds_now() < warm);
+    do {
+      rigs[feed].submit();
+    } while (seconds_now() < warm);
     in_flight += rigs[feed].stat("peak-in-flight");
   });
   Meter meter(in_flight, Meter::kRun, job.runs);

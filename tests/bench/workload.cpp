@@ -51,8 +51,9 @@ Workload::Workload(const std::filesystem::path& folder) {
   references_.resize(frames.size());
   const u32 threads = std::min(host_cores(), u32(frames.size()));
   on_threads(threads, [&](u32 first) {
-    for (u32 i = first; i < frames.size(); i += threads)
+    for (u32 i = first; i < frames.size(); i += threads) {
       references_[i] = load_reference(folder / "reference", i);
+    }
   });
 }
 

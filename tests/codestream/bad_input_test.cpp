@@ -174,8 +174,9 @@ TEST_P(CorruptBlocks, SegmentationSymbolsAreRightInEveryStyleAndLayer) {
 TEST_P(CorruptBlocks, ASymbolThatRateControlHasCutOffIsNoDamage) {
   for (const u32 style : {0x20, 0x21}) {
     const Data stream = encode({.size = {256, 256}, .block = {8, 8}, .style = style, .ratios = {12, 6, 3}});
-    for (const u32 layers : {1, 2, 3})
+    for (const u32 layers : {1, 2, 3}) {
       EXPECT_EQ(decode(stream, {.layers = layers}).status.message, "") << style;
+    }
   }
 }
 

@@ -115,8 +115,9 @@ TEST_P(DecodeClassicBlocks, MatchesAPlainDecoderWithAWarpForEachBlockOrFullWarps
 }
 
 TEST_P(DecodeClassicBlocks, MatchesAPlainDecoderInEveryStyle) {
-  for (int i = 0; i < 400; ++i)
+  for (int i = 0; i < 400; ++i) {
     add_random(u8(i) & (kernels::style::kClassicOptions | kernels::style::kUnterminated));
+  }
   expect_blocks(40);
 }
 
