@@ -4,7 +4,6 @@ core_sources += files(
   'block_planner.cpp',
   'downloads.cpp',
   'launches.cpp',
-  'loaded_file.cpp',
   'table_writer.cpp',
   'task.cpp',
   'tile_planner.cpp',

@@ -4,9 +4,9 @@
 
 #include "core/base/io_threads.h"
 #include "core/base/tuning.h"
-#include "core/batch/loaded_file.h"
 #include "core/engine/batch_cutter.h"
 #include "core/engine/gpu_cost.h"
+#include "core/engine/loaded_file.h"
 #include "core/memory/retry_scope.h"
 
 namespace jp2cuda {

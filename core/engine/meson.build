@@ -4,4 +4,5 @@ core_sources += files(
   'cpu_engine.cpp',
   'gpu_cost.cpp',
   'gpu_engine.cpp',
+  'loaded_file.cpp',
 )

@@ -1,4 +1,4 @@
-#include "core/batch/loaded_file.h"
+#include "core/engine/loaded_file.h"
 
 #include "core/base/tuning.h"
 #include "core/layout/output_plan.h"
