@@ -32,7 +32,7 @@ void BlockWriter::write() const {
       for (std::size_t i = thread; i < copies_.size(); i += threads) copy(copies_[i]);
       done->count_down();
     };
-    if (thread == 0 || !run_on_io_thread(share).ok()) share();
+    thread == 0 ? share() : run_on_io_thread_or_here(share);
   }
   done->wait();
 }

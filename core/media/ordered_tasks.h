@@ -39,7 +39,7 @@ class OrderedTasks {
     const std::function<void()> runner = [queue = queue_] { queue->run(); };
     ++queue_->runners;
     lock.unlock();
-    if (!run_on_io_thread(runner).ok()) runner();
+    run_on_io_thread_or_here(runner);
   }
 
   // Of the results that have not been taken.

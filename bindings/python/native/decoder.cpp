@@ -77,12 +77,11 @@ Buffer Decoder::allocate(size_t size) {
 
 void Decoder::release_on_io_thread(jp2cuda_job* job) {
   ++*releasing_;
-  const auto release = [job, releasing = releasing_] {
+  run_on_io_thread_or_here([job, releasing = releasing_] {
     jp2cuda_job_release(job);
     --*releasing;
     releasing->notify_all();
-  };
-  if (!run_on_io_thread(release).ok()) release();
+  });
 }
 
 void bind_decoders(nb::module_& module) {

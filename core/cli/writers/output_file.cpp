@@ -134,7 +134,7 @@ void OutputFile::publish(std::list<OutputFile>& files) {
     if (!file.plain_file_) continue;
     const int old = file.replaces_large_file_ ? open(file.plain_file_->c_str(), O_PATH) : -1;
     const int error = std::rename(file.hidden_.c_str(), file.plain_file_->c_str()) == 0 ? 0 : errno;
-    if (old >= 0 && !run_on_io_thread([old] { close(old); }).ok()) close(old);
+    if (old >= 0) run_on_io_thread_or_here([old] { close(old); });
     if (error != 0) fail_to_write(file.name_, error);
     hidden_names().paths.erase(file.hidden_);
     file.hidden_.clear();

@@ -12,4 +12,9 @@ namespace jp2cuda {
 // none. Code::out_of_memory if no thread can be started; the work is then destroyed without being run.
 JP2CUDA_API Status run_on_io_thread(std::function<void()> work) noexcept;
 
+// The same, but if no thread can be started, the work runs on this one.
+inline void run_on_io_thread_or_here(const std::function<void()>& work) {
+  if (!run_on_io_thread(work).ok()) work();
+}
+
 }  // namespace jp2cuda
