@@ -95,10 +95,12 @@ class PictureFeed final : public Feed {
     Coded coded = read.ok() ? Coded{*read, memory, Image::open(*read, memory)}
                             : Coded{{&kNothing, 0}, nullptr, read.status()};
     if (!coded.image.ok()) {
-      const std::string name = reader_.file_name(frame);
-      if (name.empty()) check(read.status());
-      const Status why = coded.image.status();
-      if (!name.empty()) coded.image = Status{why.code, printable(name + ": " + why.message)};
+      if (const std::string name = reader_.file_name(frame); name.empty()) {
+        check(read.status());
+      } else {
+        const Status why = coded.image.status();
+        coded.image = Status{why.code, printable(name + ": " + why.message)};
+      }
     }
     Owned<GstBuffer> buffer(gst_buffer_new());
     append_original(buffer.get(), coded, coded.bytes);
