@@ -3,6 +3,7 @@
 
 #include "kernels/classic/decode_blocks.cuh"
 #include "kernels/classic/write_coefficients.cuh"
+#include "kernels/copy.cuh"
 #include "kernels/ht/decode_quads.cuh"
 #include "kernels/ht/decode_refinement.cuh"
 #include "kernels/ht/decode_samples.cuh"
@@ -83,6 +84,11 @@ void choose_kernel(const PackJob& job, Start& start) {
 template <class Start>
 void choose_kernel(const PackLaunch& launch, Start& start) {
   start(pack_pictures, Shape{launch.blocks, tuning::kPlainThreads, true}, launch);
+}
+
+template <class Start>
+void choose_kernel(const CopyLaunch& launch, Start& start) {
+  start(copy_rectangles, Shape{launch.blocks, tuning::kPlainThreads, false}, launch);
 }
 
 // Calls start(kernel, shape, arguments) once.

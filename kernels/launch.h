@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "kernels/block_jobs.h"
+#include "kernels/copy_jobs.h"
 #include "kernels/pack_jobs.h"
 #include "kernels/wavelet_jobs.h"
 
@@ -13,7 +14,7 @@ namespace jp2cuda::kernels {
 
 // One kernel launch, with all its arguments.
 using Launch = std::variant<JoinLaunch, ClassicLaunch, HtLaunch, LevelLaunch, FinishLaunch, MapLaunch,
-                            PackJob, PackLaunch>;
+                            PackJob, PackLaunch, CopyLaunch>;
 
 // Queues it on a CUDA stream, and neither allocates nor waits. Returns a cudaError_t.
 int launch_on_cuda(const Launch& launch, CUstream_st* stream);

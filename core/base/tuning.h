@@ -38,8 +38,13 @@ constexpr u64 kJobsPerTableThread = 12288;
 // Pinned input of at least this length is worth a transfer of its own.
 constexpr u64 kMinDirectUpload = 128 << 10;
 
-// A file of up to this length that is wanted whole is read into pinned memory.
-constexpr u64 kMaxLoadedFile = 256 << 20;
+// A batch's files that are wanted whole are read into pinned memory, up to this length together.
+constexpr u64 kMaxLoadedBytes = 256 << 20;
+
+// A thread block copies this much at a time. So many of them fill the bus, and more would only keep other
+// kernels waiting.
+constexpr u64 kCopyJobBytes = 64 << 10;
+constexpr u32 kBlocksToDownload = 32;
 
 // Other input is copied and uploaded in chunks, so that threads share the copying and the bus starts early.
 // The more batches are in flight, the less each needs that, and the fewer calls it makes.

@@ -8,6 +8,7 @@ void BatchPlan::begin(std::span<const Slice> slices, LayoutCache& layouts, const
                       const Team& team) {
   reader_.find_layouts(slices, layouts, team);
   uploads_ = {};
+  downloads_ = Downloads(device, slices.size() == 1);
   direct_.clear();
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
     const Bytes bytes = picture.codestream;
@@ -20,7 +21,6 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
   const std::size_t numbered = reader_.pictures().size();
   reader_.read_packets(layouts, team);
   load_ = load;
-  downloads_ = {};
   channel_scratch_ = Arena();
   runs_.clear();
   pictures_.clear();
@@ -103,6 +103,7 @@ void BatchPlan::place_tables() {
   tables_.maps = uploads_.add_table(totals_.maps * sizeof(MapJob));
   tables_.palette = uploads_.add_table(totals_.palette * sizeof(i32));
   tables_.packs = uploads_.add_table(totals_.packs * sizeof(PackJob));
+  tables_.copies = uploads_.add_table(downloads_.copy_jobs() * sizeof(CopyJob));
   for (ColorOffset& color : colors_) color.tables = uploads_.add_table(color.stage->table_bytes());
 }
 
@@ -137,7 +138,9 @@ void BatchPlan::place_buffers(std::size_t pictures) {
 
 Launches BatchPlan::upload_rest(Stream& stream, u8* device, u8* pinned, const Team& team) {
   Launches launches;
-  downloads_.bind(device + offsets_.downloads, pinned + download_offset_);
+  downloads_.bind(device + offsets_.downloads, pinned + download_offset_,
+                  at_offset<kernels::CopyJob>(pinned, tables_.copies),
+                  at_offset<kernels::CopyJob>(device, uploads_.staging_offset() + tables_.copies));
   if (kRedZoneBytes > 0) {
     stream.clear_red_zones();
     stream.add_red_zones(device, device_red_zones());

@@ -82,7 +82,7 @@ class BatchPlan {
 
   // In the staging buffer.
   struct TableOffsets {
-    u64 joins, segments, classic, order, warps, ht, clears, targets, maps, palette, packs;
+    u64 joins, segments, classic, order, warps, ht, clears, targets, maps, palette, packs, copies;
     std::array<u64, wavelet_launch::kCount> wavelet;
   };
 

@@ -38,10 +38,11 @@ const Driver& driver() {
 // What CUDA knows of the memory at an address. All is zero if it knows nothing.
 struct Allocation {
   explicit Allocation(const void* address) {
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    void* answers[] = {&type, &managed, &device, &start, &size};
+                                   CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                   CU_POINTER_ATTRIBUTE_ACCESS_FLAGS};
+    void* answers[] = {&type, &managed, &device, &start, &size, &on_device, &access};
     const auto pointer = reinterpret_cast<CUdeviceptr>(address);
     if (driver().describe_pointer(std::size(asked), asked, answers, pointer) != CUDA_SUCCESS) size = type = 0;
   }
@@ -51,11 +52,17 @@ struct Allocation {
     return offset < size ? size - offset : 0;
   }
 
+  bool pins(Bytes bytes) const {
+    return type == CU_MEMORYTYPE_HOST && bytes_from(bytes.data()) >= bytes.size();
+  }
+
   unsigned type = 0;
   unsigned managed = 0;
   int device = 0;
   CUdeviceptr start = 0;
   std::size_t size = 0;
+  CUdeviceptr on_device = 0;
+  unsigned access = 0;
 };
 
 // It creates no context. A driver compiles only the PTX of compilers that are no newer than itself.
@@ -157,9 +164,15 @@ CudaContext::Scope::~Scope() {
 
 bool CudaContext::is_pinned(Bytes bytes) const {
   const Scope scope(*this);
+  return scope.entered() && Allocation(bytes.data()).pins(bytes);
+}
+
+bool CudaContext::is_mapped(Bytes bytes) const {
+  const Scope scope(*this);
   if (!scope.entered()) return false;
   const Allocation allocation(bytes.data());
-  return allocation.type == CU_MEMORYTYPE_HOST && allocation.bytes_from(bytes.data()) >= bytes.size();
+  return allocation.pins(bytes) && allocation.on_device == reinterpret_cast<CUdeviceptr>(bytes.data()) &&
+         allocation.access == CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
 }
 
 std::uint64_t CudaContext::device_bytes_from(const void* address, int device) const {

@@ -64,6 +64,9 @@ class CudaContext {
   // Whether the bytes lie within one allocation of page-locked host memory.
   bool is_pinned(Bytes bytes) const;
 
+  // As Device::is_mapped.
+  bool is_mapped(Bytes bytes) const;
+
   // As Device::device_bytes_from, for the GPU of this index. Managed memory is any GPU's.
   std::uint64_t device_bytes_from(const void* address, int device) const;
 

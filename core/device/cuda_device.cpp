@@ -61,19 +61,12 @@ class CudaStream final : public Stream {
     });
   }
 
-  void copy_and_wait(void* to, Bytes from) {
+  void copy(void* to, Bytes from) {
     context_->call("to copy",
                    [&] { return cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyDefault, stream_); });
-    context_->call("to copy", [&] { return cudaStreamSynchronize(stream_); });
   }
 
-  void copy_and_wait(std::span<const PlaneCopy> copies) {
-    for (const PlaneCopy& copy : copies) {
-      context_->call("to copy", [&] {
-        return cudaMemcpy2DAsync(copy.to.data, copy.to.pitch, copy.from.data, copy.from.pitch,
-                                 copy.size.row_bytes, copy.size.rows, cudaMemcpyDeviceToDevice, stream_);
-      });
-    }
+  void wait() {
     context_->call("to copy", [&] { return cudaStreamSynchronize(stream_); });
   }
 
@@ -158,21 +151,18 @@ class CudaDevice final : public Device {
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<CudaStream>(context_); }
 
   bool is_pinned(Bytes bytes) const override { return context_->is_pinned(bytes); }
+  bool is_mapped(Bytes bytes) const override { return context_->is_mapped(bytes); }
 
   u64 device_bytes_from(const u8* address) const override {
     return context_->device_bytes_from(address, properties_.index);
   }
 
   void copy(void* to, Bytes from) override {
-    CudaStream stream(context_);
-    if (const auto event = record(cudaStreamLegacy)) stream.follow(*event);
-    stream.copy_and_wait(to, from);
+    after_default_stream([&](CudaStream& stream) { stream.copy(to, from); });
   }
 
-  void copy_planes(std::span<const PlaneCopy> copies) override {
-    CudaStream stream(context_);
-    if (const auto event = record(cudaStreamLegacy)) stream.follow(*event);
-    stream.copy_and_wait(copies);
+  void run(const kernels::Launch& launch) override {
+    after_default_stream([&](CudaStream& stream) { stream.launch(launch); });
   }
 
   std::unique_ptr<Event> record(void* other_stream) override {
@@ -188,6 +178,14 @@ class CudaDevice final : public Device {
   }
 
  private:
+  template <class Queue>
+  void after_default_stream(Queue queue) {
+    CudaStream stream(context_);
+    if (const auto event = record(cudaStreamLegacy)) stream.follow(*event);
+    queue(stream);
+    stream.wait();
+  }
+
   // To use a stream that is being captured would spoil the graph. So would any use of the legacy stream while
   // one that it synchronizes with is being captured.
   static bool is_held_by_capture(cudaStream_t stream) {

@@ -57,12 +57,6 @@ struct DeviceProperties {
   const void* context = nullptr;  // the same for devices whose memory and streams are interchangeable
 };
 
-struct PlaneCopy {
-  Plane to;
-  Plane from;
-  PlaneSize size;
-};
-
 class Device {
  public:
   virtual ~Device() = default;
@@ -79,12 +73,17 @@ class Device {
   // Whether Stream::upload can take these bytes from where they lie.
   virtual bool is_pinned(Bytes bytes) const = 0;
 
+  // Whether a kernel can write to this host memory, at the same address.
+  virtual bool is_mapped(Bytes bytes) const = 0;
+
   // The bytes from this address to the end of its allocation. 0 if it is not in this device's memory.
   virtual u64 device_bytes_from(const u8* address) const = 0;
 
   // Copies to or from device memory, after the work on the default stream, and waits for that.
   virtual void copy(void* to, Bytes from) = 0;
-  virtual void copy_planes(std::span<const PlaneCopy> copies) = 0;  // likewise, within device memory
+
+  // Likewise with a kernel.
+  virtual void run(const kernels::Launch& launch) = 0;
 
   virtual std::unique_ptr<Stream> create_stream() = 0;
 

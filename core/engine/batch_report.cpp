@@ -35,6 +35,7 @@ void BatchReport::queue(Stream& stream, const Downloads& downloads) {
   const StageScope range(Stage::download);
   mark(stream, Stage::download);
   downloads.queue(stream);
+  launches_ += downloads.copy_jobs() > 0;
   mark(stream, Stage::download);
 }
 

@@ -6,7 +6,7 @@
 #include "core/base/tuning.h"
 #include "core/engine/batch_cutter.h"
 #include "core/engine/gpu_cost.h"
-#include "core/engine/loaded_file.h"
+#include "core/engine/loaded_files.h"
 #include "core/memory/retry_scope.h"
 
 namespace jp2cuda {
@@ -53,16 +53,12 @@ u64 GpuEngine::pictures_within(const Cost& cost, u64 budget) const {
 
 u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properties().multiprocessors); }
 
-// A file that fails to load is left to be read by ranges, which needs less memory or tells the cause.
 Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
   const Load load{device_.properties().multiprocessors, batches};
   follow_legacy_stream(device_, tasks);
-  std::optional<LoadedFile> file;
-  if (LoadedFile::suits(*tasks.front(), ledger_)) {
-    static_cast<void>(status_of([&] { file.emplace(*tasks.front(), ledger_, team_for(load)); }));
-  }
+  const LoadedFiles files(tasks, ledger_, team_for(load));
   co_await decode_within_memory(tasks, load);
-  if (file) co_await workers_.turn();
+  if (!files.empty()) co_await workers_.turn();
 }
 
 // A batch that finds too little memory waits for the others. If it had all there is, it is cut smaller.
@@ -152,7 +148,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   if (launches.downloads.staging_bytes() > 0) {
     co_await workers_.turn();
     const StageScope scope = report.scope(Stage::download);
-    launches.downloads.copy_out(team);
+    launches.downloads.copy_out(workers_);
   }
   report.deliver(workspace->stream(), launches);
   co_await workspace->close();

@@ -4,5 +4,5 @@ core_sources += files(
   'cpu_engine.cpp',
   'gpu_cost.cpp',
   'gpu_engine.cpp',
-  'loaded_file.cpp',
+  'loaded_files.cpp',
 )

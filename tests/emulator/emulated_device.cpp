@@ -78,13 +78,6 @@ class Executor {
   std::thread thread_{[this] { serve(); }};
 };
 
-void copy_plane(const PlaneCopy& copy) {
-  for (std::size_t y = 0; y < copy.size.rows; ++y) {
-    std::memcpy(static_cast<u8*>(copy.to.data) + y * copy.to.pitch,
-                static_cast<u8*>(copy.from.data) + y * copy.from.pitch, copy.size.row_bytes);
-  }
-}
-
 class EmulatedStream final : public Stream {
  public:
   explicit EmulatedStream(std::shared_ptr<Executor> executor) : executor_(std::move(executor)) {}
@@ -95,7 +88,12 @@ class EmulatedStream final : public Stream {
   }
 
   void download(const Plane& pinned, const Plane& device, const PlaneSize& size) override {
-    executor_->push(queue_, [=] { copy_plane({pinned, device, size}); });
+    executor_->push(queue_, [=] {
+      for (std::size_t y = 0; y < size.rows; ++y) {
+        std::memcpy(static_cast<u8*>(pinned.data) + y * pinned.pitch,
+                    static_cast<u8*>(device.data) + y * device.pitch, size.row_bytes);
+      }
+    });
   }
 
   void launch(const kernels::Launch& launch) override {
@@ -155,13 +153,18 @@ class EmulatedDevice final : public Device {
     return after != pinned_ends_.begin() && bytes.data() + bytes.size() <= std::prev(after)->second;
   }
 
+  bool is_mapped(Bytes bytes) const override { return is_pinned(bytes); }
+
   // Any memory that is not pinned will do.
   u64 device_bytes_from(const u8* address) const override {
     return is_pinned({address, 1}) ? 0 : u64(1) << 48;
   }
 
   void copy(void* to, Bytes from) override { std::memcpy(to, from.data(), from.size()); }
-  void copy_planes(std::span<const PlaneCopy> copies) override { std::ranges::for_each(copies, copy_plane); }
+
+  void run(const kernels::Launch& launch) override {
+    EmulatedStream(executor_).launch(launch);  // which waits as it ends
+  }
 
   std::unique_ptr<Event> record(void* /*other_stream*/) override { return std::make_unique<Event>(); }
 

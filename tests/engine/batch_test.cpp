@@ -1,4 +1,5 @@
 // Small pictures that wait together travel together, and the ways that input takes to the device.
+#include <cstring>
 #include <thread>
 
 #include "core/base/tuning.h"
@@ -112,6 +113,56 @@ TEST_P(Batches, EachPictureHasItsOwnFormatPaletteAndSelection) {
   for (const Frame& frame : decode_together(requests)) EXPECT_EQ(frame.status.message, "");
   for (u32 i = 0; i < files.size(); ++i) EXPECT_TRUE(together[i].memory == alone[i].memory) << i;
   EXPECT_LT(decoder().stats().launches - launches_alone, launches_alone / 5);
+}
+
+// Every third only claims to be pinned. Rows start at any address, and the last picture takes several jobs.
+TEST_P(Batches, OneKernelFillsAllThePinnedDestinations) {
+  std::deque<Job> jobs = varied_jobs(40);
+  jobs.emplace_back(Recipe{.size = {20000, 3}, .channels = {{8}}, .levels = 1});
+  decode_together(jobs);
+  const u64 launches_if_staged = decoder().stats().launches;
+
+  std::vector<Request> requests;
+  std::vector<std::pair<Data*, std::shared_ptr<u8>>> pinned;
+  for (Job& job : jobs) {
+    const std::size_t number = requests.size();
+    Destination& destination = requests.emplace_back(job.request()).destination;
+    destination.memory = Memory::pinned;
+    for (std::size_t p = 0; p < destination.planes.size(); ++p) {
+      Data& plane = job.out.memory[p];
+      std::ranges::fill(plane, HostPlanes::kJunk);
+      if (number % 3 == 0) continue;
+      const std::shared_ptr<u8> memory = value_of(decoder().allocate_host(plane.size() + 16));
+      pinned.emplace_back(&plane, std::shared_ptr<u8>(memory, memory.get() + number % 4 * 4));
+      destination.planes[p].data = std::memset(pinned.back().second.get(), HostPlanes::kJunk, plane.size());
+    }
+  }
+  const std::vector<Frame> frames = decode_together(requests);
+  for (const auto& [plane, memory] : pinned) std::copy_n(memory.get(), plane->size(), plane->data());
+  for (u32 i = 0; i < jobs.size(); ++i) {
+    EXPECT_TRUE(jobs[i].is_exact(frames.at(i))) << i;
+    EXPECT_TRUE(jobs[i].out.padding_untouched()) << i;
+  }
+  EXPECT_EQ(decoder().stats().launches, 2 * launches_if_staged + 1);
+}
+
+TEST_P(Batches, ThoseThatHaveFinishedAreReceivedInOneRun) {
+  const std::deque<Job> jobs = varied_jobs(20);
+  const auto owner = std::make_shared<int>();
+  Gate gate(decoder());
+  for (u32 i = 0; i < jobs.size(); ++i) {
+    Request request = jobs[i].request(i);
+    request.image = value_of(Image::open(jobs[i].stream, owner));
+    ASSERT_EQ(decoder().submit(std::move(request)).message, "");
+  }
+  gate.open(decoder());
+  std::array<Frame, 16> frames;
+  ASSERT_EQ(decoder().receive(frames), 16U);
+  for (u32 i = 0; i < 16; ++i) EXPECT_TRUE(frames[i].tag == i && jobs[i].is_exact(frames[i])) << i;
+  ASSERT_EQ(decoder().receive(frames), 4U);
+  EXPECT_EQ(frames[3].tag, 19U);
+  EXPECT_EQ(decoder().receive(frames), 0U);
+  EXPECT_EQ(owner.use_count(), 1);
 }
 
 TEST_P(Batches, ABatchTooLargeForItsMemoryIsCutUp) {

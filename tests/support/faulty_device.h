@@ -32,6 +32,7 @@ class FaultyDevice final : public Device {
   std::function<void(const u8* from)> before_upload;
 
   u64 failures() const { return locked(failures_); }
+  u64 frees() const { return frees_; }
   u64 stalls_on_watcher() const { return stalls_on_watcher_; }  // allocations, and calls that free
   std::size_t live_buffers() const { return locked(buffers_).size(); }
   std::size_t busy_buffers() const { return locked(users_).size(); }
@@ -51,6 +52,7 @@ class FaultyDevice final : public Device {
 
   void free(MemoryKind kind, u8* memory, u64 bytes) noexcept override {
     note_thread();
+    ++frees_;
     std::this_thread::sleep_for(time_to_free);
     real_->free(kind, memory, bytes);
     const std::lock_guard lock(mutex_);
@@ -60,9 +62,10 @@ class FaultyDevice final : public Device {
   }
 
   bool is_pinned(Bytes bytes) const override { return real_->is_pinned(bytes); }
+  bool is_mapped(Bytes bytes) const override { return real_->is_mapped(bytes); }
   u64 device_bytes_from(const u8* address) const override { return real_->device_bytes_from(address); }
   void copy(void* to, Bytes from) override { real_->copy(to, from); }
-  void copy_planes(std::span<const PlaneCopy> copies) override { real_->copy_planes(copies); }
+  void run(const kernels::Launch& launch) override { real_->run(launch); }
   std::unique_ptr<Event> record(void* other_stream) override { return real_->record(other_stream); }
 
   std::unique_ptr<Stream> create_stream() override {
@@ -78,6 +81,7 @@ class FaultyDevice final : public Device {
   }
 
   std::atomic<u64> stalls_on_watcher_ = 0;
+  std::atomic<u64> frees_ = 0;
 
   class FaultyStream final : public Stream {
    public:

@@ -1,5 +1,6 @@
 // The C API's decoders, and the memory that they lend.
 #include "core/api/c/handles.h"
+#include "core/batch/plane_copies.h"
 
 using namespace jp2cuda;
 using namespace jp2cuda::c_api;
@@ -9,6 +10,7 @@ struct jp2cuda_buffer {
   std::shared_ptr<u8> memory;
   std::size_t size;
   std::shared_ptr<Device> device;  // if it is device memory
+  std::shared_ptr<Ledger> ledger;
   ProcessMark process;
 };
 
@@ -140,7 +142,8 @@ jp2cuda_status jp2cuda_buffer_allocate(jp2cuda_decoder* decoder, jp2cuda_memory 
     SharedDecoder& shared = usable(decoder);
     const auto kind = enumerator<Memory>(memory, JP2CUDA_MEMORY_DEVICE, "the memory");
     *buffer = new jp2cuda_buffer{allocate_memory(shared, kind, std::max<std::size_t>(size, 1)), size,
-                                 kind == Memory::device ? shared.choice.device : nullptr};
+                                 kind == Memory::device ? shared.choice.device : nullptr,
+                                 shared.queue->ledger().shared_from_this()};
   });
 }
 
@@ -179,7 +182,7 @@ jp2cuda_status jp2cuda_buffer_copy_rows(jp2cuda_buffer* to, const jp2cuda_buffer
                           rows_of(from, own.from_offset, own.from_stride, size), size});
       });
     }
-    if (!planes.empty()) device->copy_planes(planes);
+    copy_planes(planes, *device, *to->ledger);
   });
 }
 

@@ -1,4 +1,5 @@
 // A local file that is wanted whole goes up from the pinned memory that it is read into.
+#include "core/io/file_reader.h"
 #include "core/schedule/frame_queue.h"
 #include "tests/support/backends.h"
 #include "tests/support/data_files.h"
@@ -7,11 +8,12 @@
 namespace jp2cuda::testing {
 namespace {
 
-class LoadedFiles : public ::testing::Test {
+class WholeFiles : public ::testing::Test {
  protected:
-  LoadedFiles() {
+  WholeFiles() {
     write_file(path, stream);
     device->before_upload = [this](const u8* from) {
+      const std::lock_guard lock(mutex);
       if (from[0] == 0xFF && from[1] == 0x4F) codestreams_sent.push_back(from);
     };
   }
@@ -31,10 +33,11 @@ class LoadedFiles : public ::testing::Test {
   const TemporaryFolder folder;
   const std::string path = folder / "in.j2c";
   const std::shared_ptr<FaultyDevice> device = std::make_shared<FaultyDevice>();
+  std::mutex mutex;
   std::vector<const u8*> codestreams_sent;
 };
 
-TEST_F(LoadedFiles, AWholePictureGoesUpAsItIsFromMemoryThatIsUsedAgain) {
+TEST_F(WholeFiles, AWholePictureGoesUpAsItIsFromMemoryThatIsUsedAgain) {
   const Image image = value_of(Image::open_file(path));
   FrameQueue queue(std::make_shared<JobQueue>(Config{}, device));
   for (int i = 0; i < 2; ++i) ASSERT_EQ(decode(queue, image).message, "");
@@ -43,13 +46,32 @@ TEST_F(LoadedFiles, AWholePictureGoesUpAsItIsFromMemoryThatIsUsedAgain) {
   EXPECT_EQ(device->stalls_on_watcher(), 0U);
 }
 
-TEST_F(LoadedFiles, ARegionIsStillReadByRanges) {
+TEST_F(WholeFiles, ThoseOfABatchGoUpAsTheyAreToo) {
+  const Recipe slice{.size = {400, 400}, .channels = {{16}}, .ht = true, .levels = 1};
+  write_file(path, encode(slice));
+  ASSERT_GT(std::filesystem::file_size(path), kMaxReadWhole);
+  const Image image = value_of(Image::open_file(path));
+  FrameQueue queue(std::make_shared<JobQueue>(Config{}, device));
+  std::deque<HostPlanes> outputs;
+  for (int i = 0; i < 8; ++i) {
+    const Destination& destination =
+        outputs.emplace_back(value_of(image.extent({})), ChannelLayout{}).destination;
+    queue.submit({image, {}, destination}, destination.layout);
+  }
+  for (const HostPlanes& out : outputs) {
+    EXPECT_EQ(queue.receive().value().status.message, "");
+    EXPECT_TRUE(matches(out.channels(), picture_of(slice)));
+  }
+  EXPECT_EQ(codestreams_sent.size(), outputs.size());
+}
+
+TEST_F(WholeFiles, ARegionIsStillReadByRanges) {
   FrameQueue queue(std::make_shared<JobQueue>(Config{}, device));
   EXPECT_EQ(decode(queue, value_of(Image::open_file(path)), 990).message, "");
   EXPECT_TRUE(codestreams_sent.empty());
 }
 
-TEST_F(LoadedFiles, AFileThatHasShrunkIsAnError) {
+TEST_F(WholeFiles, AFileThatHasShrunkIsAnError) {
   const Image image = value_of(Image::open_file(path));
   std::filesystem::resize_file(path, stream.size() / 2);
   FrameQueue queue(std::make_shared<JobQueue>(Config{}, device));
