@@ -89,17 +89,22 @@ Status Decoder::submit(Request request, const ColorTransform& transform) noexcep
   });
 }
 
-// In a forked child, each frame that was in flight ends with the error.
 std::optional<Frame> Decoder::receive() noexcept {
-  if (!impl_) return std::nullopt;
-  std::optional<Frame> frame;
+  Frame frame;
+  return receive({&frame, 1}) ? std::optional(std::move(frame)) : std::nullopt;
+}
+
+// In a forked child, each frame that was in flight ends with the error.
+std::size_t Decoder::receive(std::span<Frame> frames) noexcept {
+  if (!impl_ || frames.empty()) return 0;
+  std::size_t count = 0;
   if (Impl::works(impl_)) {
-    frame = impl_->queue.receive();
+    count = impl_->queue.receive(frames);
   } else if (i64(impl_->unreceived) > 0) {
-    frame = Frame{.status = Impl::why_not(impl_)};
+    frames[count++] = {.status = Impl::why_not(impl_)};
   }
-  if (frame) --impl_->unreceived;
-  return frame;
+  impl_->unreceived -= count;
+  return count;
 }
 
 bool Decoder::full() const noexcept { return Impl::works(impl_) && impl_->queue.full(); }

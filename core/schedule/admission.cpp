@@ -111,6 +111,12 @@ void Admission::flush(Flow& flow) {
   if (!flow.waiting_.empty() && !std::exchange(flow.flushed_, true)) ++flushed_flows_;
 }
 
+void Admission::flush(std::thread::id submitter) {
+  for (Flow* flow : turns_) {
+    if (flow->submitter == submitter) flush(*flow);
+  }
+}
+
 void Admission::stop_waiting(Flow& flow) { flushed_flows_ -= std::exchange(flow.flushed_, false); }
 
 Ticket* Admission::start_next(Flow& flow) {

@@ -11,6 +11,7 @@
 
 #include <deque>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "core/batch/ticket.h"
@@ -30,6 +31,8 @@ class Flow {
   explicit Flow(Kind kind) : kind_(kind) {}
 
   bool is_video() const { return kind_ != Kind::batch; }
+
+  std::thread::id submitter;  // of its last picture
 
  private:
   friend class Admission;
@@ -88,8 +91,9 @@ class Admission {
   Batch start_batch();  // only if one is due
   void finish(std::span<Ticket* const> batch);
 
-  // The caller is waiting, and will add nothing meanwhile.
+  // The caller is waiting, and will add nothing meanwhile: to this flow, or to any that it submitted.
   void flush(Flow& flow);
+  void flush(std::thread::id submitter);
 
   // Ends the tickets that have not started, and gives them.
   std::deque<Ticket*> withdraw(Flow& flow);

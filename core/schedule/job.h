@@ -3,7 +3,6 @@
 
 #include <condition_variable>
 #include <functional>
-#include <thread>
 
 #include "core/batch/task.h"
 #include "core/schedule/admission.h"
@@ -38,7 +37,6 @@ struct Job : Flow {
 
   // The queue's, under its mutex.
   std::condition_variable progress;
-  std::thread::id submitter;
   FetchQueue fetches{is_video()};
   std::list<Item*> unready;  // a video's frames that await a fetch, their own or an earlier one's
 };

@@ -131,6 +131,7 @@ bool JobQueue::wait_for_room(Account& account, Timeout timeout) {
 }
 
 void JobQueue::admit(Job& job, Item& item) {
+  job.submitter = std::this_thread::get_id();
   item.awaits_fetch = item.fetching == Task::Fetching::ahead;
   const bool is_ready = !item.awaits_fetch && job.unready.empty();
   if (item.awaits_fetch) job.fetches.add(item);
@@ -167,6 +168,7 @@ void JobQueue::submit(Job& job) {
 bool JobQueue::wait(Job& job, Timeout timeout) {
   std::unique_lock lock(mutex_);
   admission_.flush(job);
+  admission_.flush(std::this_thread::get_id());
   wake_worker();
   return wait_until_true(job.progress, lock, timeout, [&] { return job.finished == job.items.size(); });
 }
@@ -177,32 +179,29 @@ void JobQueue::append(Job& video, std::unique_ptr<Item> item) {
   const std::lock_guard lock(mutex_);
   admit(video, *video.items.emplace_back(std::move(item)));
   ledger_->set_held(admission_.held_bytes());
-  video.submitter = std::this_thread::get_id();
   u64& peak = video.account.counts.peak_in_flight;
   peak = std::max(peak, max_frames_ ? std::min<u64>(video.items.size(), max_frames_) : video.items.size());
   start_fetches(video);
   wake_worker();
 }
 
-std::unique_ptr<Item> JobQueue::receive(Job& video) {
+void JobQueue::receive(Job& video, std::size_t max_items, std::vector<std::unique_ptr<Item>>& items) {
   std::unique_lock lock(mutex_);
   const auto is_ready = [&] { return video.items.empty() || video.items.front()->finished; };
-  const bool had_to_wait = !is_ready();
+  bool had_to_wait = !is_ready();
   if (had_to_wait && video.submitter == std::this_thread::get_id()) {
     admission_.flush(video);
     wake_worker();
   }
   video.progress.wait(lock, is_ready);
-  if (video.items.empty()) return nullptr;
-
-  admission_.receive(video, had_to_wait);
+  for (; max_items > 0 && !video.items.empty() && is_ready(); --max_items) {
+    admission_.receive(video, std::exchange(had_to_wait, false));
+    count_outcome(*items.emplace_back(std::move(video.items.front())), video.account.counts);
+    video.items.pop_front();
+    --video.finished;
+  }
   ledger_->set_held(admission_.held_bytes());
-  std::unique_ptr<Item> item = std::move(video.items.front());
-  video.items.pop_front();
-  --video.finished;
-  count_outcome(*item, video.account.counts);
   wake_worker();
-  return item;
 }
 
 bool JobQueue::is_full(const Job& video) const {

@@ -36,7 +36,9 @@ class JobQueue {
   // ---- A video. It must live until its items have been received.
 
   void append(Job& video, std::unique_ptr<Item> item);
-  std::unique_ptr<Item> receive(Job& video);  // waits for the oldest; null if there is none
+
+  // Waits for the oldest, and moves it and the finished ones behind it to the end of `items`.
+  void receive(Job& video, std::size_t max_items, std::vector<std::unique_ptr<Item>>& items);
   bool is_full(const Job& video) const;
 
   // ---- Either.

@@ -13,7 +13,7 @@ GstFlowReturn Finisher::finish(PendingFrame& pending) {
                                                                     : GST_FLOW_NOT_NEGOTIATED;
   }
   current_ = &pending;
-  const GstFlowReturn flow = base_.chain(std::move(pending.stamp));
+  const GstFlowReturn flow = base_.chain(Owned<GstBuffer>(gst_buffer_ref(pending.stamp.get())));
   current_ = nullptr;
   return flow;
 }

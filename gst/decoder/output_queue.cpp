@@ -8,9 +8,10 @@ namespace {
 // Bounds what Decoder::full() cannot see: events, and frames that are late or cannot be decoded.
 constexpr std::size_t kMaxEntries = 4096;
 
-// A wake-up costs more than a small frame does. So a streaming thread that finds no room sleeps until one in
-// so many of the frames has gone, and then submits them all.
-constexpr std::size_t kWakeFraction = 8;
+// A wake-up, or a lock that another thread wants, costs more than a small frame does. So frames pass between
+// the threads in runs of up to one in so many of those in the queue.
+constexpr std::size_t kRunFraction = 8;
+constexpr std::size_t kMaxRun = 64;
 
 void log_times(GstVideoDecoder* element, const Frame& frame) {
   for (std::size_t i = 0; i < kStageCount && frame.times != StageTimes{}; ++i) {
@@ -22,7 +23,9 @@ void log_times(GstVideoDecoder* element, const Frame& frame) {
 }  // namespace
 
 OutputQueue::OutputQueue(GstVideoDecoder* element, Decoder& decoder, Finisher& finisher)
-    : element_(element), decoder_(decoder), finisher_(finisher), thread_([this] { run(); }) {}
+    : element_(element), decoder_(decoder), finisher_(finisher), outcomes_(kMaxRun), thread_([this] {
+        run();
+      }) {}
 
 OutputQueue::~OutputQueue() {
   begin_flush();
@@ -74,7 +77,7 @@ GstFlowReturn OutputQueue::wait_for_room() {
   Lock lock(mutex_);
   while (is_flowing(current_flow()) && !entries_.empty() &&
          ((was_full && decoder_.full()) || entries_.size() >= kMaxEntries)) {
-    wait_for_progress(lock, entries_.size() / kWakeFraction);
+    wait_for_progress(lock, entries_.size() / kRunFraction);
   }
   return current_flow();
 }
@@ -123,47 +126,74 @@ void OutputQueue::run() {
   for (;;) {
     has_work_.wait(lock, [&] { return stopping_ || !entries_.empty(); });
     if (entries_.empty()) return;
-    Entry& entry = entries_.front();
-    lock.unlock();
-    std::optional<GstFlowReturn> flow;
-    if (auto* pending = std::get_if<PendingFrame>(&entry)) {
-      flow = retire(*pending);
+    if (auto* action = std::get_if<Action>(&entries_.front())) {
+      lock.unlock();
+      std::exchange(*action, nullptr)();
+      lock.lock();
+      remove_front(1);
     } else {
-      std::get<Action>(entry)();
+      retire_run(lock);
     }
-    entry.emplace<std::monostate>();
-    lock.lock();
-    flow_ = flow.value_or(flow_);
-    spare_.splice(spare_.begin(), entries_, entries_.begin());
-    if (entries_.size() <= wake_at_ || !is_flowing(flow_)) progressed_.notify_all();
   }
 }
 
-// Gives the flow, if the frame tells anything of that.
-std::optional<GstFlowReturn> OutputQueue::retire(PendingFrame& pending) {
-  collect(pending);
-  Lock lock(mutex_);
-  input_bytes_ -= pending.input_bytes;
-  const bool wanted = is_flowing(current_flow());
-  if (wanted) count(pending);
-  const bool wake = entries_.size() - 1 <= wake_at_;
-  lock.unlock();
-  if (wake) progressed_.notify_all();  // the decoder has room while this frame is being pushed
-  if (!wanted) return std::nullopt;
-
-  const GstFlowReturn flow = finisher_.finish(pending);
-  const bool pushed = pending.status.ok() && !pending.late;
-  return pushed || flow != GST_FLOW_OK ? std::optional(flow) : std::nullopt;
+void OutputQueue::remove_front(std::size_t entries) {
+  spare_.splice(spare_.begin(), entries_, entries_.begin(), std::next(entries_.begin(), long(entries)));
+  if (entries_.size() <= wake_at_ || !is_flowing(flow_)) progressed_.notify_all();
 }
 
-void OutputQueue::collect(PendingFrame& pending) {
-  for (; pending.requests > 0; --pending.requests) {
-    Frame frame = decoder_.receive().value_or(Frame{});
+void OutputQueue::retire_run(Lock& lock) {
+  const auto first = entries_.begin();
+  const std::size_t max_frames = std::clamp<std::size_t>(entries_.size() / kRunFraction, 1, kMaxRun);
+  lock.unlock();
+  collect_run(first, max_frames);
+
+  lock.lock();
+  bool wanted = is_flowing(current_flow());
+  for (const PendingFrame* pending : run_) {
+    input_bytes_ -= pending->input_bytes;
+    if (wanted) count(*pending);
+  }
+  const bool wake = entries_.size() - run_.size() <= wake_at_;
+  lock.unlock();
+  if (wake) progressed_.notify_all();  // the decoder has room while these are being pushed
+
+  std::optional<GstFlowReturn> last_flow;
+  for (PendingFrame* pending : run_) {
+    if (wanted) {
+      const GstFlowReturn flow = finisher_.finish(*pending);
+      const bool pushed = pending->status.ok() && !pending->late;
+      if (pushed || flow != GST_FLOW_OK) last_flow = flow;
+      wanted = is_flowing(flow);
+    }
+    pending->release();
+  }
+  lock.lock();
+  flow_ = last_flow.value_or(flow_);
+  remove_front(run_.size());
+}
+
+// Waits for the first frame, and takes those behind it that are done too. It never steps past the last, since
+// the streaming thread may be adding to the list.
+void OutputQueue::collect_run(std::list<Entry>::iterator entry, std::size_t max_frames) {
+  run_.clear();
+  for (;; ++entry) {
+    auto* pending = std::get_if<PendingFrame>(&*entry);
+    if (!pending || (!run_.empty() && pending->requests > unclaimed_.size())) return;
+    collect(*run_.emplace_back(pending), max_frames);
+    if (run_.size() == max_frames) return;
+  }
+}
+
+void OutputQueue::collect(PendingFrame& pending, std::size_t max_outcomes) {
+  for (; pending.requests > 0; --pending.requests, unclaimed_ = unclaimed_.subspan(1)) {
+    if (unclaimed_.empty())
+      unclaimed_ = {outcomes_.data(), decoder_.receive({outcomes_.data(), max_outcomes})};
+    Frame& frame = unclaimed_.front();
     log_times(element_, frame);
     if (pending.status.ok() && !frame.has_pixels()) pending.status = std::move(frame.status);
     if (pending.damage.empty()) pending.damage = std::move(frame.damage);
   }
-  pending.mapped.unmap();
 }
 
 void OutputQueue::count(const PendingFrame& pending) {

@@ -52,14 +52,16 @@ class OutputQueue {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
-  using Entry = std::variant<std::monostate, PendingFrame, Action>;
+  using Entry = std::variant<PendingFrame, Action>;
 
   GstFlowReturn current_flow() const { return flushing_ ? GST_FLOW_FLUSHING : flow_; }
   Entry& append();
   void wait_for_progress(Lock& lock, std::size_t entries);
   void run();
-  std::optional<GstFlowReturn> retire(PendingFrame& pending);
-  void collect(PendingFrame& pending);
+  void retire_run(Lock& lock);
+  void collect_run(std::list<Entry>::iterator entry, std::size_t max_frames);
+  void collect(PendingFrame& pending, std::size_t max_outcomes);
+  void remove_front(std::size_t entries);
   void count(const PendingFrame& pending);
 
   GstVideoDecoder* element_;
@@ -69,7 +71,7 @@ class OutputQueue {
   std::condition_variable has_work_;
   std::condition_variable progressed_;
   std::list<Entry> entries_;  // the front stays until it has been pushed
-  std::list<Entry> spare_;    // emptied ones, since malloc is slow for what another thread frees
+  std::list<Entry> spare_;    // used ones, since malloc is slow for what another thread frees
   std::size_t wake_at_ = 0;   // the streaming thread sleeps until there are no more entries than this
   std::uint64_t input_bytes_ = 0;
   GstFlowReturn flow_ = GST_FLOW_OK;
@@ -77,6 +79,12 @@ class OutputQueue {
   bool stopping_ = false;
   FrameCounts counts_;
   Status first_failure_;
+
+  // The output thread's.
+  std::vector<PendingFrame*> run_;
+  std::vector<Frame> outcomes_;
+  std::span<Frame> unclaimed_;  // of those
+
   std::thread thread_;
 };
 

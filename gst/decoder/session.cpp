@@ -136,6 +136,7 @@ GstFlowReturn Session::acquire_buffer(PendingFrame& pending) {
   return flow;
 }
 
+// The memory of either kind stays where it is once it is unmapped, and nobody else has the buffer yet.
 Result<Destination> Session::map_output(const FrameLayout& layout, PendingFrame& pending) {
   const OutputCaps& format = pending.output->format;
   GstBuffer* buffer = pending.buffer.get();
@@ -145,10 +146,13 @@ Result<Destination> Session::map_output(const FrameLayout& layout, PendingFrame&
                             (layout.content.hints->bottom_field_first ? 0 : GST_VIDEO_BUFFER_FLAG_TFF));
   }
   if (format.cuda) CudaMemory::fix_plane_offset(buffer);
-  if (!pending.mapped.map(format.info, buffer, format.cuda ? CudaMemory::kMapFlag : 0)) {
+  GstVideoFrame mapped;
+  const int flags =
+      GST_MAP_WRITE | int(GST_VIDEO_FRAME_MAP_FLAG_NO_REF) | (format.cuda ? CudaMemory::kMapFlag : 0);
+  if (!gst_video_frame_map(&mapped, &format.info, buffer, GstMapFlags(flags))) {
     return Status{Code::device, "the output buffer cannot be mapped"};
   }
-  const GstVideoFrame& mapped = pending.mapped.frame();
+  const std::unique_ptr<GstVideoFrame, void (*)(GstVideoFrame*)> unmap(&mapped, gst_video_frame_unmap);
   if (format.cuda && !cuda_.clear_once(mapped.map[0])) {
     return Status{Code::device, "the output buffer cannot be cleared"};
   }

@@ -242,6 +242,20 @@ TEST_F(Admissions, SmallPicturesOfSeveralJobsShareABatchUnlessTheyWaitForDiffere
   EXPECT_EQ(batch_sizes, (std::vector<std::size_t>{2, 1}));
 }
 
+TEST_F(Admissions, ACallerWhoWaitsForOneJobLetsTheRestOfItsOthersStart) {
+  std::deque<Flow> jobs(2, Flow(Flow::Kind::batch));
+  std::deque<SimulatedTicket> items(2 * 256 + 10, {{kTile}});
+  for (Flow& job : jobs) job.submitter = std::this_thread::get_id();
+  for (std::size_t i = 0; i < items.size(); ++i) policy->add(jobs[i >= 256], items[i]);
+  run(1ms);
+  policy->flush(std::thread::id());
+  run(1ms);
+  EXPECT_EQ(batch_sizes, (std::vector<std::size_t>{256, 256}));
+  policy->flush(std::this_thread::get_id());
+  run(1ms);
+  EXPECT_EQ(batch_sizes, (std::vector<std::size_t>{256, 256, 10}));
+}
+
 TEST_F(Admissions, WhatIsWithdrawnNeverStarts) {
   Flow job(Flow::Kind::batch);
   std::deque<SimulatedTicket> items(100, {{kFrame}});

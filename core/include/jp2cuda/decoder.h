@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "jp2cuda/color.h"
@@ -100,6 +101,11 @@ class JP2CUDA_API Decoder {
 
   // Waits for the oldest frame. Empty if none is in flight.
   std::optional<Frame> receive() noexcept;
+
+  // Likewise, and with it those behind it that have finished, as far as there is room. Returns their number.
+  // That costs less for each small picture. If they are several, their images may be kept until the next call
+  // of submit() or receive().
+  std::size_t receive(std::span<Frame> frames) noexcept;
 
   // True when another frame in flight would only take memory: receive one before submitting the next. The
   // depth grows while receive() has to wait and the rate gains, and shrinks while finished frames lie
