@@ -9,19 +9,17 @@ namespace {
 
 // A stream of small pictures may have this many inputs and outputs on loan.
 constexpr u32 kMaxCachedLoans = 4096;
-constexpr u64 kMaxIdleDeviceLoans = 1 << 30;
 
 }  // namespace
 
 Ledger::Ledger(std::shared_ptr<Device> device, u64 budget, std::optional<u64> cache_limit)
     : device_(std::move(device)),
       budget_(budget),
-      max_idle_loans_(std::min(budget / 8, kMaxIdleDeviceLoans)),
       device_pool_(BufferPool::Fit::best, {cache_limit ? *cache_limit / 4 * 3 : budget}),
       pinned_pool_(BufferPool::Fit::best, {cache_limit ? *cache_limit / 4 : budget}),
       pinned_loans_(BufferPool::Fit::first,
                     {std::min(cache_limit.value_or(budget), budget) / 4, kMaxCachedLoans}),
-      device_loans_(BufferPool::Fit::best, {max_idle_loans_, kMaxCachedLoans}) {}
+      device_loans_(BufferPool::Fit::best, {budget / 8, kMaxCachedLoans}) {}
 
 u64 Ledger::in_use() const {
   return granted_ + coefficients_granted_ + held_ + std::max<u64>(table_bytes_, kFreeTableBytes) -

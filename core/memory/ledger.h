@@ -69,6 +69,7 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   void defer(Parts parts);
   void reap_deferred();
   Buffer reuse_loan(MemoryKind kind, u64 bytes);
+  void clear_set_aside(std::unique_lock<std::mutex>& lock, Buffer to_free);
   void take_back_loan(MemoryKind kind, Buffer buffer);
   BufferPool& loans_of(MemoryKind kind) { return kind == MemoryKind::device ? device_loans_ : pinned_loans_; }
 
@@ -81,13 +82,13 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   u64 room() const { return budget_ - std::min(committed(), budget_); }
   bool would_churn(u64 new_bytes) const;
   u64 idle_bytes() const;
+  u64 max_set_aside() const;
   Buffers take_set_aside();
   Buffers evict_down_to(u64 bytes);
   Buffers evict_to_fit() { return evict_down_to(budget_ - std::min(in_use(), budget_)); }
 
   const std::shared_ptr<Device> device_;
   const u64 budget_;
-  const u64 max_idle_loans_;  // bytes of device loans that are set aside, and as many again that are cached
   std::atomic<u64> table_bytes_ = 0;
   std::atomic<u64> held_ = 0;
   std::atomic<u64> max_held_ = 0;  // since it was last 0
@@ -97,7 +98,8 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   BufferPool pinned_pool_;
   BufferPool pinned_loans_;
   BufferPool device_loans_;
-  Buffers set_aside_;  // device loans that have come back, but may still be in use
+  Buffers set_aside_;     // device loans that have come back, but may still be in use
+  u64 most_on_loan_ = 0;  // bytes of device memory
   std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<Parts> deferred_;
   bool closed_ = false;

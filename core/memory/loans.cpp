@@ -31,31 +31,50 @@ std::shared_ptr<u8> Ledger::lend(MemoryKind kind, u64 bytes) {
   return {loan, loan->buffer.data()};
 }
 
-Buffer Ledger::reuse_loan(MemoryKind kind, u64 bytes) {
-  constexpr std::size_t kMaxSetAside = 64;
-  Buffers dropped;
-  std::unique_lock lock(mutex_);
-  if (Buffer buffer = loans_of(kind).reuse(bytes, 2 * bytes); buffer || kind == MemoryKind::pinned) {
-    return buffer;
-  }
-  const bool enough =
-      set_aside_.size() >= kMaxSetAside || device_loans_.stats().deferred_bytes + bytes > max_idle_loans_;
-  if (set_aside_.empty() || !enough) return {};
+// To wait for the device drains the pipeline, which takes about as long as all that is in flight. So it must
+// happen only once in several times that much.
+u64 Ledger::max_set_aside() const {
+  constexpr u64 kMinBytes = 1 << 30;
+  static const u64 kRounds = getenv("ROUNDS") ? atoi(getenv("ROUNDS")) : 3;
+  return std::min(budget_ / 8, std::max(kMinBytes, kRounds * most_on_loan_));
+}
 
+Buffer Ledger::reuse_loan(MemoryKind kind, u64 bytes) {
+  constexpr std::size_t kEnoughSmall = 64;
+  std::unique_lock lock(mutex_);
+  if (kind == MemoryKind::pinned) return pinned_loans_.reuse(bytes, 2 * bytes);
+  const PoolStats& pool = device_loans_.stats();
+  most_on_loan_ = std::max(most_on_loan_, pool.used_bytes);
+  if (Buffer buffer = device_loans_.reuse(bytes, 2 * bytes); buffer || set_aside_.empty()) return buffer;
+  const bool enough = (set_aside_.size() >= kEnoughSmall && pool.deferred_bytes >= 3 * most_on_loan_) ||
+                      pool.deferred_bytes + bytes > max_set_aside();
+  if (!enough) return {};
+  clear_set_aside(lock, {});
+  return device_loans_.reuse(bytes, 2 * bytes);
+}
+
+// Freeing any memory waits for the work that may use them, and then they are cached. Without a byte to spare,
+// they are freed themselves.
+void Ledger::clear_set_aside(std::unique_lock<std::mutex>& lock, Buffer to_free) {
   Buffers buffers = take_set_aside();
+  Buffers dropped;
   lock.unlock();
-  // Freeing any memory waits for the work that may use them. Without a byte to spare, they are freed
-  // themselves.
-  const bool has_waited = status_of([&] { Buffer(device_, kind, 1); }).ok();
+  const bool has_waited =
+      to_free || status_of([&] { to_free = Buffer(device_, MemoryKind::device, 1); }).ok();
+  to_free = {};
   lock.lock();
   for (Buffer& buffer : buffers) {
-    if (has_waited) {
+    if (has_waited && !closed_) {
       std::ranges::move(device_loans_.give_back(std::move(buffer)), std::back_inserter(dropped));
     } else {
       device_loans_.discard(dropped.emplace_back(std::move(buffer)));
     }
   }
-  return device_loans_.reuse(bytes, 2 * bytes);
+  while (device_loans_.stats().cached_bytes > max_set_aside())
+    dropped.push_back(device_loans_.evict_oldest());
+  lock.unlock();
+  dropped.clear();
+  lock.lock();
 }
 
 Ledger::Buffers Ledger::take_set_aside() {
@@ -67,12 +86,14 @@ Ledger::Buffers Ledger::take_set_aside() {
 void Ledger::take_back_loan(MemoryKind kind, Buffer buffer) {
   if (!buffer) return;
   Buffers dropped;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   const bool on_device = kind == MemoryKind::device;
-  if (closed_ || in_use() + idle_bytes() + buffer.size() > budget_ ||
-      (on_device && device_loans_.stats().deferred_bytes + buffer.size() > max_idle_loans_)) {
+  if (closed_ || in_use() + idle_bytes() + buffer.size() > budget_) {
     loans_of(kind).discard(buffer);
     dropped.push_back(std::move(buffer));
+  } else if (on_device && device_loans_.stats().deferred_bytes + buffer.size() > max_set_aside()) {
+    device_loans_.discard(buffer);
+    clear_set_aside(lock, std::move(buffer));
   } else if (on_device) {
     device_loans_.count_deferred(buffer, true);
     set_aside_.push_back(std::move(buffer));

@@ -42,6 +42,19 @@ TEST(DeviceLoans, IdleMemoryStaysWithinTwiceItsLimit) {
   EXPECT_EQ(device->live_buffers(), 0U);
 }
 
+// Each time, the whole card is waited for.
+TEST(DeviceLoans, ALoopWithManyOnLoanFreesMemoryOnlyOnceInSeveralRounds) {
+  constexpr u32 kInFlight = 100;
+  constexpr u32 kRounds = 30;
+  const auto device = std::make_shared<FaultyDevice>();
+  const auto ledger = std::make_shared<Ledger>(device, u64(8) << 30, std::nullopt);
+  std::vector<std::shared_ptr<u8>> loans(kInFlight);
+  for (u32 i = 0; i < kRounds * kInFlight; ++i)
+    loans[i % kInFlight] = ledger->lend(MemoryKind::device, kLoanBytes);
+  EXPECT_LE(device->frees(), kRounds / 3);
+  EXPECT_LE(device->live_buffers(), 5 * kInFlight);
+}
+
 // To free a large array and allocate it again takes milliseconds.
 TEST(DeviceLoans, OneThatIsAsLargeAsTheLimitIsLentAgain) {
   const auto device = std::make_shared<FaultyDevice>();
