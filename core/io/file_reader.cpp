@@ -62,28 +62,23 @@ bool is_same_time(const timespec& a, const timespec& b) {
 // process has descriptors, so once those are scarce the file is opened again for each read.
 class FileReader final : public RangeReader {
  public:
-  FileReader(std::string path, const ByteRange& range)
-      : path_(std::move(path)), file_(std::in_place, path_), facts_(file_->facts()), range_(range) {
+  explicit FileReader(std::string path)
+      : path_(std::move(path)), file_(std::in_place, path_), facts_(file_->facts()) {
     if (!S_ISREG(facts_.st_mode)) throw OpenError(path_, S_ISDIR(facts_.st_mode) ? EISDIR : ESPIPE);
-    const auto size = u64(facts_.st_size);
-    if (range_.offset > size || range_.length > size - range_.offset) {
-      fail(Code::truncated, "truncated: ", path_, " has ", size, " bytes, and not ", range_.length,
-           " from byte ", range_.offset, " on");
-    }
-    if (range_.length == 0) range_.length = size - range_.offset;
-    if (range_.length > kMaxReadWhole && file_->are_descriptors_scarce()) {
+    if (size() <= kMaxReadWhole) return;
+    if (file_->are_descriptors_scarce()) {
       path_ = std::filesystem::absolute(path_);
       file_.reset();
-    } else if (range_.length > kMaxReadWhole) {
+    } else {
       file_->advise(0, 0, POSIX_FADV_RANDOM);  // the kernel's reading ahead would be wasted
     }
   }
 
-  u64 size() const override { return range_.length; }
+  u64 size() const override { return u64(facts_.st_size); }
   Traits traits() const override { return {.is_local = true}; }
 
   void will_read(u64 offset, u64 length) const override {
-    if (file_) file_->advise(range_.offset + offset, length, POSIX_FADV_WILLNEED);
+    if (file_) file_->advise(offset, length, POSIX_FADV_WILLNEED);
   }
 
   Result<std::size_t> read_at(u64 offset, std::span<u8> into) const override {
@@ -97,7 +92,7 @@ class FileReader final : public RangeReader {
  private:
   // A write sets the file's times before its bytes, so looking afterwards misses none.
   Result<std::size_t> read_unchanged(const OpenFile& file, u64 offset, std::span<u8> into) const {
-    Result<std::size_t> count = file.read_at(range_.offset + offset, into);
+    Result<std::size_t> count = file.read_at(offset, into);
     const struct stat now = file.facts();
     if (!is_same_file(now, facts_)) {
       return Status{Code::read_failed, concat(path_, " has been replaced since it was opened")};
@@ -123,13 +118,42 @@ class FileReader final : public RangeReader {
   std::string path_;
   std::optional<OpenFile> file_;
   struct stat facts_;
+};
+
+class RangeOfFile final : public RangeReader {
+ public:
+  RangeOfFile(std::shared_ptr<const RangeReader> file, const ByteRange& range)
+      : file_(std::move(file)), range_(range) {}
+
+  u64 size() const override { return range_.length; }
+  Traits traits() const override { return file_->traits(); }
+  void will_read(u64 offset, u64 length) const override { file_->will_read(range_.offset + offset, length); }
+
+  Result<std::size_t> read_at(u64 offset, std::span<u8> into) const override {
+    return file_->read_at(range_.offset + offset, into);
+  }
+
+ private:
+  std::shared_ptr<const RangeReader> file_;
   ByteRange range_;
 };
 
 }  // namespace
 
-std::shared_ptr<const RangeReader> open_file_reader(const std::string& path, const ByteRange& range) {
-  return std::make_shared<FileReader>(path, range);
+std::shared_ptr<const RangeReader> open_file_reader(const std::string& path) {
+  return std::make_shared<FileReader>(path);
+}
+
+std::shared_ptr<const RangeReader> FileRanges::open(const std::string& path, ByteRange range) {
+  if (range.offset == 0 && range.length == 0) return open_file_reader(path);
+  if (!file_ || path != path_) std::tie(file_, path_) = std::pair(open_file_reader(path), path);
+  const u64 size = file_->size();
+  if (range.offset > size || range.length > size - range.offset) {
+    fail(Code::truncated, "truncated: ", path, " has ", size, " bytes, and not ", range.length, " from byte ",
+         range.offset, " on");
+  }
+  if (range.length == 0) range.length = size - range.offset;
+  return std::make_shared<RangeOfFile>(file_, range);
 }
 
 Result<std::shared_ptr<const RangeReader>> RangeReader::open_file(const std::string& path) noexcept {

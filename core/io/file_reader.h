@@ -22,8 +22,19 @@ class OpenError : public Error {
   int cause;
 };
 
-// Of a range of the file, whose length of 0 is all the rest. Throws OpenError. Its reads fail once the
-// file has been written to, since old headers and new data would make wrong pixels.
-std::shared_ptr<const RangeReader> open_file_reader(const std::string& path, const ByteRange& range = {});
+// Throws OpenError. Its reads fail once the file has been written to, since old headers and new data would
+// make wrong pixels.
+std::shared_ptr<const RangeReader> open_file_reader(const std::string& path);
+
+// Opens ranges of files, such as a slide's tiles. Those that follow each other in one file share its reader.
+class FileRanges {
+ public:
+  // A length of 0 is all the rest.
+  std::shared_ptr<const RangeReader> open(const std::string& path, ByteRange range);
+
+ private:
+  std::string path_;
+  std::shared_ptr<const RangeReader> file_;
+};
 
 }  // namespace jp2cuda

@@ -30,17 +30,17 @@ class CallersReader final : public RangeReader {
   const jp2cuda_source source_;
 };
 
-std::shared_ptr<const RangeReader> reader_of(const jp2cuda_source& source) {
+std::shared_ptr<const RangeReader> reader_of(const jp2cuda_source& source, FileRanges& files) {
   if (!source.path) return std::make_shared<CallersReader>(source);
   try {
-    return open_file_reader(source.path, {source.offset, source.size});
+    return files.open(source.path, {source.offset, source.size});
   } catch (const OpenError& error) {
     throw DetailedError({error.code(), error.what()}, JP2CUDA_NO_INDEX, error.cause);
   }
 }
 
 // The source's `release` is called once the image is gone, or before this throws.
-Image open_source(const jp2cuda_source& source) {
+Image open_source(const jp2cuda_source& source, FileRanges& files) {
   std::shared_ptr<const void> owner;
   if (source.release) owner = std::shared_ptr<void>(source.user, source.release);
   const int kinds = (source.data != nullptr) + (source.path != nullptr) + (source.read_at != nullptr);
@@ -53,7 +53,7 @@ Image open_source(const jp2cuda_source& source) {
     const Bytes bytes(static_cast<const u8*>(source.data) + source.offset, source.size);
     return Image::Source::open(ByteSource(bytes), choice, std::move(owner));
   }
-  return Image::Source::open_ranges(reader_of(source), choice, std::move(owner));
+  return Image::Source::open_ranges(reader_of(source, files), choice, std::move(owner));
 }
 
 // Starting a thread takes as long as opening several files, or hundreds of images in memory, unless a
@@ -72,9 +72,10 @@ void open_all(u32 threads, const jp2cuda_source* sources, std::size_t count, jp2
   io_parallel_for(threads, threads, [&](u32 thread) {
     std::exception_ptr failure;
     std::size_t failed = 0;
+    FileRanges files;
     for (std::size_t i = count * thread / threads; i < count * (thread + 1) / threads; ++i) {
       try {
-        images[i] = new jp2cuda_image{open_source(given_at(sources, i, "the source"))};
+        images[i] = new jp2cuda_image{open_source(given_at(sources, i, "the source"), files)};
       } catch (const std::exception&) {
         if (!failure) std::tie(failure, failed) = std::pair(std::current_exception(), i);
       }
@@ -88,7 +89,8 @@ void open_all(u32 threads, const jp2cuda_source* sources, std::size_t count, jp2
 jp2cuda_status jp2cuda_image_open(const jp2cuda_source* source, jp2cuda_image** image, jp2cuda_error* error) {
   return call(error, [&] {
     if (image) *image = nullptr;
-    std::unique_ptr<jp2cuda_image> opened(new jp2cuda_image{open_source(given(source, "the source"))});
+    FileRanges files;
+    std::unique_ptr<jp2cuda_image> opened(new jp2cuda_image{open_source(given(source, "the source"), files)});
     required(image, "the place for the image");
     *image = opened.release();
   });
