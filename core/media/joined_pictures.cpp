@@ -18,9 +18,8 @@ class PictureFinder {
 
   bool has_ended() const { return offset_ == file_.size(); }
 
-  // Moves on by a picture or by some junk, and gives the frames that this completes.
-  std::vector<ByteRange> advance() {
-    std::vector<ByteRange> frames;
+  // Moves on by a picture or by some junk, and adds the frames that this completes.
+  void advance(std::vector<ByteRange>& frames) {
     if (const std::optional<PictureSkipper::Ends> ends = skipper_.skip(offset_)) {
       framer_.reset();
       add_picture(ends->picture - offset_, frames);
@@ -37,7 +36,6 @@ class PictureFinder {
       consume(cut.length);
     }
     if (has_ended()) end_junk(frames);
-    return frames;
   }
 
  private:
@@ -116,8 +114,10 @@ class JoinedPictures final : public Reader {
   }
 
  private:
-  // One thread at a time searches, and holds up only those that need what it finds.
+  // One thread at a time searches, and holds up only those that need what it finds. It finds a run of
+  // pictures, since waking the next thread takes longer than stepping over one.
   std::optional<ByteRange> find(u64 frame) const {
+    constexpr std::size_t kMaxRun = 32;
     std::unique_lock lock(mutex_);
     while (frame >= frames_.size()) {
       if (is_searching_) {
@@ -127,13 +127,17 @@ class JoinedPictures final : public Reader {
       check(failure_);
       if (finder_.has_ended()) return std::nullopt;
       is_searching_ = true;
+      const std::size_t run = std::clamp<std::size_t>(frames_.size() / 8, 1, kMaxRun);
+      std::vector<ByteRange> found;
       lock.unlock();
-      const Result<std::vector<ByteRange>> found = guarded([&] { return finder_.advance(); });
+      Status status = status_of([&] {
+        for (std::size_t i = 0; i < run && !finder_.has_ended(); ++i) finder_.advance(found);
+      });
       lock.lock();
       is_searching_ = false;
       searched_.notify_all();
-      failure_ = found.status();
-      if (found.ok()) frames_.insert(frames_.end(), found->begin(), found->end());
+      failure_ = std::move(status);
+      frames_.insert(frames_.end(), found.begin(), found.end());
     }
     return frames_[frame];
   }
