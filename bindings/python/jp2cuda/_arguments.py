@@ -16,6 +16,7 @@ Color: TypeAlias = Literal["raw", "srgb"] | None
 # In the order of jp2cuda_type.
 SAMPLE_TYPES: list[np.dtype[Any]] = [np.dtype(name) for name in ("u1", "i1", "u2", "i2", "u4", "i4", "f2", "f4")]
 COLORS = {None: _native.COLOR_DEFAULT, "raw": _native.COLOR_RAW, "srgb": _native.COLOR_SRGB}
+EVERYTHING = _native.Selection(0, 0, [], _native.COLOR_DEFAULT)
 
 # DLPack's numbers for streams, which but for the first are CUDA's handles too.
 NO_STREAM, LEGACY_STREAM, PER_THREAD_STREAM = -1, 1, 2
@@ -57,6 +58,8 @@ def selection_of(
     bands: Sequence[int] | int | None = None,
     color: Color = None,
 ) -> _native.Selection:
+    if type(reduce) is type(layers) is int and not (reduce or layers) and bands is color is None:
+        return EVERYTHING
     if color not in COLORS:
         raise RequestError(f"color must be None, 'raw' or 'srgb', not {color!r}")
     chosen = [] if bands is None else [whole_number("a band", band) for band in np.ravel(bands).tolist()]

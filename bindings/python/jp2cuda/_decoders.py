@@ -52,7 +52,8 @@ def _current_gpu() -> int:
 
 def _backend_named(backend: str) -> str:
     """For "auto", what the environment makes of it now."""
-    if (name := str(backend).strip().lower()) not in BACKENDS:
+    name = backend if backend in BACKENDS else str(backend).strip().lower()
+    if name not in BACKENDS:
         raise RequestError(f"backend must be 'auto', 'cuda' or 'cpu', not {backend!r}")
     return _native.resolve_backend(name)
 
@@ -77,6 +78,8 @@ def decoder_for(backend: str, gpu: int | None) -> _native.Decoder:
     if gpu is not None and name == "auto":
         name = "cuda"
     index = 0 if name == "cpu" else _current_gpu() if gpu is None else gpu
+    if made := _decoders.get((name, index)):
+        return made
     with _lock:
         if (name, index) not in _decoders:
             # "auto" shares the GPU's decoder, whichever name was asked for first.

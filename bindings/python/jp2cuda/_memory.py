@@ -1,9 +1,10 @@
 """The memory that pictures are decoded into: new arrays, or the caller's."""
 
+import functools
 import itertools
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
@@ -55,27 +56,25 @@ def allocate(
     shapes: Sequence[tuple[int, ...]],
     dtype: np.dtype[Any],
     zeroed: bool = False,
-) -> tuple[Memory, list[int], list[Any]]:
-    """One allocation, and the offset and the array for each shape."""
-    sizes = [math.prod(shape) * dtype.itemsize for shape in shapes]
-    offsets = [0, *itertools.accumulate(-(-size // ALIGNMENT) * ALIGNMENT for size in sizes[:-1])]
-    size = offsets[-1] + sizes[-1]
-    arrays: list[Any]
+) -> tuple[Memory, list[int], Iterable[Any]]:
+    """One allocation, and the offset and the array for each shape. The arrays can be made while it is being filled."""
+    sizes = {shape: math.prod(shape) * dtype.itemsize for shape in set(shapes)}
+    steps = {shape: -(-size // ALIGNMENT) * ALIGNMENT for shape, size in sizes.items()}
+    offsets = [0, *itertools.accumulate(map(steps.__getitem__, shapes[:-1]))]
+    size = offsets[-1] + sizes[shapes[-1]]
+    arrays: Iterable[Any]
     if gpu is None:
         _native.check_size(0, 0, max_pixels=0, host_bytes=min(size, MAX_BYTES))
         block = (np.zeros if zeroed else np.empty)(shapes[0] if len(shapes) == 1 else size // dtype.itemsize, dtype)
         views = (np.ndarray(shape, dtype, block, offset) for shape, offset in zip(shapes, offsets, strict=True))
-        arrays = [block] if len(shapes) == 1 else list(views)
+        arrays = [block] if len(shapes) == 1 else views
         return Memory(block, block.ctypes.data, size, _native.MEMORY_HOST, dtype), offsets, arrays
     buffer = decoder.allocate(min(size, MAX_BYTES))
     if zeroed:
         zeros = np.zeros(min(size, ZEROS_AT_ONCE), np.uint8)
         for offset in range(0, size, len(zeros)):
             buffer.write(offset, zeros.ctypes.data, min(len(zeros), size - offset))
-    arrays = [
-        DeviceArray(decoder.backend, gpu, buffer, offset, shape, dtype)
-        for shape, offset in zip(shapes, offsets, strict=True)
-    ]
+    arrays = map(functools.partial(DeviceArray, decoder.backend, gpu, buffer, dtype=dtype), offsets, shapes)
     return Memory(buffer, buffer.address, size, _native.MEMORY_DEVICE, dtype), offsets, arrays
 
 

@@ -69,7 +69,7 @@ class TiffImage(LazyArray):
         """Decodes many regions together, and gives an array for each. The arrays share one allocation."""
         source = self._open_source()
         salvage = self._salvage if salvage is None else salvage
-        regions = [self._clipped(number, region_of(window)) for number, window in enumerate(windows)]
+        regions = self._clipped(map(region_of, windows))
         if not regions:
             return []
         gpu = gpu_of(device)
@@ -86,16 +86,21 @@ class TiffImage(LazyArray):
         if has_changed:
             raise Error(f"{source!r} has changed since it was opened", "read_failed")
 
-    def _clipped(self, number: int, region: Region) -> Region:
-        (x, y, width, height), (full_height, full_width) = region, self.shape[:2]
-        if x >= full_width or y >= full_height:
-            error = RequestError(f"the region {region} lies outside the level, which is {full_width}x{full_height}")
-            error.index = number
-            raise error
-        width, height = min(width, full_width - x), min(height, full_height - y)
-        if limit := pixel_limit():
-            _native.check_size(width, height, limit, host_bytes=0)
-        return x, y, width, height
+    def _clipped(self, regions: Iterable[Region]) -> list[Region]:
+        (full_height, full_width), limit = self.shape[:2], pixel_limit()
+        clipped: list[Region] = []
+        for region in regions:
+            x, y, width, height = region
+            if x >= full_width or y >= full_height:
+                error = RequestError(f"the region {region} lies outside the level, which is {full_width}x{full_height}")
+                error.index = len(clipped)
+                raise error
+            if x + width > full_width or y + height > full_height:
+                region = x, y, min(width, full_width - x), min(height, full_height - y)
+            if limit:
+                _native.check_size(*region[2:], limit, host_bytes=0)
+            clipped.append(region)
+        return clipped
 
     def __reduce__(self) -> tuple[Any, ...]:
         source = self._open_source()

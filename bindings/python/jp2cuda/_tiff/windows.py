@@ -30,7 +30,7 @@ class Windows:
             self._report_lost(*cover.lost)
         zeroed, channels = self._salvage or cover.has_gaps, level.planes * level.tile_channels
         shapes = [picture_shape(height, width, channels) for _, _, width, height in regions]
-        memory, offsets, arrays = allocate(self._decoder, gpu, shapes, level.dtype, zeroed)
+        memory, offsets, views = allocate(self._decoder, gpu, shapes, level.dtype, zeroed)
         direct, shared, scratch_bytes, copies = cover.lay_out(offsets)
 
         # The shared tiles go first, so that they are copied while the others are decoded.
@@ -39,6 +39,7 @@ class Windows:
                 scratch, _, _ = allocate(self._decoder, gpu, [(scratch_bytes,)], np.dtype(np.uint8), zeroed)
                 self._start(shared_jobs, shared, scratch)
             self._start(direct_jobs, direct, memory)
+            arrays = list(views)
             if copies:
                 shared_jobs.finish()
                 copy_rows(memory, scratch, copies)
