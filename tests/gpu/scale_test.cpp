@@ -118,14 +118,19 @@ TEST_P(Scale, FiftyThousandFramesOfChangingSizesLeaveMemoryFlat) {
   for (HostPlanes& output : outputs) {
     for (int p = 0; p < 3; ++p) output.destination.planes[p].data = output.memory[p].data();
   }
+  // The largest batches come first, or else chance would decide when the pools reach their peak.
+  constexpr u32 kLargeFrames = 4000;
+  const Data largest[] = {encode({.size = {400, 300}, .block = {32, 32}}),
+                          encode({.size = {400, 300}, .ht = true, .block = {32, 32}})};
   MemoryUse warm;
-  for (u32 i = 0; i < 50000; ++i) {
-    if (i == 10000) warm = MemoryUse::now();
+  for (u32 i = 0; i < kLargeFrames + 50000; ++i) {
+    if (i == kLargeFrames + 10000) warm = MemoryUse::now();
     if (i >= outputs.size()) {
       ASSERT_EQ(decoder().receive().value().status.message, "");
     }
     ASSERT_TRUE(decoder()
-                    .submit({value_of(Image::open(streams[random() % streams.size()])),
+                    .submit({value_of(Image::open(i < kLargeFrames ? largest[i / 100 % 2]
+                                                                   : streams[random() % streams.size()])),
                              {},
                              outputs[i % outputs.size()].destination})
                     .ok());
