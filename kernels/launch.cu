@@ -8,24 +8,20 @@ namespace jp2cuda::kernels {
 
 // A batch's short steps go ahead of later batches' code-blocks. Otherwise large frames all end together,
 // and the card stands idle while they download.
-static cudaLaunchAttribute priority_of(const Launch& launch) {
+static int priority_of(const Launch& launch) {
   const auto* classic = std::get_if<ClassicLaunch>(&launch);
   const bool blocks =
       classic ? classic->step == ClassicLaunch::Step::passes : std::holds_alternative<HtLaunch>(launch);
-  cudaLaunchAttribute attribute{};
-  attribute.id = cudaLaunchAttributePriority;
-  attribute.val.priority = blocks ? 0 : -1;  // the lower goes first
-  return attribute;
+  return blocks ? 0 : -1;
 }
 
-int launch_on_cuda(const Launch& launch, CUstream_st* stream) {
-  cudaLaunchAttribute priority = priority_of(launch);
-  cudaError_t result = cudaSuccess;
+KernelCall call_of(const Launch& launch) {
+  KernelCall call{};
   dispatch(launch, [&](auto* kernel, Shape shape, const auto& arguments) {
-    const cudaLaunchConfig_t config{dim3(shape.blocks), dim3(shape.threads), 0, stream, &priority, 1};
-    result = cudaLaunchKernelEx(&config, kernel, arguments);
+    call = {reinterpret_cast<void*>(kernel), shape.blocks, shape.threads, priority_of(launch),
+            const_cast<void*>(static_cast<const void*>(&arguments))};
   });
-  return result;
+  return call;
 }
 
 // Machine code also runs on the later cards of its major version, and PTX on every later card.

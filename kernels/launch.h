@@ -8,16 +8,22 @@
 #include "kernels/pack_jobs.h"
 #include "kernels/wavelet_jobs.h"
 
-struct CUstream_st;
-
 namespace jp2cuda::kernels {
 
 // One kernel launch, with all its arguments.
 using Launch = std::variant<JoinLaunch, ClassicLaunch, HtLaunch, LevelLaunch, FinishLaunch, MapLaunch,
                             PackJob, PackLaunch, CopyLaunch>;
 
-// Queues it on a CUDA stream, and neither allocates nor waits. Returns a cudaError_t.
-int launch_on_cuda(const Launch& launch, CUstream_st* stream);
+// A launch as CUDA takes it.
+struct KernelCall {
+  void* kernel;
+  u32 blocks;
+  u32 threads;
+  int priority;     // the lower goes first
+  void* arguments;  // the launch's own
+};
+
+KernelCall call_of(const Launch& launch);
 
 // Whether this build has code that a card can run. A compute capability of 8.6 is given as 86.
 bool has_code_for(int capability, bool driver_compiles_ptx);

@@ -79,12 +79,9 @@ constexpr u64 kCoefficientBytesPerMultiprocessor = 5 << 20;
 constexpr u32 kBatchesToPaceUploads = 4;
 constexpr u64 kMinPacedUpload = 4 << 20;
 
-// Among this many batches in flight, even HT's short serial steps end before the later kernels are queued,
-// and the workers queue those: the watcher alone could not keep up.
-constexpr u32 kCrowdOfBatches = 16;
-
 // A stream is asked whether it is idle at intervals of this fraction of the time waited so far. In a crowd, a
 // batch that is noticed late leaves the card no less busy.
+constexpr u32 kCrowdOfBatches = 16;
 constexpr u32 kPollsPerWait = 32;
 constexpr u32 kPollsPerCrowdedWait = 8;
 constexpr u32 kMinPollMicroseconds = 30;

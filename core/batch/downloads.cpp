@@ -24,6 +24,7 @@ std::size_t Downloads::add(Memory memory, std::span<const Plane> planes, std::sp
     if (route == Route::none) continue;
     entry.offset = (route == Route::staged ? staged_ : unstaged_).take(entry.pitch() * entry.size.rows);
     if (route == Route::by_kernel) copy_jobs_ += count_copy_jobs(entry.size);
+    has_transfers_ |= route != Route::by_kernel;
   }
   return entries_.size() - planes.size();
 }
@@ -50,11 +51,13 @@ std::vector<Plane> Downloads::device_planes(std::size_t first, std::size_t count
   return planes;
 }
 
-void Downloads::queue(Stream& stream) const {
+std::vector<kernels::Launch> Downloads::launches() const {
+  if (copy_jobs_ == 0) return {};
+  return {kernels::CopyLaunch{jobs_on_device_, u32(copy_jobs_), tuning::kBlocksToDownload}};
+}
+
+void Downloads::queue_transfers(Stream& stream) const {
   if (const u64 bytes = staging_bytes()) stream.download({staging_, bytes}, {device_, bytes}, {bytes, 1});
-  if (copy_jobs_ > 0) {
-    stream.launch(kernels::CopyLaunch{jobs_on_device_, u32(copy_jobs_), tuning::kBlocksToDownload});
-  }
   for (const Entry& entry : entries_) {
     if (entry.route == Route::direct) stream.download(entry.destination, on_device(entry), entry.size);
   }

@@ -31,7 +31,10 @@ class Downloads {
   // The planes that the kernels are to write.
   std::vector<Plane> device_planes(std::size_t first, std::size_t count) const;
 
-  void queue(Stream& stream) const;
+  // In this order, after the kernels that write the planes.
+  std::vector<kernels::Launch> launches() const;
+  void queue_transfers(Stream& stream) const;
+  bool has_transfers() const { return has_transfers_; }
 
   // Once the stream is idle, if staging_bytes() is not 0.
   void copy_out(WorkerPool& workers) const;
@@ -59,6 +62,7 @@ class Downloads {
   Arena staged_;
   Arena unstaged_;  // follows it on the device
   u64 copy_jobs_ = 0;
+  bool has_transfers_ = false;
   u8* device_ = nullptr;
   u8* staging_ = nullptr;
   const kernels::CopyJob* jobs_on_device_ = nullptr;

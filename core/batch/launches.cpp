@@ -13,4 +13,13 @@ void Launches::bind_coefficients(Stream& stream, u8* memory) {
   stream.add_red_zones(memory, coefficient_red_zones);
 }
 
+std::vector<const Event*> Launches::events() const {
+  std::vector<const Event*> all;
+  for (const PictureWork& picture : pictures) {
+    const Event* event = picture.task->destination_free.get();
+    if (event && (all.empty() || all.back() != event)) all.push_back(event);
+  }
+  return all;
+}
+
 }  // namespace jp2cuda

@@ -1,12 +1,15 @@
 // Device and Stream on CUDA.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
+#include <list>
 #include <mutex>
 
 #include "core/base/error.h"
 #include "core/device/cuda_context.h"
 #include "core/device/device.h"
+#include "core/device/kernel_graph.h"
 
 namespace jp2cuda {
 namespace {
@@ -71,8 +74,21 @@ class CudaStream final : public Stream {
   }
 
   void launch(const kernels::Launch& launch) override {
-    context_->call("to launch a kernel",
-                   [&] { return cudaError_t(kernels::launch_on_cuda(launch, stream_)); });
+    context_->call("to launch a kernel", [&] { return launch_kernel(launch, stream_); });
+  }
+
+  void launch_chain(std::span<const kernels::Launch> chain) override {
+    constexpr std::size_t kMaxGraphs = 8;
+    if (chain.size() < 2) return Stream::launch_chain(chain);
+    context_->call("to launch a graph", [&] {
+      auto found =
+          std::ranges::find_if(graphs_, [&](const KernelGraph& graph) { return graph.can_run(chain); });
+      if (found == graphs_.end()) found = graphs_.emplace(found, *context_, chain);
+      graphs_.splice(graphs_.begin(), graphs_, found);
+      if (graphs_.size() > kMaxGraphs) graphs_.pop_back();
+      found->launch(chain, stream_);
+      return cudaSuccess;
+    });
   }
 
   void follow(const Event& event) override {
@@ -105,6 +121,7 @@ class CudaStream final : public Stream {
   std::shared_ptr<const CudaContext> context_;
   cudaStream_t stream_ = nullptr;
   std::array<cudaEvent_t, kMarks> marks_{};
+  std::list<KernelGraph> graphs_;  // the one used last comes first
 };
 
 class CudaDevice final : public Device {

@@ -25,13 +25,18 @@ class Event {
 // A queue of work that no other stream waits for. Several threads may queue on it at once.
 class Stream {
  public:
-  static constexpr u32 kMarks = 10;
+  static constexpr u32 kMarks = 12;
 
   virtual ~Stream() = default;
 
   virtual void upload(u8* device, const u8* pinned, u64 bytes) = 0;
   virtual void download(const Plane& pinned, const Plane& device, const PlaneSize& size) = 0;
   virtual void launch(const kernels::Launch& launch) = 0;
+
+  // The same for several in turn, at less cost. It may allocate, and only one thread may call it at a time.
+  virtual void launch_chain(std::span<const kernels::Launch> chain) {
+    for (const kernels::Launch& each : chain) launch(each);
+  }
 
   // Later work waits for the event.
   virtual void follow(const Event& event) = 0;

@@ -5,7 +5,7 @@ core_sources += files(
 )
 
 if have_cuda
-  core_sources += [files('cuda_context.cpp', 'cuda_device.cpp'), kernel_object]
+  core_sources += [files('cuda_context.cpp', 'cuda_device.cpp', 'kernel_graph.cpp'), kernel_object]
   core_dependencies += cudart
   if cpp.has_header('nvtx3/nvToolsExt.h', dependencies: cuda_headers)
     core_args += '-DJP2CUDA_HAVE_NVTX'

@@ -23,19 +23,30 @@ void BatchReport::share_out_parsing(double parse_share) {
   parse -= plan;
 }
 
-void BatchReport::queue(Stream& stream, Stage stage, const std::vector<kernels::Launch>& launches) {
-  const StageScope range(stage);
-  mark(stream, stage);
-  for (const kernels::Launch& launch : launches) stream.launch(launch);
-  mark(stream, stage);
-  launches_ += launches.size();
+void BatchReport::add(Stream& stream, Stage stage, const std::vector<kernels::Launch>& launches) {
+  constexpr std::size_t kUsualChain = 12;
+  if (chain_.empty()) first_in_chain_ = stage;
+  chain_.reserve(kUsualChain);
+  chain_.insert(chain_.end(), launches.begin(), launches.end());
+  if (timed_) flush(stream);
+}
+
+void BatchReport::flush(Stream& stream) {
+  if (chain_.empty()) return;
+  const StageScope range(first_in_chain_);
+  mark(stream, first_in_chain_);
+  stream.launch_chain(chain_);
+  mark(stream, first_in_chain_);
+  launches_ += chain_.size();
+  chain_.clear();
 }
 
 void BatchReport::queue(Stream& stream, const Downloads& downloads) {
+  add(stream, Stage::download, downloads.launches());
+  flush(stream);
   const StageScope range(Stage::download);
   mark(stream, Stage::download);
-  downloads.queue(stream);
-  launches_ += downloads.copy_jobs() > 0;
+  downloads.queue_transfers(stream);
   mark(stream, Stage::download);
 }
 

@@ -21,7 +21,11 @@ class BatchReport {
   // Threads read and plan tile by tile, so all of that is timed as Stage::parse, and shared out here.
   void share_out_parsing(double parse_share);
 
-  void queue(Stream& stream, Stage stage, const std::vector<kernels::Launch>& launches);
+  // Kernels are gathered into one chain, and queued by flush(). Those of a timed batch go stage by stage.
+  void add(Stream& stream, Stage stage, const std::vector<kernels::Launch>& launches);
+  void flush(Stream& stream);
+
+  // It flushes too.
   void queue(Stream& stream, const Downloads& downloads);
 
   // Once the stream is idle. Each picture gets an equal share of the times.
@@ -34,6 +38,8 @@ class BatchReport {
   u64 blocks_ = 0;
   u64 launches_ = 0;
   bool timed_ = false;
+  std::vector<kernels::Launch> chain_;
+  Stage first_in_chain_{};
   std::vector<Stage> marks_;  // in the stream, at the start and the end of each
   StageTimes times_{};
 };

@@ -29,6 +29,13 @@ void follow_legacy_stream(Device& device, std::span<Task* const> tasks) {
   }
 }
 
+// The classic passes take long. Coefficient buffers may be too scarce to lie idle meanwhile, and a transfer
+// or a wait that is queued behind them would hold up the other streams of its hardware queue.
+bool must_wait_for_passes(const Launches& launches, const Ledger::Workspace& workspace, const Load& load) {
+  return load.batches > 1 && (!workspace.has_coefficients_for(load.batches) ||
+                              launches.downloads.has_transfers() || !launches.events().empty());
+}
+
 }  // namespace
 
 GpuEngine::GpuEngine(Device& device, Ledger& ledger, WorkerPool& workers)
@@ -98,7 +105,7 @@ Routine GpuEngine::decode_within_memory(std::span<Task* const> tasks, Load load)
   }
 }
 
-// It starts on a worker. After each wait for the stream it goes on on the watcher's thread.
+// It runs on workers, but for its brief end, which is on the watcher's thread.
 Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   BatchReport report(slices);
   const Team team = team_for(load);
@@ -110,8 +117,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     co_await plan_and_open(slices, load, *plan, workspace, report);
     if (plan->empty()) co_return;
 
-    const bool is_crowded = load.batches >= tuning::kCrowdOfBatches;
-    const bool blocks_take_long = plan->has_classic_blocks() || is_crowded;
+    const bool has_classic_blocks = plan->has_classic_blocks();
     Stream& stream = workspace->stream();
     const auto idle = [&](Wait kind) {
       return watcher_.idle(stream, kind, report.samples(), load.batches == 1);
@@ -123,20 +129,27 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     plan.reset();
     if (load.batches >= tuning::kBatchesToPaceUploads && launches.bytes_uploaded >= tuning::kMinPacedUpload) {
       co_await idle(Wait::upload);
+      co_await workers_.turn();
     }
 
-    report.queue(stream, Stage::blocks, launches.serial);
-    if (blocks_take_long) co_await idle(Wait::blocks);
-    if (is_crowded) co_await workers_.turn();
+    report.add(stream, Stage::blocks, launches.serial);
+    if (has_classic_blocks && must_wait_for_passes(launches, *workspace, load)) {
+      report.flush(stream);
+      co_await idle(Wait::blocks);
+      co_await workers_.turn();
+    } else if (load.batches == 1) {
+      report.flush(stream);  // so the card starts while the rest is queued
+    }
 
     co_await workspace->add_coefficients();
     launches.bind_coefficients(stream, workspace->coefficients());
-    report.queue(stream, Stage::blocks, launches.coefficients);
-    for (const Launches::PictureWork& picture : launches.pictures) {
-      if (picture.task->destination_free) stream.follow(*picture.task->destination_free);
+    report.add(stream, Stage::blocks, launches.coefficients);
+    for (const Event* event : launches.events()) {
+      report.flush(stream);
+      stream.follow(*event);
     }
-    report.queue(stream, Stage::wavelet, launches.wavelet);
-    report.queue(stream, Stage::pack, launches.pack);
+    report.add(stream, Stage::wavelet, launches.wavelet);
+    report.add(stream, Stage::pack, launches.pack);
     report.queue(stream, launches.downloads);
     co_await idle(Wait::picture);
   } catch (const std::exception&) {

@@ -48,6 +48,11 @@ class Ledger::Workspace {
            needs.coefficients <= needs_.coefficients;
   }
 
+  // Whether so many workspaces like it may all have theirs at once.
+  bool has_coefficients_for(u64 workspaces) const {
+    return workspaces * needs_.coefficients <= needs_.max_coefficients;
+  }
+
   bool is_open() const { return is_open_; }
   Stream& stream() const { return *parts_.stream; }
   u8* device() const { return parts_.device.data(); }
