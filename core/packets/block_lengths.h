@@ -30,20 +30,62 @@ constexpr std::array<PassCountCode, 512> kPassCountCodes = [] {
   return codes;
 }();
 
+// The end of a list of contributions, in a table whose size is the room for them. It is meant to be a local
+// variable, like HeaderBits.
+class ContributionCursor {
+ public:
+  ContributionCursor(Table<Contribution>& table, std::size_t used)
+      : table_(&table), next_(table.data() + used), end_(table.data() + table.size()) {}
+
+  std::size_t used() const { return next_ - table_->data(); }
+
+  [[gnu::always_inline]] Contribution& add() {
+    if (next_ == end_) [[unlikely]] {
+      next_ = grow(*table_);
+      end_ = table_->data() + table_->size();
+    }
+    return *next_++;
+  }
+
+ private:
+  [[gnu::noinline]] static Contribution* grow(Table<Contribution>& table) {
+    constexpr std::size_t kMinRoom = 16;
+    const std::size_t used = table.size();
+    table.resize(std::max(2 * used, kMinRoom));
+    return &table[used];
+  }
+
+  Table<Contribution>* table_;
+  Contribution* next_;
+  Contribution* end_;
+};
+
 // It appends contributions that have no data yet. All of it is inlined in the loop over a precinct's blocks.
 class LengthReader {
  public:
-  LengthReader(HeaderBits& in, CodeBlock& block, u32 block_index, Table<Contribution>& contributions)
-      : in_(in), block_(block), block_index_(block_index), contributions_(contributions) {}
+  // `before` is a constant for a block that is new, which leaves little of this code.
+  LengthReader(HeaderBits& in, const CodeBlock& before, u32 block_index, ContributionCursor& contributions)
+      : in_(in),
+        passes_(before.passes),
+        lblock_(before.lblock),
+        coder_(before.coder),
+        block_index_(block_index),
+        contributions_(contributions) {}
 
-  [[gnu::always_inline]] void read(u8 style) {
-    end_ = block_.passes + read_pass_count();
+  [[gnu::always_inline]] void read(u8 style, CodeBlock& after) {
+    end_ = passes_ + read_pass_count();
     if (end_ > 255) in_.reject("gives a code-block over 255 passes");
     read_lblock_increment();
-    if (!(style & kernels::style::kHt)) block_.coder = CodeBlock::Coder::classic;
-    if (block_.coder == CodeBlock::Coder::classic) return read_classic(style);
-    if (block_.coder == CodeBlock::Coder::undecided) read_undecided(style & kernels::style::kMixed);
-    read_ht();
+    if (!(style & kernels::style::kHt)) coder_ = CodeBlock::Coder::classic;
+    if (coder_ == CodeBlock::Coder::classic) {
+      read_classic(style);
+    } else {
+      if (coder_ == CodeBlock::Coder::undecided) read_undecided(style & kernels::style::kMixed);
+      read_ht();
+    }
+    after.passes = u8(end_);
+    after.lblock = u8(lblock_);
+    after.coder = coder_;
   }
 
  private:
@@ -56,15 +98,16 @@ class LengthReader {
   // T.800 B.10.7.1.
   [[gnu::always_inline]] void read_lblock_increment() {
     const u32 increment = std::countl_zero(~in_.peek(30) | 1);
-    if (block_.lblock + increment > 32) in_.reject("has a length of over 32 bits");
+    if (lblock_ + increment > 32) in_.reject("has a length of over 32 bits");
     in_.skip(increment + 1);
-    block_.lblock += increment;
+    lblock_ += increment;
   }
 
   // T.800 B.10.7.2: a length for each codeword segment.
   [[gnu::always_inline]] void read_classic(u8 style) {
-    while (block_.passes < end_) {
-      u32 stop = style & kernels::style::kSegmented ? block_.passes + 1 : end_;
+    if (!(style & kernels::style::kSegmented)) return add(end_, in_.bits(length_width(end_)));
+    while (passes_ < end_) {
+      u32 stop = passes_ + 1;
       while (stop < end_ && !kernels::opens_segment(style, stop)) ++stop;
       add(stop, in_.bits(length_width(stop)));
     }
@@ -72,9 +115,8 @@ class LengthReader {
 
   // Every third pass is a cleanup, and has a length of its own. The two after it share one.
   [[gnu::always_inline]] void read_ht() {
-    while (block_.passes < end_) {
-      const u32 stop =
-          block_.passes % 3 == 0 ? block_.passes + 1 : std::min(end_, round_up<u32>(block_.passes, 3));
+    while (passes_ < end_) {
+      const u32 stop = passes_ % 3 == 0 ? passes_ + 1 : std::min(end_, round_up<u32>(passes_, 3));
       add(stop, in_.bits(length_width(stop)));
     }
   }
@@ -85,44 +127,46 @@ class LengthReader {
     const u32 cleanup = (end_ - 1) / 3 * 3;
     u32 length = 0;
     u32 bits = 0;
-    if (cleanup >= block_.passes) {
+    if (cleanup >= passes_) {
       bits = length_width(cleanup + 1);
       length = in_.bits(bits);
       // A classic block raises Lblock no further than it must, so then the top bit would be set.
-      if (mixed ? length >= 2 && block_.lblock > 3 && length >> (bits - 1) == 0 : length != 0) {
-        block_.coder = CodeBlock::Coder::ht;
-        block_.passes = u8(cleanup);
+      if (mixed ? length >= 2 && lblock_ > 3 && length >> (bits - 1) == 0 : length != 0) {
+        coder_ = CodeBlock::Coder::ht;
+        passes_ = cleanup;
         return add(cleanup + 1, length);
       }
     }
     const u32 more_bits = length_width(end_) - bits;
     length = u32(u64(length) << more_bits) | in_.bits(more_bits);
     if (length == 0) {
-      block_.passes = u8(end_);
+      passes_ = end_;
       return;
     }
     if (!mixed) in_.reject("gives bytes to HT placeholder passes");
-    block_.coder = CodeBlock::Coder::classic;
+    coder_ = CodeBlock::Coder::classic;
     add(end_, length);
   }
 
   // Of the length of the block's next passes, up to `stop`.
-  u32 length_width(u32 stop) const { return block_.lblock + std::bit_width((stop - block_.passes) | 1) - 1; }
+  u32 length_width(u32 stop) const { return lblock_ + std::bit_width((stop - passes_) | 1) - 1; }
 
   [[gnu::always_inline]] void add(u32 stop, u32 length) {
-    Contribution& added = contributions_.emplace_back();
+    Contribution& added = contributions_.add();
     added.length = length;
     added.block = block_index_;
-    added.first_pass = block_.passes;
-    added.passes = u8(stop - block_.passes);
-    block_.passes = u8(stop);
+    added.first_pass = u8(passes_);
+    added.passes = u8(stop - passes_);
+    passes_ = stop;
   }
 
   HeaderBits& in_;
-  CodeBlock& block_;
+  u32 passes_;
+  u32 lblock_;
+  CodeBlock::Coder coder_;
   u32 block_index_;
   u32 end_ = 0;  // the block's passes, with this packet's
-  Table<Contribution>& contributions_;
+  ContributionCursor& contributions_;
 };
 
 }  // namespace jp2cuda

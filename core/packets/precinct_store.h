@@ -16,6 +16,8 @@ struct PacketCursor {
   Bytes& headers() { return packed_headers ? *packed_headers : body; }
 };
 
+class ContributionCursor;
+
 class alignas(128) PrecinctStore {
  public:
   // One precinct's blocks in one subband, in raster order.
@@ -23,6 +25,7 @@ class alignas(128) PrecinctStore {
     Area blocks;
     u32 first_block;
     u32 first_node;
+    u16 layers_read;  // by the last packet that was not empty
     bool has_data;
   };
 
@@ -47,14 +50,15 @@ class alignas(128) PrecinctStore {
   Bytes read_header(const TileGeometry& geometry, const PacketId& packet, u32& first_band, Bytes bytes,
                     WorkAllowance& allowance);
   u32 add_precinct(const TileGeometry& geometry, const PacketId& packet, WorkAllowance& allowance);
-  void read_band(HeaderBits& in, PrecinctBand& band, u32 layer, u8 style);
+  void read_band(HeaderBits& in, PrecinctBand& band, u32 layer, u8 style, ContributionCursor& out);
   void read_body(Bytes& body, bool wanted);
 
   Table<PrecinctBand> bands_;
   Table<CodeBlock> blocks_;
   Table<TagNodes> nodes_;
   Table<Contribution> contributions_;
-  std::size_t kept_ = 0;  // the contributions after these are the current packet's
+  std::size_t kept_ = 0;  // of the contributions
+  std::size_t used_ = 0;  // with the current packet's
 };
 
 }  // namespace jp2cuda

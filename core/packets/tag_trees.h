@@ -1,5 +1,11 @@
 // A precinct's two tag trees in one subband: inclusion, and zero bit-planes (T.800 B.10.2).
+//
+// Leaves take no memory, and no node keeps a lower bound. A packet reads every inclusion node that it can up
+// to its own layer, so one that is still unknown is at least its parent, and past the last packet's layer. A
+// node of zero bit-planes is always read to its end.
 #pragma once
+
+#include <optional>
 
 #include "core/packets/header_bits.h"
 
@@ -24,72 +30,78 @@ class TagTrees {
 
   static u32 node_count(u32 width, u32 height) {
     u32 count = 0;
-    for (u32 level = 0; level < levels_of(width, height); ++level) {
-      count += side_at(width, level) * side_at(height, level);
-    }
+    while ((width | height) > 1) count += (width = half(width)) * (height = half(height));
     return count;
   }
 
-  TagTrees(TagNodes* nodes, u32 width, u32 height)
-      : nodes_(nodes), width_(width), height_(height), levels_(levels_of(width, height)) {
-    rows_[levels_] = &above_root_;
+  TagTrees(TagNodes* nodes, u32 width, u32 height) : top_(std::bit_width((width - 1) | (height - 1))) {
+    for (u32 level = 1; level <= top_; ++level) {
+      rows_[level] = firsts_[level] = nodes;
+      widths_[level] = width = half(width);
+      nodes += width * (height = half(height));
+    }
+    rows_[top_ + 1] = &above_root_;
   }
   TagTrees(const TagTrees&) = delete;
   TagTrees& operator=(const TagTrees&) = delete;
 
+  // In order from 0, though rows may be passed over.
   void select_row(u32 y) {
-    TagNodes* first = nodes_;
-    for (u32 level = 0; level < levels_; ++level) {
-      rows_[level] = first + (y >> level) * side_at(width_, level);
-      first += side_at(width_, level) * side_at(height_, level);
+    for (u32 level = 1, changed = (y ^ y_) >> 1; changed != 0; ++level, changed >>= 1) {
+      rows_[level] = firsts_[level] + (y >> level) * widths_[level];
     }
+    y_ = y;
   }
 
-  // Most of a leaf's ancestors are known already, so it climbs only to the first that is, and decodes down
-  // from there.
-  template <u32 TagNodes::*kTree>
-  [[gnu::always_inline]] Answer decode(HeaderBits& in, u32 x, u32 threshold) {
-    constexpr u32 kMaxRun = 16;
-    u32 level = 1;
-    while (!(rows_[level][x >> level].*kTree & kKnown)) ++level;
-    u32 value = rows_[level][x >> level].*kTree & ~kKnown;
-    while (level-- > 0) {
-      u32& node = rows_[level][x >> level].*kTree;
-      value = std::max(node, value);
-      // Each zero raises the value, and a one says that it has been reached.
-      for (;;) {
-        const u32 limit = std::min(threshold - value, kMaxRun);
-        const u32 zeros = std::countl_zero(in.peek(kMaxRun) | 1);
-        if (zeros < limit) {
-          in.skip(zeros + 1);
-          value += zeros;
-          break;
-        }
-        in.skip(limit);
-        value += limit;
-        if (value == threshold) {
-          node = value;
-          return {false, 0, level};
-        }
-      }
-      node = value | kKnown;
+  // Most blocks come in their precinct's first layer, and so do all their ancestors. Those that start at this
+  // leaf are then a run of ones in one tree, and all unknown in the other. If so, it reads that much, and
+  // gives the leaf's zero bit-planes.
+  [[gnu::always_inline]] std::optional<u32> decode_in_first_layer(HeaderBits& in, u32 x, u32 threshold) {
+    u32 level = std::countr_zero(x | y_ | 1U << top_);
+    u32 value = rows_[level + 1][x >> (level + 1)].zero_planes;
+    if (!(value & kKnown) || ~in.peek(kMaxTreeLevels) >> (63 - level) != 0) return std::nullopt;
+    in.skip(level + 1);
+    for (value &= ~kKnown; level > 0; --level) {
+      value = in.count_zeros(value, threshold);
+      rows_[level][x >> level] = {kKnown, value | kKnown};
     }
-    return {true, value, 0};
+    return in.count_zeros(value, threshold);
+  }
+
+  // It climbs to the first ancestor that is known, and decodes down from there. `least` is the threshold of
+  // the last packet that read this tree.
+  template <u32 TagNodes::*kTree>
+  [[gnu::always_inline]] Answer decode(HeaderBits& in, u32 x, u32 least, u32 threshold) {
+    u32 level = 1;
+    u32 value = 0;
+    for (; !((value = rows_[level][x >> level].*kTree) & kKnown); ++level) {
+      if (value == threshold) return {false, 0, level};
+    }
+    value = std::max(value & ~kKnown, least);
+    while (--level > 0) {
+      value = in.count_zeros(value, threshold);
+      rows_[level][x >> level].*kTree = value < threshold ? value | kKnown : value;
+      if (value == threshold) return {false, 0, level};
+    }
+    value = in.count_zeros(value, threshold);
+    return {value < threshold, value, 0};
   }
 
  private:
-  static constexpr u32 kKnown = 1U << 31;    // without it, a node holds a lower bound
+  // Without it, a node holds the last threshold that it was not below.
+  static constexpr u32 kKnown = 1U << 31;
   static constexpr u32 kMaxTreeLevels = 16;  // a precinct is at most 2^15 across
 
-  static u32 levels_of(u32 width, u32 height) { return std::bit_width(std::max(width, height) - 1) + 1; }
-  static u32 side_at(u32 leaves, u32 level) { return ((leaves - 1) >> level) + 1; }
+  static u32 half(u32 side) { return (side + 1) / 2; }
 
-  TagNodes* nodes_;
-  u32 width_;
-  u32 height_;
-  u32 levels_;
+  u32 top_;  // the root's level
+  u32 y_ = 0;
   TagNodes above_root_{kKnown, kKnown};  // ends every climb
-  TagNodes* rows_[kMaxTreeLevels + 1];   // at each level, the row above the selected leaves
+
+  // At each level above the leaves.
+  TagNodes* firsts_[kMaxTreeLevels];
+  u32 widths_[kMaxTreeLevels];
+  TagNodes* rows_[kMaxTreeLevels + 1];  // over the selected leaves
 };
 
 }  // namespace jp2cuda
