@@ -1,5 +1,6 @@
 #include "core/codestream/codestream.h"
 
+#include <cstring>
 #include <utility>
 
 namespace jp2cuda {
@@ -31,20 +32,41 @@ void TileData::cut(std::size_t part, u64 bytes) {
   has_end_marker = false;
 }
 
+// The tiles of a slide, and most videos' frames, repeat one main header.
 Codestream::Codestream(const ByteSource& source, const ByteRange& range)
     : source_(source.for_work()), range_(range) {
-  read_main_header(source);
-  check_main_header();
+  constexpr std::size_t kMaxSharedBytes = 1024;
+  thread_local std::shared_ptr<const Parsed> last;
+  if (!share_main_header(last)) {
+    const std::shared_ptr<Parsed> parsed = read_main_header(source);
+    parsed_ = parsed;
+    check_main_header();
+    if (in_memory() && !has_packed_headers_ && main_header().size() <= kMaxSharedBytes) {
+      parsed->bytes.assign(main_header().begin(), main_header().end());
+      last = parsed;
+    }
+  }
   ByteWindow bytes(source, range_);
   if (in_memory()) {
-    index_.build(bytes, main_header().size(), size_.tile_count());
+    index_.build(bytes, main_header().size(), size().tile_count());
   } else {
     listed_ = TilePartGuesses::from_tlm(main_header(), bytes, range_.offset);
   }
   share_packed_headers();
 }
 
-void Codestream::read_main_header(const ByteSource& source) {
+bool Codestream::share_main_header(const std::shared_ptr<const Parsed>& other) {
+  if (!other || !in_memory()) return false;
+  const Bytes all = source_.read(range_).bytes;
+  const std::size_t length = other->bytes.size();
+  if (!starts_tile_part(all, length) || std::memcmp(all.data(), other->bytes.data(), length) != 0)
+    return false;
+  main_header_.bytes = all.first(length);
+  parsed_ = other;
+  return true;
+}
+
+std::shared_ptr<Codestream::Parsed> Codestream::read_main_header(const ByteSource& source) {
   constexpr u64 kReadAhead = 16 << 10;
   if (!in_memory()) prefetch_headers(source, {range_}, 2, kReadAhead);
   ByteWindow bytes(source, range_);
@@ -58,13 +80,14 @@ void Codestream::read_main_header(const ByteSource& source) {
   }
   main_header_ = source.read({range_.offset, length});
 
+  const auto parsed = std::make_shared<Parsed>();
   std::vector<Bytes> ppm;
   for (std::size_t at = 2; at < length;) {
     const Segment segment = read_segment(main_header(), at).value_or(Segment{});
     if (segment.code == 0) fail(Code::invalid, "the file changed while it was being read");
-    if (at == 2) size_ = ImageSize::parse(segment.body);
+    if (at == 2) parsed->size = ImageSize::parse(segment.body);
     if (segment.code == marker::kPpm) ppm.push_back(segment.body);
-    parameters_.read(segment, size_.components.size());
+    parsed->parameters.read(segment, parsed->size.components.size());
     at = segment.end;
   }
   if (!last) {
@@ -73,20 +96,21 @@ void Codestream::read_main_header(const ByteSource& source) {
   if (last->code == 0) fail(Code::invalid, "main header: no marker at byte ", range_.offset + length);
   has_packed_headers_ = !ppm.empty();
   if (has_packed_headers_) append_joined(std::move(ppm), packed_headers_);
+  return parsed;
 }
 
 void Codestream::check_main_header() const {
   constexpr u16 kPart2 = 0x8000;
   constexpr u16 kPart2Features = 0x0DFF;  // all but non-linear point transforms
-  if ((size_.capabilities & kPart2) && (size_.capabilities & kPart2Features)) {
-    fail(Code::unsupported, "the Part 2 extensions that Rsiz ", hex(size_.capabilities),
+  if ((size().capabilities & kPart2) && (size().capabilities & kPart2Features)) {
+    fail(Code::unsupported, "the Part 2 extensions that Rsiz ", hex(size().capabilities),
          " asks for are not supported");
   }
-  if (!parameters_.coding) fail(Code::invalid, "the main header has no COD segment");
-  if (!parameters_.quantization) fail(Code::invalid, "the main header has no QCD segment");
-  for (u32 c = 0; c < size_.components.size() && !parameters_.point_transforms.empty(); ++c) {
+  if (!parameters().coding) fail(Code::invalid, "the main header has no COD segment");
+  if (!parameters().quantization) fail(Code::invalid, "the main header has no QCD segment");
+  for (u32 c = 0; c < size().components.size() && !parameters().point_transforms.empty(); ++c) {
     if (is_sign_magnitude(c) &&
-        parse_depth(parameters_.point_transform(c).depth).depth != size_.components[c].depth) {
+        parse_depth(parameters().point_transform(c).depth).depth != size().components[c].depth) {
       fail(Code::unsupported, "a non-linear point transform changes the depth of component ", c);
     }
   }
@@ -94,7 +118,7 @@ void Codestream::check_main_header() const {
 
 // With no negative samples, the transform does nothing.
 bool Codestream::is_sign_magnitude(u32 component) const {
-  return size_.components[component].is_signed && parameters_.point_transform(component).sign_magnitude;
+  return size().components[component].is_signed && parameters().point_transform(component).sign_magnitude;
 }
 
 // Each tile-part's packet headers follow their length, Nppm (A.7.4).
@@ -117,7 +141,7 @@ const TilePartIndex& Codestream::index(const ByteSource& source) const {
   if (!located.index) {
     ByteWindow bytes(source, range_);
     TilePartIndex built;
-    built.build(bytes, main_header().size(), size_.tile_count());
+    built.build(bytes, main_header().size(), size().tile_count());
     located.index = std::move(built);
   }
   return *located.index;

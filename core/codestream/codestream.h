@@ -58,9 +58,9 @@ class Codestream {
   Codestream(const Codestream&) = delete;
   Codestream& operator=(const Codestream&) = delete;
 
-  const ImageSize& size() const { return size_; }
+  const ImageSize& size() const { return parsed_->size; }
   bool is_sign_magnitude(u32 component) const;
-  const HeaderParameters& parameters() const { return parameters_; }
+  const HeaderParameters& parameters() const { return parsed_->parameters; }
   Bytes main_header() const { return main_header_.bytes; }  // from SOC up to the first SOT
   ByteRange range() const { return range_; }
   bool has_packed_headers() const { return has_packed_headers_; }
@@ -101,7 +101,16 @@ class Codestream {
     std::optional<TilePartGuesses> hops;
   };
 
-  void read_main_header(const ByteSource& source);
+  // What a main header says. Pictures whose headers are the same may share it. Its alignment keeps the count
+  // of those out of the cache lines that workers read.
+  struct alignas(64) Parsed {
+    ImageSize size;
+    HeaderParameters parameters;
+    std::vector<u8> bytes;  // only if it is to be shared
+  };
+
+  bool share_main_header(const std::shared_ptr<const Parsed>& other);
+  std::shared_ptr<Parsed> read_main_header(const ByteSource& source);
   void check_main_header() const;
   void share_packed_headers();
   Bytes ppm_share(u32 position) const;
@@ -111,8 +120,7 @@ class Codestream {
   ByteSource source_;
   ByteRange range_;
   SharedBytes main_header_;
-  ImageSize size_;
-  HeaderParameters parameters_;
+  std::shared_ptr<const Parsed> parsed_;
   TilePartIndex index_;                    // in memory
   std::optional<TilePartGuesses> listed_;  // by a reader's TLM segments
   PerProcess<Located> located_;

@@ -11,6 +11,13 @@
 #include "core/memory/ledger.h"
 
 namespace jp2cuda {
+namespace {
+
+// To wait for the device drains the pipeline, which takes about as long as all that is in flight. So it
+// happens only once in several times that much.
+constexpr u64 kRounds = 3;
+
+}  // namespace
 
 std::shared_ptr<u8> Ledger::lend(MemoryKind kind, u64 bytes) {
   struct Loan {
@@ -31,11 +38,8 @@ std::shared_ptr<u8> Ledger::lend(MemoryKind kind, u64 bytes) {
   return {loan, loan->buffer.data()};
 }
 
-// To wait for the device drains the pipeline, which takes about as long as all that is in flight. So it must
-// happen only once in several times that much.
 u64 Ledger::max_set_aside() const {
   constexpr u64 kMinBytes = 1 << 30;
-  static const u64 kRounds = getenv("ROUNDS") ? atoi(getenv("ROUNDS")) : 3;
   return std::min(budget_ / 8, std::max(kMinBytes, kRounds * most_on_loan_));
 }
 
@@ -46,7 +50,7 @@ Buffer Ledger::reuse_loan(MemoryKind kind, u64 bytes) {
   const PoolStats& pool = device_loans_.stats();
   most_on_loan_ = std::max(most_on_loan_, pool.used_bytes);
   if (Buffer buffer = device_loans_.reuse(bytes, 2 * bytes); buffer || set_aside_.empty()) return buffer;
-  const bool enough = (set_aside_.size() >= kEnoughSmall && pool.deferred_bytes >= 3 * most_on_loan_) ||
+  const bool enough = (set_aside_.size() >= kEnoughSmall && pool.deferred_bytes >= kRounds * most_on_loan_) ||
                       pool.deferred_bytes + bytes > max_set_aside();
   if (!enough) return {};
   clear_set_aside(lock, {});

@@ -9,7 +9,8 @@ class FrameQueue {
  public:
   explicit FrameQueue(std::shared_ptr<JobQueue> jobs, Job::Kind kind = Job::Kind::video)
       : jobs_(std::move(jobs)), video_(kind, account_) {
-    for (Items* items : {&to_free_, &received_, &spent_}) items->reserve(kMaxRun);
+    received_.reserve(kMaxRun + kMaxSpent);
+    spent_.reserve(kMaxSpent);
   }
   FrameQueue(const FrameQueue&) = delete;
   FrameQueue& operator=(const FrameQueue&) = delete;
@@ -21,7 +22,7 @@ class FrameQueue {
   }
 
   void submit(Request request, OutputFormat format) {
-    if (has_spent_) exchange_spent(to_free_);
+    take_spent();
     auto item = std::make_unique<Item>(std::move(request), std::move(format));
     jobs_->prepare(*item);
     jobs_->append(video_, std::move(item));
@@ -32,14 +33,11 @@ class FrameQueue {
     return receive({&frame, 1}) ? std::optional(std::move(frame)) : std::nullopt;
   }
 
-  // A run of items is left for the submitter to free. If this thread did, the two would contend for the
-  // allocator's lock at every frame.
   std::size_t receive(std::span<Frame> frames) {
-    if (has_spent_) exchange_spent(received_);
-    jobs_->receive(video_, std::min(frames.size(), kMaxRun), received_);
+    const std::size_t left = jobs_->receive(video_, std::min(frames.size(), kMaxRun), received_);
     const std::size_t count = received_.size();
     for (std::size_t i = 0; i < count; ++i) frames[i] = std::move(received_[i]->frame);
-    count > 1 && kDefer ? exchange_spent(received_) : received_.clear();
+    leave_spent(frames.size() > 1 ? std::min(left, kMaxSpent) : 0);
     return count;
   }
 
@@ -52,27 +50,38 @@ class FrameQueue {
   using Items = std::vector<std::unique_ptr<Item>>;
 
   static constexpr std::size_t kMaxRun = 256;
-  static inline const bool kDefer = !getenv("NODEFER");
+  static constexpr std::size_t kMaxSpent = 512;
+  static constexpr u64 kMaxSpentInput = 64 << 10;
 
-  // Leaves these, and frees those that were left before.
-  void exchange_spent(Items& items) {
+  // Small pictures that were received in a run are left for the submitter to free, one before each that it
+  // makes. The allocator then needs no lock. Up to so many are kept, and the rest are freed here.
+  void leave_spent(std::size_t most) {
     {
       const std::lock_guard lock(spent_mutex_);
-      spent_.swap(items);
-      has_spent_ = !spent_.empty();
+      for (auto& item : received_) {
+        if (spent_.size() < most && item->cost.input_bytes <= kMaxSpentInput)
+          spent_.push_back(std::move(item));
+      }
+      for (; spent_.size() > most; spent_.pop_back()) received_.push_back(std::move(spent_.back()));
     }
-    items.clear();
+    received_.clear();
+  }
+
+  std::unique_ptr<Item> take_spent() {
+    const std::lock_guard lock(spent_mutex_);
+    if (spent_.empty()) return nullptr;
+    std::unique_ptr<Item> item = std::move(spent_.back());
+    spent_.pop_back();
+    return item;
   }
 
   const std::shared_ptr<JobQueue> jobs_;
   Account account_;
   Job video_;
 
-  Items to_free_;   // the submitter's
   Items received_;  // the receiver's
   std::mutex spent_mutex_;
   Items spent_;
-  std::atomic<bool> has_spent_ = false;
 };
 
 }  // namespace jp2cuda

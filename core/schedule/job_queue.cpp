@@ -185,7 +185,7 @@ void JobQueue::append(Job& video, std::unique_ptr<Item> item) {
   wake_worker();
 }
 
-void JobQueue::receive(Job& video, std::size_t max_items, std::vector<std::unique_ptr<Item>>& items) {
+std::size_t JobQueue::receive(Job& video, std::size_t max_items, std::vector<std::unique_ptr<Item>>& items) {
   std::unique_lock lock(mutex_);
   const auto is_ready = [&] { return video.items.empty() || video.items.front()->finished; };
   bool had_to_wait = !is_ready();
@@ -202,6 +202,7 @@ void JobQueue::receive(Job& video, std::size_t max_items, std::vector<std::uniqu
   }
   ledger_->set_held(admission_.held_bytes());
   wake_worker();
+  return video.items.size();
 }
 
 bool JobQueue::is_full(const Job& video) const {

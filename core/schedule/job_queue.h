@@ -37,8 +37,9 @@ class JobQueue {
 
   void append(Job& video, std::unique_ptr<Item> item);
 
-  // Waits for the oldest, and moves it and the finished ones behind it to the end of `items`.
-  void receive(Job& video, std::size_t max_items, std::vector<std::unique_ptr<Item>>& items);
+  // Waits for the oldest, and moves it and the finished ones behind it to the end of `items`. Returns how
+  // many are left.
+  std::size_t receive(Job& video, std::size_t max_items, std::vector<std::unique_ptr<Item>>& items);
   bool is_full(const Job& video) const;
 
   // ---- Either.

@@ -103,8 +103,8 @@ class JP2CUDA_API Decoder {
   std::optional<Frame> receive() noexcept;
 
   // Likewise, and with it those behind it that have finished, as far as there is room. Returns their number.
-  // That costs less for each small picture. If they are several, their images may be kept until the next call
-  // of submit() or receive().
+  // That costs less for each small picture. With room for several, the images of small ones may be kept a
+  // little longer: never more of them than are still in flight.
   std::size_t receive(std::span<Frame> frames) noexcept;
 
   // True when another frame in flight would only take memory: receive one before submitting the next. The
