@@ -2,14 +2,24 @@
 #pragma once
 
 #include "core/batch/job_lists.h"
-#include "core/packets/precinct_store.h"
+#include "core/packets/tile_index.h"
 
 namespace jp2cuda {
 
 // What a picture's QCD, QCC and RGN say about a subband (T.800 E.1 and H.1).
 struct SubbandCoding {
-  SubbandCoding(const TileParameters& parameters, const Resolution& resolution, u8 band_orientation,
-                u32 depth);
+  // What its component's have in common.
+  struct Component {
+    Component(const TileParameters& parameters, const ImageSize& size, u32 component);
+
+    u32 index;
+    const Quantization* quantization;
+    u32 depth;
+    u8 roi_shift;
+    bool has_color_transform;
+  };
+
+  SubbandCoding(const Component& component, const Resolution& resolution, u8 band_orientation);
 
   i32 planes;           // Mb, with the ROI shift
   i32 max_planes;       // that its coefficients may really have
@@ -19,32 +29,9 @@ struct SubbandCoding {
   u8 orientation;
 };
 
-class BlockPlanner {
- public:
-  // `doubtful` says that the tile's packets do not account for all its data.
-  BlockPlanner(const SubbandCoding& coding, kernels::BlockOwner owner, bool doubtful, JobLists& jobs)
-      : coding_(coding), owner_(owner), doubtful_(doubtful), jobs_(jobs) {}
-
-  // `block` has some of `contributions`. False if there is nothing sound to decode; its area must then be
-  // cleared.
-  bool add(const CodeBlock& block, std::span<const Contribution> contributions,
-           const kernels::BlockArea& area);
-
- private:
-  // A block's contributions, from the first on.
-  using Chain = std::span<const Contribution* const>;
-
-  bool add_classic(const CodeBlock& block, Chain chain, const kernels::BlockArea& area);
-  bool add_ht(const CodeBlock& block, Chain chain, const kernels::BlockArea& area);
-  kernels::CodewordSegment add_input(Chain chain);
-  kernels::CodewordSegment take_segment(Chain& chain);
-  void require_planes(i32 planes) const;
-  bool reject(const char* problem);
-
-  const SubbandCoding coding_;
-  const kernels::BlockOwner owner_;
-  const bool doubtful_;
-  JobLists& jobs_;
-};
+// Adds a job for each of the window's code-blocks that has sound data, and clears the rest. False if the
+// window has no data at all, and so takes no jobs.
+bool plan_blocks(const TileIndex& index, const SubbandWindow& window,
+                 const SubbandCoding::Component& component, kernels::BlockOwner owner, JobLists& jobs);
 
 }  // namespace jp2cuda

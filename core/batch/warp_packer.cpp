@@ -1,20 +1,32 @@
 #include "core/batch/warp_packer.h"
 
 #include <bit>
+#include <numeric>
 
 #include "kernels/tuning.h"
 
 namespace jp2cuda {
 namespace {
 
-constexpr u32 kLengthClasses = 128;
-constexpr u32 kShapeClasses = 9;
-constexpr u32 kKeys = kShapeClasses * 3 * kLengthClasses;
+// A key is, from the top: the classes of a block's width and height, its passes, and the class of its length.
+constexpr u32 kLengthBits = 7;
+constexpr u32 kPassBits = 7;
+constexpr u32 kHeightBits = 5;
+constexpr u32 kWidthShift = kHeightBits + kPassBits + kLengthBits;
+constexpr u32 kKeyBits = kWidthShift + 4;
 
-// A logarithm in steps of an eighth of an octave.
-u32 length_class(u32 bytes) {
-  const u32 octave = std::bit_width(bytes | 8) - 4;
-  return std::min(8 * octave + (bytes >> octave), kLengthClasses - 1);
+// A logarithm with so many bits after its point.
+template <u32 kFraction>
+u32 class_of(u32 value) {
+  const u32 octave = std::bit_width(value | 1U << kFraction) - 1 - kFraction;
+  return (octave << kFraction) + (value >> octave);
+}
+
+// Low keys go first: the wide blocks, and among them the long ones.
+u32 key_of(u32 across, u32 stripes, u32 passes, u32 bytes) {
+  const u32 shape = u32(std::bit_width(2 * across - 1)) << kHeightBits | class_of<2>(stripes - 1);
+  const u32 length = std::min(class_of<3>(bytes), (1U << kLengthBits) - 1);
+  return (1U << kKeyBits) - 1 - ((shape << kPassBits | passes) << kLengthBits | length);
 }
 
 }  // namespace
@@ -26,54 +38,62 @@ void WarpPacker::clear() {
 }
 
 void WarpPacker::add(const JobLists& jobs) {
-  std::size_t next = blocks_.size();
-  blocks_.resize(next + jobs.classic.size());
-  for (std::size_t i = 0; i < jobs.classic.size(); ++i, ++next) {
-    const kernels::ClassicJob& job = jobs.classic[i];
-    const std::size_t segments_end =
-        i + 1 < jobs.classic.size() ? jobs.classic[i + 1].later_segments : jobs.segments.size();
+  const std::span<const kernels::ClassicJob> classic = jobs.classic;
+  const std::span<const kernels::CodewordSegment> segments = jobs.segments;
+  const auto first = u32(blocks_.size());
+  blocks_.resize(first + classic.size());
+  Block* const blocks = blocks_.data() + first;
+  u64 total_cost = 0;
+  for (u32 i = 0; i < classic.size(); ++i) {
+    const kernels::ClassicJob& job = classic[i];
     u32 bytes = job.segment.length;
-    for (std::size_t k = job.later_segments; k < segments_end; ++k) bytes += jobs.segments[k].length;
-
-    Block& block = blocks_[next];
-    block.job = u32(next);
-    block.across = ceil_div(job.area.width, 4);
-    block.stripes = ceil_div(job.area.height, 4);
-    block.planes = u8(job.planes());
+    if (!segments.empty()) {
+      const std::size_t end = i + 1 < classic.size() ? classic[i + 1].later_segments : segments.size();
+      for (std::size_t k = job.later_segments; k < end; ++k) bytes += segments[k].length;
+    }
+    const u32 across = ceil_div<u32>(job.area.width, 4);
+    const u32 stripes = ceil_div<u32>(job.area.height, 4);
     // In units of a byte of code; passing over a patch costs about a quarter of one.
-    block.cost = bytes + u32(block.across) * block.stripes * job.passes / 4 + 1;
-    // Low keys go first: the wide blocks, and among them the long ones.
-    const u32 shape = std::bit_width(block.across - 1U);
-    block.key = u16(kKeys - 1 - ((shape * 3 + job.passes % 3) * kLengthClasses + length_class(bytes)));
-    total_cost_ += block.cost;
+    const u32 cost = bytes + across * stripes * job.passes / 4 + 1;
+    blocks[i] = {first + i,    cost,        key_of(across, stripes, job.passes, bytes),
+                 job.planes(), u16(across), u16(stripes)};
+    total_cost += cost;
   }
+  total_cost_ += total_cost;
 }
 
-// A counting sort.
+// A radix sort, by the low half of the keys and then by the high one.
 void WarpPacker::sort() {
-  std::array<u32, kKeys> starts{};
-  for (const Block& block : blocks_) ++starts[block.key];
-  u32 total = 0;
-  for (u32& start : starts) total += std::exchange(start, total);
-  sorted_.resize(blocks_.size());
-  for (const Block& block : blocks_) sorted_[starts[block.key]++] = block;
+  constexpr u32 kLowBits = kKeyBits / 2;
+  std::array<u32, 1 << kLowBits> low{};
+  std::array<u32, 1 << (kKeyBits - kLowBits)> high{};
+  for (const Block& block : blocks_) {
+    ++low[block.key % low.size()];
+    ++high[block.key >> kLowBits];
+  }
+  std::exclusive_scan(low.begin(), low.end(), low.begin(), 0U);
+  std::exclusive_scan(high.begin(), high.end(), high.begin(), 0U);
+  if (half_sorted_.size() < blocks_.size()) half_sorted_.resize(blocks_.size());
+  for (const Block& block : blocks_) half_sorted_[low[block.key % low.size()]++] = block;
+  for (const Block& block : std::span(half_sorted_).first(blocks_.size()))
+    blocks_[high[block.key >> kLowBits]++] = block;
 }
 
 void WarpPacker::pack(u32 warps) {
   if (blocks_.empty()) return;
   sort();
   const u64 share = total_cost_ / std::max(warps, 1U);
-  for (u32 first = 0; first < sorted_.size();) {
-    const u32 kind = sorted_[first].key / kLengthClasses;
+  for (u32 first = 0; first < blocks_.size();) {
+    const u32 kind = blocks_[first].key >> kWidthShift;
     kernels::ClassicWarp warp{first, u32(scratch_units_)};
     u64 cost = 0;
-    for (const Block& block : std::span(sorted_).subspan(first)) {
-      const bool fits =
-          warp.lanes < tuning::kWarp && block.key / kLengthClasses == kind && cost + block.cost / 2 <= share;
+    for (const Block& block : std::span(blocks_).subspan(first)) {
+      const bool fits = warp.lanes < tuning::kWarp && u32(block.key) >> kWidthShift == kind &&
+                        cost + block.cost / 2 <= share;
       if (warp.lanes > 0 && !fits) break;
       warp.across = std::max(warp.across, block.across);
       warp.stripes = std::max(warp.stripes, block.stripes);
-      warp.planes = std::max(warp.planes, block.planes);
+      warp.planes = std::max(warp.planes, u8(block.planes));
       ++warp.lanes;
       cost += block.cost;
     }
@@ -84,7 +104,7 @@ void WarpPacker::pack(u32 warps) {
 }
 
 void WarpPacker::write_order(u32* order) const {
-  for (std::size_t i = 0; i < blocks_.size(); ++i) order[i] = sorted_[i].job;
+  for (std::size_t i = 0; i < blocks_.size(); ++i) order[i] = blocks_[i].job;
 }
 
 }  // namespace jp2cuda

@@ -6,11 +6,11 @@
 namespace jp2cuda {
 
 // A warp takes as long as its slowest lane at every step, so blocks are sorted until neighbours are alike in
-// shape, in their last pass and in length. Each warp then gets an equal share of the batch's work: the
+// shape, in their passes and in length. Each warp then gets an equal share of the batch's work: the
 // longest blocks, which decide when the batch ends, have the fewest neighbours to wait for.
 class WarpPacker {
  public:
-  explicit WarpPacker(TableMemory* memory) : blocks_(memory), sorted_(memory), warps_(memory) {}
+  explicit WarpPacker(TableMemory* memory) : blocks_(memory), half_sorted_(memory), warps_(memory) {}
 
   void clear();
 
@@ -30,16 +30,16 @@ class WarpPacker {
   struct Block {
     u32 job;
     u32 cost;
-    u16 key;
+    u32 key : 24;
+    u32 planes : 8;
     u16 across;  // patches
     u16 stripes;
-    u8 planes;
   };
 
   void sort();
 
   Table<Block> blocks_;
-  Table<Block> sorted_;
+  Table<Block> half_sorted_;
   Table<kernels::ClassicWarp> warps_;
   u64 total_cost_ = 0;
   u64 scratch_units_ = 0;

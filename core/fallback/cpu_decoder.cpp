@@ -37,16 +37,23 @@ struct Lanes {
 };
 
 // With the type known, and a loop of its own for samples that lie side by side, the compiler vectorises it.
-template <class Sample>
-void store_row(const kernels::SampleTarget target, u8* place, std::span<const i32> values, i32 level_shift,
+template <class Sample, bool kFloats = false>
+void store_row(const kernels::ComponentTarget to, u8* place, std::span<const i32> values, i32 level_shift,
                bool halved) {
+  const kernels::SampleTarget& target = to.samples;
   const auto store_every = [&](std::size_t step) {
     for (std::size_t x = 0; x < values.size(); ++x) {
-      *reinterpret_cast<Sample*>(place + x * step) =
-          Sample(target.encode((values[x] - level_shift) << halved));
+      const u32 code = target.encode((values[x] - level_shift) << halved);
+      *reinterpret_cast<Sample*>(place + x * step) = Sample(kFloats ? to.float_of_code(code) : code);
     }
   };
   target.step == sizeof(Sample) ? store_every(sizeof(Sample)) : store_every(target.step);
+}
+
+auto row_storer_for(const kernels::ComponentTarget& to) {
+  const u32 bytes = to.samples.bytes;
+  if (to.has_floats) return bytes == 2 ? store_row<u16, true> : store_row<u32, true>;
+  return bytes == 1 ? store_row<u8> : bytes == 2 ? store_row<u16> : store_row<u32>;
 }
 
 class CpuPicture {
@@ -225,19 +232,16 @@ class CpuPicture {
       const bool is_centred = size_.components[c].is_signed || size_.components[c].depth > kMaxTidyDepth;
       const i32 level_shift = is_centred ? 0 : target.jobs.targets[c].half_range;
       const bool halved = std::ranges::binary_search(tile.halved, c);
+      const kernels::ComponentTarget& to = target.jobs.targets[c];
+      const std::vector<i32> blank(samples ? 0 : area.width(), level_shift);
       for_each_row(area.size(), [&](u32 row) {
-        const kernels::SampleTarget to = target.jobs.targets[c].samples;
-        const u32 left = area.x0 - window.x0;
-        const u32 y = area.y0 + row - window.y0;
-        const u32 width = area.width();
-        if (!samples) {
-          for (u32 x = 0; x < width; ++x) to.store(left + x, y, 0);
-          return;
+        const i32* from = blank.data();
+        if (samples) {
+          const auto& [held, values] = samples->planes[c];
+          from = values + u64(area.y0 + row - held.y0) * held.width() + (area.x0 - held.x0);
         }
-        const auto& [held, values] = samples->planes[c];
-        const i32* from = values + u64(area.y0 + row - held.y0) * held.width() + (area.x0 - held.x0);
-        const auto store_as = to.bytes == 1 ? store_row<u8> : to.bytes == 2 ? store_row<u16> : store_row<u32>;
-        store_as(to, to.at(left, y), {from, width}, level_shift, halved);
+        row_storer_for(to)(to, to.samples.at(area.x0 - window.x0, area.y0 + row - window.y0),
+                           {from, area.width()}, level_shift, halved);
       });
     }
   }

@@ -197,8 +197,8 @@ void append_empty_packets(InspectedTile& tile, const TileGeometry& geometry) {
 void make_shallow(InspectedTile& tile, const TileIndex& index, const ImageSize& size) {
   tile.parts = {shallow_tile(index, [&](const Resolution& resolution, const Subband& subband) {
     if (!(resolution.style & kernels::style::kHt)) return 0;
-    const SubbandCoding coding(index.header().parameters(), resolution, subband.orientation,
-                               size.components[resolution.component].depth);
+    const SubbandCoding coding({index.header().parameters(), size, resolution.component}, resolution,
+                               subband.orientation);
     if (coding.planes <= coding.max_planes) return 0;
     if (!resolution.reversible) refuse("irreversible HTJ2K with over 30 bit-planes");
     return coding.planes - coding.max_planes;
