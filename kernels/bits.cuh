@@ -21,6 +21,10 @@ inline u32 __funnelshift_r(u32 low, u32 high, u32 shift) {
   return u32((u64(high) << 32 | low) >> (shift % 32));
 }
 
+inline u32 __funnelshift_rc(u32 low, u32 high, u32 shift) {
+  return u32((u64(high) << 32 | low) >> lesser(shift, 32U));
+}
+
 inline u32 __byte_perm(u32 low, u32 high, u32 selector) {
   const auto byte = [&](u32 i) {
     return u32(u8((u64(high) << 32 | low) >> (8 * (selector >> (4 * i) & 7))));
@@ -45,7 +49,10 @@ JP2_DEVICE int leading_zeros(u32 value) {
   asm("bfind.shiftamt.u32 %0, %1;" : "=r"(count) : "r"(value));
   return count;
 }
+
+JP2_DEVICE u32 count_ones(u32 mask) { return __popc(mask); }
 #else
+JP2_DEVICE u32 count_ones(u32 mask) { return std::popcount(mask); }
 JP2_DEVICE int leading_zeros(u32 value) { return std::countl_zero(value); }
 JP2_DEVICE int highest_bit(u32 mask) { return 31 - leading_zeros(mask); }
 #endif
@@ -76,6 +83,19 @@ JP2_DEVICE u32 bytes_ending_7f(u32 word) { return ((word & 0x7F7F7F7F) + 0x01010
 
 // Bit 7 of every byte that is 0xFF.
 JP2_DEVICE u32 bytes_equal_ff(u32 word) { return bytes_ending_7f(word) & word; }
+
+// Bit 7 of every byte that is above 0x8F.
+JP2_DEVICE u32 bytes_above_8f(u32 word) { return ((word & 0x70707070) + 0x70707070) & word & 0x80808080; }
+
+// The word with those of a mask taken out, and the gaps closed.
+JP2_DEVICE u32 without_bits(u32 word, u32 mask) {
+  while (mask) {
+    const int bit = highest_bit(mask);
+    mask ^= 1U << bit;
+    word = low_bits(word, bit) | ((word >> bit >> 1) << bit);
+  }
+  return word;
+}
 
 JP2_DEVICE u32 bytes_into_word(const u8* byte) { return u32(reinterpret_cast<std::uintptr_t>(byte) % 4); }
 

@@ -118,8 +118,9 @@ struct HtJob {
   }
 };
 
-// The readers take aligned words, and fetch ahead. So this many readable bytes follow the input.
-constexpr u32 kInputSlack = 8;
+// The readers take up to 16 aligned bytes at once, and fetch ahead. So this many readable bytes follow the
+// input.
+constexpr u32 kInputSlack = 16;
 
 struct BlockMemory {
   const u8* input;

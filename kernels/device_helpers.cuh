@@ -43,6 +43,14 @@ JP2_DEVICE u32 warp_running_sum(u32 value) {
   return value;
 }
 
+JP2_DEVICE u32 warp_maximum(u32 value) {
+  JP2_UNROLL
+  for (u32 distance = 1; distance < tuning::kWarp; distance *= 2) {
+    value = greater(value, __shfl_sync(kAllLanes, value, lane_index() ^ distance));
+  }
+  return value;
+}
+
 JP2_DEVICE u32 last_lane_value(u32 value) { return __shfl_sync(kAllLanes, value, tuning::kWarp - 1); }
 
 // The whole thread block copies a table into shared memory, and waits until it is there.

@@ -7,64 +7,78 @@ namespace jp2cuda::kernels {
 
 // VLC and MagRef: bytes [begin, end) from the last down, low bits first, and then zeros. A byte whose low
 // seven bits are ones loses its top bit if the byte read before it is above 0x8F.
+//
+// Sixteen bytes at a time are unstuffed into this thread's column of a ring in shared memory. Reading from
+// there takes no branch, and never waits for global memory.
 class BackwardReader {
  public:
+  static constexpr u32 kRingWords = 16;
+  static constexpr u32 kRingPitch = tuning::kHtQuadThreads;
+  using Ring = u32[kRingWords * kRingPitch];
+
   // The first byte is ORed with `first_byte_ones`.
-  JP2_DEVICE BackwardReader(const u8* bytes, i32 begin, i32 end, u32 first_byte_ones)
-      : bytes_(bytes - bytes_into_word(bytes)),
-        begin_(begin + i32(bytes_into_word(bytes))),
-        end_(end - 1 + i32(bytes_into_word(bytes))) {
-    take_byte(bytes_[end_] | first_byte_ones);
-    while (end_ % 4 != 0) take_byte(--end_ >= begin_ ? bytes_[end_] : 0);
+  JP2_DEVICE BackwardReader(u32* column, const u8* bytes, i32 begin, i32 end, u32 first_byte_ones)
+      : ring_(column) {
+    const auto lead = i32(reinterpret_cast<std::uintptr_t>(bytes) % sizeof(uint4));
+    bytes_ = bytes - lead;
+    begin_ = begin + lead;
+    next_ = end + lead - 1;
+    append(bytes_[next_] | first_byte_ones, 1, 0xFF);
+    while (next_ % i32(sizeof(uint4)) != 0) append(--next_ >= begin_ ? bytes_[next_] : 0, 1, previous_);
     fetch();
   }
 
-  // Makes sure of 30 bits, which is the most that a pair of quads takes.
-  JP2_DEVICE void fill() {
-    while (count_ < 30) {
-      const u32 word = swap_bytes(ahead_);
+  // Makes sure of so many bits, up to 128.
+  JP2_DEVICE void fill(u32 count) {
+    while (end_ - position_ < count) {
+      const u32 words[] = {ahead_.w, ahead_.z, ahead_.y, ahead_.x};
+      JP2_UNROLL
+      for (u32 i = 0; i < 4; ++i) append(swap_bytes(words[i]) & mask_of_word(3 - i), 4, previous_);
       fetch();
-      if (bytes_ending_7f(word)) {
-        JP2_NO_UNROLL
-        for (u32 shift = 0; shift < 32; shift += 8) take_byte((word >> shift) & 0xFF);
-      } else {
-        bits_ |= u64(word) << count_;
-        count_ += 32;
-        previous_ = word >> 24;
-      }
     }
   }
 
-  JP2_DEVICE u32 peek() const { return u32(bits_); }
-
-  JP2_DEVICE void skip(u32 count) {
-    bits_ >>= count;
-    count_ -= count;
+  // The bits past those that fill() has made sure of are junk.
+  JP2_DEVICE u32 peek() const {
+    return __funnelshift_r(word_at(position_), word_at(position_ + 32), position_);
   }
+  JP2_DEVICE void skip(u32 count) { position_ += count; }
 
  private:
-  JP2_DEVICE void take_byte(u32 byte) {
-    const bool stuffed = previous_ > 0x8F && (byte & 0x7F) == 0x7F;
-    bits_ |= u64(stuffed ? 0x7F : byte) << count_;
-    count_ += stuffed ? 7 : 8;
-    previous_ = byte;
+  JP2_DEVICE u32& word_at(u32 position) const { return ring_[position / 32 % kRingWords * kRingPitch]; }
+
+  // Of the fetched bytes, once they are swapped: those that lie in the stream.
+  JP2_DEVICE u32 mask_of_word(u32 index) const {
+    return __funnelshift_rc(~0U, 0, u32(greater(8 * (begin_ - next_) - 32 * i32(index), 0)));
+  }
+
+  JP2_DEVICE void append(u32 word, u32 bytes, u32 previous) {
+    const u32 stuffed = bytes_ending_7f(word) & bytes_above_8f((word << 8) | previous);
+    previous_ = word >> (8 * bytes - 8);
+    const u32 bits = without_bits(word, stuffed);
+    const u32 low = unfinished_ | (bits << (end_ % 32));
+    const u32 high = __funnelshift_l(bits, 0, end_);
+    word_at(end_) = low;
+    word_at(end_ + 32) = high;
+    const u32 before = end_;
+    end_ += 8 * bytes - count_ones(stuffed);
+    unfinished_ = (before ^ end_) & 32 ? high : low;
   }
 
   JP2_DEVICE void fetch() {
-    ahead_ = 0;
-    if (end_ <= begin_) return;
-    end_ -= 4;
-    ahead_ = *reinterpret_cast<const u32*>(bytes_ + end_);
-    if (end_ < begin_) ahead_ &= ~0U << (8 * (begin_ - end_));
+    next_ = greater(next_ - i32(sizeof(uint4)), -i32(sizeof(uint4)));
+    ahead_ = *reinterpret_cast<const uint4*>(bytes_ + greater(next_, 0));
   }
 
-  const u8* bytes_;  // word-aligned
+  u32* ring_;
+  const u8* bytes_;  // aligned to 16
   i32 begin_;
-  i32 end_;  // of the bytes not fetched yet
-  u64 bits_ = 0;
-  u32 count_ = 0;
-  u32 ahead_ = 0;
-  u32 previous_ = 0xFF;
+  i32 next_;  // of the bytes in `ahead_`
+  uint4 ahead_;
+  u32 previous_ = 0;
+  u32 unfinished_ = 0;  // the word that the next bits go into
+  u32 position_ = 0;
+  u32 end_ = 0;
 };
 
 // SigProp: bytes in order, low bits first, and then zeros. A byte after 0xFF loses its top bit.
@@ -100,32 +114,43 @@ class MelDecoder {
     fetch();
   }
 
-  JP2_DEVICE bool symbol() {
-    if (symbols_ == 0) decode_run();
-    return --symbols_ == 0 && ends_in_one_;
+  // Makes sure of so many symbols, which is at most 32, and gives them from bit 0 on.
+  JP2_DEVICE u32 peek(u32 count) {
+    constexpr u32 kLongestRun = 6;  // in bits
+    while (known_ < count) {
+      while (count_ <= 24) take_byte();
+      do {
+        decode_run();
+      } while (known_ < count && count_ >= kLongestRun);
+    }
+    return u32(symbols_);
+  }
+
+  JP2_DEVICE void skip(u32 count) {
+    symbols_ >>= count;
+    known_ -= count;
   }
 
  private:
+  // A one stands for a whole run of zeros. A zero is followed by the length of a shorter run, which ends in a
+  // one.
   JP2_DEVICE void decode_run() {
     constexpr u64 kExponents = 0x5433222111000;  // a nibble for each state
     constexpr i32 kLastState = 12;
-    const u32 exponent = (kExponents >> (4 * state_)) & 15;
-    if (count_ <= exponent) take_byte();
-    ends_in_one_ = !((bits_ >> --count_) & 1);
-    if (ends_in_one_) {
-      count_ -= exponent;
-      symbols_ = low_bits(bits_ >> count_, exponent) + 1;
-    } else {
-      symbols_ = 1U << exponent;
-    }
-    state_ = clamped(state_ + (ends_in_one_ ? -1 : 1), 0, kLastState);
+    const u32 exponent = u32(kExponents >> state_) & 15;
+    const bool is_whole = i32(bits_) < 0;
+    const u32 used = is_whole ? 1 : 1 + exponent;
+    known_ += is_whole ? 1U << exponent : __funnelshift_l(bits_, 0, used) + 1;
+    symbols_ |= u64(!is_whole) << (known_ - 1);
+    bits_ <<= used;
+    count_ -= used;
+    state_ = clamped(state_ + (is_whole ? 4 : -4), 0, 4 * kLastState);
   }
 
   JP2_DEVICE void take_byte() {
-    const u32 width = after_ff_ ? 7 : 8;
-    bits_ = (bits_ << width) | low_bits(ahead_, width);
-    count_ += width;
-    after_ff_ = ahead_ == 0xFF;
+    count_ += width_;
+    bits_ |= low_bits(ahead_, width_) << (32 - count_);
+    width_ = ahead_ == 0xFF ? 7 : 8;
     fetch();
   }
 
@@ -138,12 +163,12 @@ class MelDecoder {
   const u8* next_;
   i32 left_;
   u32 ahead_ = 0;
-  u32 bits_ = 0;
+  u32 bits_ = 0;  // at the top
   u32 count_ = 0;
-  u32 symbols_ = 0;  // left in the current run
-  i32 state_ = 0;
-  bool ends_in_one_ = false;
-  bool after_ff_ = false;
+  u64 symbols_ = 0;
+  u32 known_ = 0;  // of those
+  i32 state_ = 0;  // times four
+  u32 width_ = 8;  // of the next byte
 };
 
 }  // namespace jp2cuda::kernels

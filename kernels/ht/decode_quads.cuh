@@ -1,62 +1,16 @@
 // HT cleanup, first step: a thread decodes the MEL and VLC streams of a block into its quads.
 //
-// These two streams are serial, but short, and they do not depend on the magnitudes.
+// These two streams are serial, but short, and they do not depend on the magnitudes. The lanes of a warp
+// would take every side of a branch, so a pair of quads has none: before each group of them, VLC is unstuffed
+// and MEL's runs are turned into bits.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/ht/bit_readers.cuh"
-#include "kernels/ht/quad.cuh"
-#include "kernels/ht/vlc_codes.h"
+#include "kernels/ht/vlc_tables.cuh"
 
 namespace jp2cuda::kernels {
-
-// A decoded CxtVLC codeword: Quad::patterns in the low byte, then rho, u_off and the length.
-struct VlcEntry {
-  u32 bits;
-
-  JP2_DEVICE u32 patterns() const { return bits & 0xFF; }
-  JP2_DEVICE u32 rho() const { return (bits >> 8) & 15; }
-  JP2_DEVICE bool u_off() const { return (bits >> 12) & 1; }
-  JP2_DEVICE u32 length() const { return bits >> 13; }
-};
-
-struct alignas(16) VlcTables {
-  u16 entries[2][8][128];  // by first row or later, context, and the next seven bits
-};
-
-constexpr VlcTables build_vlc_tables() {
-  VlcTables tables{};
-  const auto add = [&tables](int table, const VlcCode& code) {
-    for (u32 bits = code.codeword; bits < 128; bits += 1U << code.length) {
-      tables.entries[table][code.context][bits] =
-          u16(Quad::patterns(code.rho, code.e_k, code.e_1) | (code.rho << 8) | (code.u_off << 12) |
-              (code.length << 13));
-    }
-  };
-  for (const VlcCode& code : kFirstRowCodes) add(0, code);
-  for (const VlcCode& code : kLaterRowCodes) add(1, code);
-  return tables;
-}
-
-static __device__ const VlcTables kVlcTables = build_vlc_tables();
-
-// The prefix of a U-VLC codeword. The codeword's extension is never read: it only occurs with more
-// bit-planes than are supported, and the u that it would extend is already refused by the second step.
-struct UPrefix {
-  u32 base = 0;
-  u32 length = 0;
-  u32 suffix_length = 0;
-
-  JP2_DEVICE static UPrefix read(u32 bits) {
-    // A byte for each value of the next three bits: the suffix's length, the prefix's, and the base.
-    constexpr u32 k1 = 0 << 5 | 1 << 3 | 1;
-    constexpr u32 k01 = 0 << 5 | 2 << 3 | 2;
-    constexpr u32 k001 = 1 << 5 | 3 << 3 | 3;
-    constexpr u32 k000 = 5 << 5 | 3 << 3 | 5;
-    constexpr u32 kShort = k1 << 24 | k01 << 16 | k1 << 8;
-    const u32 entry = __byte_perm(kShort | k000, kShort | k001, bits & 7);
-    return {entry & 7, (entry >> 3) & 3, (entry >> 5) & 7};
-  }
-};
 
 class QuadDecoder {
  public:
@@ -65,115 +19,120 @@ class QuadDecoder {
   static constexpr u32 kMaxGroups = 1024 / (2 * kGroupQuads);
   static constexpr u32 kAbovePitch = tuning::kHtQuadThreads;
 
-  JP2_DEVICE QuadDecoder(const VlcTables& tables, u16* above, const u8* segment, i32 prefix, i32 length)
-      : tables_(tables),
-        above_(above),
-        mel_(segment, prefix, length),
-        vlc_(segment, prefix, length - 1, 0x0F) {
-    vlc_.fill();
+  JP2_DEVICE QuadDecoder(u16* above, u32* ring, const u8* segment, i32 prefix, i32 length)
+      : above_(above), mel_(segment, prefix, length), vlc_(ring, segment, prefix, length - 1, 0x0F) {
     vlc_.skip(4);
   }
 
-  template <bool kFirstRow>
-  JP2_DEVICE void decode_row(i32 quads, uint4* out) {
-    u32 left_rho = 0;
+  template <class Tables>
+  JP2_DEVICE void decode_row(const Tables& tables, i32 quads, uint4* out) {
+    left_ = 0;
     u32 above_left = 0;
+    JP2_NO_UNROLL
     for (u16* above = above_; quads > 0; quads -= kGroupQuads, above += kAbovePitch) {
-      // Bit i + 1 is the significance of the sample above this group's column i.
+      // Bit 16 - i is the significance of the sample above this group's column i.
       u32 neighbours = 0;
-      if (!kFirstRow) {
-        neighbours =
-            above_left | (u32(*above) << 1) | (quads > i32(kGroupQuads) ? u32(above[kAbovePitch]) << 17 : 0);
-        above_left = *above >> 15;
+      if (!kIsFirstRow<Tables>) {
+        const u32 right = quads > i32(kGroupQuads) ? above[kAbovePitch] : 0;
+        neighbours = (above_left << 17) | (u32(*above) << 1) | (right >> 15);
+        above_left = *above & 1;
       }
-      uint4 pairs{};
-      u32 bottom = 0;
-      JP2_NO_UNROLL
-      for (i32 quad = 0; quad < i32(kGroupQuads); quad += 2) {
-        u32 pair = 0;
-        if (quad < quads) {
-          vlc_.fill();
-          const VlcEntry first = decode_codeword<kFirstRow>(left_rho, neighbours);
-          const VlcEntry second =
-              quad + 1 < quads ? decode_codeword<kFirstRow>(first.rho(), neighbours >> 2) : VlcEntry{};
-          pair = first.patterns() | (second.patterns() << 16) |
-                 decode_u_pair<kFirstRow>(first.u_off(), second.u_off());
-          left_rho = second.rho();
-          bottom |= bottom_samples(first.rho(), second.rho()) << (2 * quad);
-          neighbours >>= 4;
-        }
-        pairs = {pairs.y, pairs.z, pairs.w, pair};
-      }
-      *above = u16(bottom);
-      *out++ = pairs;
+      *out++ = decode_group(tables, neighbours | (neighbours << 1), quads);
+      *above = u16(bottom_);
     }
   }
 
  private:
-  // The significance of a pair's four bottom samples, left to right.
-  JP2_DEVICE static u32 bottom_samples(u32 first_rho, u32 second_rho) {
-    const u32 spread = ((first_rho | (second_rho << 4)) >> 1) & 0x55;
-    const u32 twos = (spread | (spread >> 1)) & 0x33;
-    return (twos | (twos >> 2)) & 0x0F;
+  template <class Tables>
+  static constexpr bool kIsFirstRow = std::is_same_v<Tables, FirstRowTables>;
+
+  // Bit 17 - 2 * i of `corners` tells if either sample at the top left corner of quad i is significant.
+  template <class Tables>
+  JP2_DEVICE uint4 decode_group(const Tables& tables, u32 corners, i32 quads) {
+    constexpr u32 kMaxSymbols = kGroupQuads + (kIsFirstRow<Tables> ? kGroupQuads / 2 : 0);
+    constexpr u32 kAboveBits = 5 << vlc_entry::kContextShift;
+    constexpr u32 kMaxVlcBits = 15 * kGroupQuads;
+    vlc_.fill(kMaxVlcBits);
+    symbols_ = low_bits(mel_.peek(kMaxSymbols), kMaxSymbols) | (1U << kMaxSymbols);
+    const auto above = [&](u32 quad) {
+      return (corners << (2 * quad) >> (15 - vlc_entry::kContextShift)) & kAboveBits;
+    };
+    u32 pairs[kGroupQuads / 2];
+    JP2_UNROLL
+    for (u32 quad = 0; quad < kGroupQuads; quad += 2) {
+      pairs[quad / 2] = 0;
+      bottom_ <<= 4;
+      if (quad > 0 && i32(quad) >= quads) continue;
+      const u32 bits = vlc_.peek();
+      const u32 first = decode_codeword(tables, above(quad), bits, true);
+      const u32 later_bits = __funnelshift_r(bits, 0, first);
+      const u32 second = decode_codeword(tables, above(quad + 1), later_bits, i32(quad) + 1 < quads);
+      pairs[quad / 2] = finish_pair(tables, first, second, __funnelshift_r(later_bits, 0, second));
+      bottom_ |= __funnelshift_l(second, first >> vlc_entry::kBottomShift, 2);
+    }
+    mel_.skip(kMaxSymbols - highest_bit(symbols_));
+    return {pairs[0], pairs[1], pairs[2], pairs[3]};
   }
 
-  // `above` has the four samples over the quad and its corners in its low bits.
-  template <bool kFirstRow>
-  JP2_DEVICE VlcEntry decode_codeword(u32 left_rho, u32 above) {
-    const u32 context = kFirstRow ? (left_rho >> 1) | (left_rho & 1)
-                                  : (above & 3 ? 1 : 0) | (left_rho & 12 ? 2 : 0) | (above & 12 ? 4 : 0);
-    VlcEntry entry{tables_.entries[kFirstRow ? 0 : 1][context][vlc_.peek() & 127]};
-    if (context == 0 && !mel_.symbol()) entry = {};
-    vlc_.skip(entry.length());
-    return entry;
+  // In context 0 a MEL symbol tells whether there is a codeword at all.
+  template <class Tables>
+  JP2_DEVICE u32 decode_codeword(const Tables& tables, u32 above, u32 bits, bool is_in_block) {
+    const u32 context = above | (left_ & vlc_entry::kNextContext);
+    const u32 entry = *reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(tables.quads) +
+                                                    (context + (bits & 127) * 4));
+    left_ = is_in_block && (context | (symbols_ & 1)) ? entry : 0;
+    if (is_in_block && context == 0) symbols_ >>= 1;
+    return left_;
   }
 
-  // Returns both values of u, each at its place in a pair of Quads.
-  template <bool kFirstRow>
-  JP2_DEVICE u32 decode_u_pair(bool first_coded, bool second_coded) {
-    const bool joint = kFirstRow && first_coded && second_coded;
-    const u32 bonus = joint && mel_.symbol() ? 2 : 0;
-    const u32 bits = vlc_.peek();
-    const UPrefix first = first_coded ? UPrefix::read(bits) : UPrefix{};
-    UPrefix second = second_coded ? UPrefix::read(bits >> first.length) : UPrefix{};
-    if (joint && !bonus && first.base > 2) second = {1 + ((bits >> first.length) & 1), 1, 0};
-    const u32 prefixes = first.length + second.length;
-    const u32 first_u = bonus + first.base + low_bits(bits >> prefixes, first.suffix_length);
-    const u32 second_u =
-        bonus + second.base + low_bits(bits >> (prefixes + first.suffix_length), second.suffix_length);
-    vlc_.skip(prefixes + first.suffix_length + second.suffix_length);
-    return (first_u << 8) | (second_u << 24);
+  // Reads both values of u, and returns the two Quads.
+  template <class Tables>
+  JP2_DEVICE u32 finish_pair(const Tables& tables, u32 first, u32 second, u32 bits) {
+    using namespace vlc_entry;
+    u32 mode = ((first & kFirstHasU) | (second & kSecondHasU)) / kFirstHasU;
+    if (kIsFirstRow<Tables> && mode == kBothHaveU) {
+      if (symbols_ & 1) mode = kBothAboveTwo;
+      symbols_ >>= 1;
+    }
+    const UEntry u = tables.u[mode][bits & 63];
+    vlc_.skip((first + second + u.bases) & vlc_entry::kLength);
+    const u32 suffixes = __funnelshift_r(bits, 0, u.bases >> 16);
+    const u32 in_place = __byte_perm(suffixes, __funnelshift_l(0, suffixes, u.suffixes), 0x7000);
+    return __byte_perm(__byte_perm(first, second, 0x0602), (in_place & u.suffixes) + u.bases, 0x7250);
   }
 
-  const VlcTables& tables_;
   u16* above_;  // this thread's column of a shared array: the previous row's significance, a word a group
   MelDecoder mel_;
   BackwardReader vlc_;
+  u32 symbols_ = 0;  // the MEL symbols that the group has yet to take, under a one
+  u32 left_ = 0;     // the entry of the last quad
+  u32 bottom_ = 0;   // the significance of the last bottom samples, with the latest lowest
 };
 
 static __global__ void __launch_bounds__(tuning::kHtQuadThreads) decode_ht_quads(const HtLaunch launch) {
-  __shared__ VlcTables shared_tables;
+  __shared__ LaterRowTables shared_tables;
   __shared__ u16 all_above[QuadDecoder::kMaxGroups * QuadDecoder::kAbovePitch];
-  load_shared(shared_tables, kVlcTables);
-  const VlcTables& tables = *kept_in_register(&shared_tables);
+  __shared__ BackwardReader::Ring rings;
+  load_shared(shared_tables, kLaterRowTables);
+  const LaterRowTables& tables = *kept_in_register(&shared_tables);
   u16* const above = kept_in_register(all_above + threadIdx.x);
+  u32* const ring = kept_in_register(rings + threadIdx.x);
   if (job_of_lane(launch) >= launch.count) return;
 
   const HtJob job = launch.jobs[job_of_lane(launch)];
-  const u8* segment = bytes_of(job, launch.memory);
   auto* out = reinterpret_cast<uint4*>(quads_of(job, launch.memory));
-  const i32 prefix = prefix_length(segment, job.cleanup_bytes);
+  const i32 prefix = prefix_length(bytes_of(job, launch.memory), job.cleanup_bytes);
   if (prefix < 0) {
     launch.memory.report_damage(job.owner);
     for (u32 i = 0; i < job.quad_units(); ++i) out[i] = {};
     return;
   }
 
-  QuadDecoder decoder(tables, above, segment, prefix, job.cleanup_bytes);
+  QuadDecoder decoder(above, ring, bytes_of(job, launch.memory), prefix, job.cleanup_bytes);
   const i32 quads = ceil_div<i32>(job.area.width, 2);
   const u32 groups = job.quad_pitch() / QuadDecoder::kGroupQuads;
-  decoder.decode_row<true>(quads, out);
-  for (u32 row = 1; row < job.quad_rows(); ++row) decoder.decode_row<false>(quads, out + row * groups);
+  decoder.decode_row(kFirstRowTables, quads, out);
+  for (u32 row = 1; row < job.quad_rows(); ++row) decoder.decode_row(tables, quads, out + row * groups);
 }
 
 }  // namespace jp2cuda::kernels

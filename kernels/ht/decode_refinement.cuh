@@ -94,6 +94,7 @@ JP2_DEVICE u32 propagate_ht_significance(ForwardReader& reader, const patch::Mas
 }
 
 static __global__ void __launch_bounds__(tuning::kHtQuadThreads) decode_ht_refinement(const HtLaunch launch) {
+  __shared__ BackwardReader::Ring rings;
   if (job_of_lane(launch) >= launch.count) return;
   const HtJob job = launch.jobs[job_of_lane(launch)];
   if (job.passes == 1) return;
@@ -101,7 +102,7 @@ static __global__ void __launch_bounds__(tuning::kHtQuadThreads) decode_ht_refin
   const u8* bytes = bytes_of(job, launch.memory);
   const i32 end = job.cleanup_bytes + job.refinement_bytes;
   ForwardReader sigprop(bytes + job.cleanup_bytes, bytes + end);
-  BackwardReader magref(bytes, job.cleanup_bytes, end, 0);
+  BackwardReader magref(rings + threadIdx.x, bytes, job.cleanup_bytes, end, 0);
   const auto magref_bit = [&] {
     const u32 bit = magref.peek() & 1;
     magref.skip(1);
@@ -126,7 +127,7 @@ static __global__ void __launch_bounds__(tuning::kHtQuadThreads) decode_ht_refin
       const u32 found =
           propagate_ht_significance(sigprop, patch::Mask::between(left, here, right), inside & ~here);
       const u32 negative = read_for_each(found, [&] { return sigprop.bit(); });
-      magref.fill();
+      magref.fill(patch::kSize * patch::kSize);
       const u32 refined = job.passes == 3 ? read_for_each(inside & here, magref_bit) : 0;
       patches.store(stripe, column, found | refined, negative);
       left = here | found;

@@ -89,6 +89,7 @@ class SampleDecoder {
   JP2_DEVICE void decode_quad(Quad quad, const QuadSite& site) {
     __syncwarp();  // the row above is written, and the ring's last bits are read
     u16* const exponents = exponents_.entries;
+    if (!__any_sync(kAllLanes, quad.bits != 0)) return clear_quad(site);
     u32 bound = site.columns > 0 ? exponent_bound(quad, exponents + site.above) : 0;
     if (bound > job_.exponent_limit) {
       intact_ = false;
@@ -102,13 +103,26 @@ class SampleDecoder {
     ring_.fill_to(consumed_);
     if (site.columns <= 0) return;
 
-    u32 values[4];
-    read_codes(position, counts, ends, quad.e_1(), values);
-    exponents[site.below] = u16(exponent_of(values[1]) | (exponent_of(values[3]) << 8));
+    u32 codes[4];
+    read_codes(position, counts, ends, quad.e_1(), codes);
+    exponents[site.below] = u16(exponent_of(codes[1]) | (exponent_of(codes[3]) << 8));
+    store_quad(codes, quad, site);
+  }
+
+  // In lossy streams, a quarter of the rows have no significant sample.
+  JP2_DEVICE void clear_quad(const QuadSite& site) {
+    if (site.columns <= 0) return;
+    exponents_.entries[site.below] = 0;
+    const u32 none[4] = {};
+    store_quad(none, Quad{0}, site);
+  }
+
+  JP2_DEVICE void store_quad(const u32 (&codes)[4], Quad quad, const QuadSite& site) const {
     const u32 refinement =
         kKind == HtKind::general && job_.passes > 1 ? refinements_of(job_, memory_)[site.index] : 0;
+    u32 values[4];
     JP2_UNROLL
-    for (u32 i = 0; i < 4; ++i) values[i] = reconstruct(values[i], quad.rho() & (1U << i), refinement >> i);
+    for (u32 i = 0; i < 4; ++i) values[i] = reconstruct(codes[i], quad.rho() & (1U << i), refinement >> i);
     store_pair(site.offset, values[0], values[2], site.columns);
     if (site.rows > 1) store_pair(site.offset + job_.area.pitch, values[1], values[3], site.columns);
   }

@@ -56,12 +56,9 @@ class MagSgnRing {
     next_ += tuning::kWarp;
     ahead_ = fetch(next_);
 
-    u32 count = 32;
-    for (u32 stuffed = bytes_equal_ff(__funnelshift_r(before, bits, 24)); stuffed; --count) {
-      const int bit = highest_bit(stuffed);
-      stuffed ^= 1U << bit;
-      bits = low_bits(bits, bit) | ((bits >> bit >> 1) << bit);
-    }
+    const u32 stuffed = bytes_equal_ff(__funnelshift_r(before, bits, 24));
+    const u32 count = 32 - count_ones(stuffed);
+    bits = without_bits(bits, stuffed);
     ring_[(end_ / 32 + 1 + lane_index()) % kWords] = 0;
     const u32 sum = warp_running_sum(count);
     const u32 position = end_ + sum - count;

@@ -42,8 +42,15 @@ inline unsigned __shfl_sync(unsigned mask, unsigned value, unsigned lane) {
   return jp2cuda::emulator::shuffle(mask, value, lane);
 }
 
+inline bool __any_sync(unsigned mask, bool vote) { return jp2cuda::emulator::ballot(mask, vote) != 0; }
+
 inline unsigned __shfl_up_sync(unsigned mask, unsigned value, unsigned distance) {
   const unsigned lane = threadIdx.x % 32;
   return __shfl_sync(mask, value, lane >= distance ? lane - distance : lane);
+}
+
+inline unsigned __shfl_down_sync(unsigned mask, unsigned value, unsigned distance) {
+  const unsigned lane = threadIdx.x % 32;
+  return __shfl_sync(mask, value, lane + distance < 32 ? lane + distance : lane);
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -95,23 +95,41 @@ class Block {
   }
 
   u32 shuffle(u32 mask, u32 value, u32 from_lane) {
-    if (!((mask >> threadIdx.x % tuning::kWarp) & 1)) {
-      abort_kernel("a lane is not in the mask of its shuffle");
+    return offer_of(from_lane, make_offer(mask, value), mask);
+  }
+
+  u32 ballot(u32 mask, bool vote) {
+    const u32 round = make_offer(mask, vote);
+    u32 votes = 0;
+    for (u32 lane = 0; lane < tuning::kWarp; ++lane) {
+      if ((mask >> lane) & 1) votes |= offer_of(lane, round, mask) << lane;
     }
-    const u32 round = warp_barrier().round;
-    current_->offers[round % 2] = {round, mask, value};
-    meet(warp_barrier());
-    const Offer& offer =
-        fibers_[threadIdx.x / tuning::kWarp * tuning::kWarp + from_lane % tuning::kWarp].offers[round % 2];
-    if (offer.round != round) abort_kernel("a shuffle reads from a lane that takes no part in it");
-    if (offer.mask != mask) abort_kernel("the lanes of a shuffle give different masks");
-    return offer.value;
+    return votes;
   }
 
   Barrier& block_barrier() { return block_barrier_; }
   Barrier& warp_barrier() { return warp_barriers_[threadIdx.x / tuning::kWarp]; }
 
  private:
+  // Waits for the other lanes' offers, and returns their round.
+  u32 make_offer(u32 mask, u32 value) {
+    if (!((mask >> threadIdx.x % tuning::kWarp) & 1)) {
+      abort_kernel("a lane is not in the mask of its shuffle");
+    }
+    const u32 round = warp_barrier().round;
+    current_->offers[round % 2] = {round, mask, value};
+    meet(warp_barrier());
+    return round;
+  }
+
+  u32 offer_of(u32 lane, u32 round, u32 mask) const {
+    const Offer& offer =
+        fibers_[threadIdx.x / tuning::kWarp * tuning::kWarp + lane % tuning::kWarp].offers[round % 2];
+    if (offer.round != round) abort_kernel("a shuffle reads from a lane that takes no part in it");
+    if (offer.mask != mask) abort_kernel("the lanes of a shuffle give different masks");
+    return offer.value;
+  }
+
   static void create(Fiber& fiber, u32 index) {
     // Stacks of unequal length keep their tops out of each other's cache sets.
     fiber.stack_bytes = kStackBytes + std::size_t(index % 32) * 192;
@@ -211,5 +229,6 @@ void run_grid(u32 blocks, u32 threads, bool cooperative, const std::function<voi
 void meet_block() { running_block().meet(block.block_barrier()); }
 void meet_warp() { running_block().meet(block.warp_barrier()); }
 u32 shuffle(u32 mask, u32 value, u32 from_lane) { return running_block().shuffle(mask, value, from_lane); }
+u32 ballot(u32 mask, bool vote) { return running_block().ballot(mask, vote); }
 
 }  // namespace jp2cuda::emulator

@@ -26,6 +26,7 @@ void meet_warp();
 
 // Aborts unless the mask names every lane that has not returned, and `from_lane` takes part.
 u32 shuffle(u32 mask, u32 value, u32 from_lane);
+u32 ballot(u32 mask, bool vote);
 
 // Runs the kernel that CUDA would.
 void run(const kernels::Launch& launch);
