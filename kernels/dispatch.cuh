@@ -58,17 +58,21 @@ void choose_kernel(const HtLaunch& launch, Start& start) {
   }
 }
 
+constexpr Shape shape_of_strips(u32 strips) {
+  return cooperative(u64(ceil_div(strips, kStripsOfWarp)) * tuning::kWarp, tuning::kWaveletThreads);
+}
+
 template <class Start>
 void choose_kernel(const LevelLaunch& launch, Start& start) {
   start(launch.reversible ? synthesize_level<Reversible53> : synthesize_level<Irreversible97>,
-        independent(launch.threads, tuning::kWaveletThreads), launch);
+        shape_of_strips(launch.strips), launch);
 }
 
 template <class Start>
 void choose_kernel(const FinishLaunch& launch, Start& start) {
   auto* const one = launch.reversible ? finish_samples<Reversible53, 1> : finish_samples<Irreversible97, 1>;
   auto* const three = launch.reversible ? finish_samples<Reversible53, 3> : finish_samples<Irreversible97, 3>;
-  start(launch.color_transform ? three : one, independent(launch.threads, tuning::kWaveletThreads), launch);
+  start(launch.color_transform ? three : one, shape_of_strips(launch.strips), launch);
 }
 
 template <class Start>

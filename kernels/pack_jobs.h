@@ -20,12 +20,6 @@ struct PackSource {
   u8 depth;
 };
 
-// A target of floats has 2 or 4 bytes a sample, and takes value * scale + offset.
-struct FloatScale {
-  float scale = 1;
-  float offset = 0;
-};
-
 // Makes one channel out of a component's 32-bit samples.
 struct MapJob {
   enum class Output : u8 {

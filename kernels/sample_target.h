@@ -1,7 +1,7 @@
 // Where finished samples go: one channel of a plane, which may interleave several.
 #pragma once
 
-#include "kernels/types.h"
+#include "kernels/pack/numbers.h"
 
 namespace jp2cuda::kernels {
 
@@ -35,10 +35,26 @@ struct SampleTarget {
   }
 };
 
+// A target of floats has 2 or 4 bytes a sample, and takes value * scale + offset.
+struct FloatScale {
+  float scale = 1;
+  float offset = 0;
+};
+
+JP2_SHARED_CODE u32 float_code(const SampleTarget& target, const FloatScale& scale, float value) {
+  const float scaled = value * scale.scale + scale.offset;
+  return target.bytes == 2 ? to_half(scaled) : bits_of(scaled);
+}
+
 // A component's samples, centred on zero as the wavelet leaves them, are clamped to their depth and stored.
 struct ComponentTarget {
   SampleTarget samples;
   i32 half_range;  // 2^31 wraps, so it and the offset are reckoned with as unsigned
+  bool has_floats = false;
+  FloatScale scale{};
+
+  // For a target of floats, from what SampleTarget::encode gives.
+  JP2_SHARED_CODE u32 float_of_code(u32 code) const { return float_code(samples, scale, float(i32(code))); }
 };
 
 }  // namespace jp2cuda::kernels

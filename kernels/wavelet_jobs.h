@@ -2,11 +2,14 @@
 #pragma once
 
 #include "kernels/sample_target.h"
+#include "kernels/tuning.h"
 
 namespace jp2cuda::kernels {
 
-// Each thread makes a strip this many samples wide.
+// Each thread lifts a strip this many samples wide. A warp has so many of its own, between two that it
+// repeats.
 constexpr u32 kStripWidth = 4;
+constexpr u32 kStripsOfWarp = tuning::kWarp - 2;
 
 // How far from a sample the coefficients that it depends on can lie.
 JP2_SHARED_CODE constexpr u32 filter_reach(bool reversible) { return reversible ? 2 : 4; }
@@ -27,14 +30,15 @@ struct Axis {
   i32 out_end;
 };
 
+// A job's strips in raster order. Each row of them has one more at either end, which gives no samples.
 struct StripGrid {
-  u32 first_thread;
+  u32 first_strip;  // among the launch's
   Axis x;
   Axis y;
 
   JP2_SHARED_CODE i32 left() const { return x.out_begin & ~i32(kStripWidth - 1); }
   JP2_SHARED_CODE i32 top() const { return y.out_begin & ~1; }
-  JP2_SHARED_CODE u32 across() const { return ceil_div<u32>(x.out_end - left(), kStripWidth); }
+  JP2_SHARED_CODE u32 across() const { return ceil_div<u32>(x.out_end - left(), kStripWidth) + 2; }
   JP2_SHARED_CODE u32 down(u32 strip_height) const { return ceil_div<u32>(y.out_end - top(), strip_height); }
 };
 
@@ -59,7 +63,7 @@ struct FinishJob {
 struct LevelLaunch {
   const LevelJob* jobs;
   u32 count;
-  u32 threads;
+  u32 strips;
   u32 strip_height;  // even
   bool reversible;
   u32* coefficients;
@@ -68,12 +72,13 @@ struct LevelLaunch {
 struct FinishLaunch {
   const FinishJob* jobs;
   u32 count;
-  u32 threads;
+  u32 strips;
   u32 strip_height;
   bool reversible;
   bool color_transform;
   const u32* coefficients;
   const ComponentTarget* targets;
+  bool has_floats = false;  // some of those
 };
 
 }  // namespace jp2cuda::kernels

@@ -42,13 +42,13 @@ struct BandBase {
 struct StripTable {
   u8* jobs = nullptr;
   u32 count = 0;
-  u32 threads = 0;
+  u32 strips = 0;
   u32 strip_height = 0;
 
   template <class Job>
   void add(Job& job) {
-    job.grid.first_thread = threads;
-    threads += job.grid.across() * job.grid.down(strip_height);
+    job.grid.first_strip = strips;
+    strips += job.grid.across() * job.grid.down(strip_height);
     reinterpret_cast<Job*>(jobs)[count++] = job;
   }
 };
@@ -105,8 +105,8 @@ class BatchPlan::TableWriter {
     const kernels::Clears clears = write_zero_row();
     write_ht(clears, launches);
     write_classic(totals_.ht > 0 ? kernels::Clears{} : clears, launches);
-    write_wavelet(launches.wavelet);
     write_outputs(launches.pack);
+    write_wavelet(launches.wavelet);
   }
 
  private:
@@ -153,6 +153,7 @@ class BatchPlan::TableWriter {
     launches.coefficients.emplace_back(launch);
   }
 
+  // After the targets.
   void write_wavelet(Queue& launches) const {
     StripTables tables;
     for (u32 launch = 0; launch < wavelet_launch::kCount; ++launch) {
@@ -249,24 +250,27 @@ class BatchPlan::TableWriter {
     }
   }
 
-  kernels::Launch wavelet_launch_of(u32 launch, const StripTable& strips) const {
+  kernels::Launch wavelet_launch_of(u32 launch, const StripTable& own) const {
     const bool reversible = wavelet_launch::is_reversible(launch);
     if (launch < wavelet_launch::kFirstFinish) {
       return kernels::LevelLaunch{on_device<kernels::LevelJob>(at_.wavelet[launch]),
-                                  strips.count,
-                                  strips.threads,
-                                  strips.strip_height,
+                                  own.count,
+                                  own.strips,
+                                  own.strip_height,
                                   reversible,
                                   nullptr};
     }
-    return kernels::FinishLaunch{on_device<kernels::FinishJob>(at_.wavelet[launch]),
-                                 strips.count,
-                                 strips.threads,
-                                 strips.strip_height,
-                                 reversible,
-                                 wavelet_launch::has_color_transform(launch),
-                                 nullptr,
-                                 on_device<kernels::ComponentTarget>(at_.targets)};
+    return kernels::FinishLaunch{
+        on_device<kernels::FinishJob>(at_.wavelet[launch]),
+        own.count,
+        own.strips,
+        own.strip_height,
+        reversible,
+        wavelet_launch::has_color_transform(launch),
+        nullptr,
+        on_device<kernels::ComponentTarget>(at_.targets),
+        std::ranges::any_of(std::span(table<kernels::ComponentTarget>(at_.targets), totals_.targets),
+                            &kernels::ComponentTarget::has_floats)};
   }
 
   const BatchPlan& plan_;

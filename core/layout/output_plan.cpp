@@ -141,7 +141,8 @@ void OutputPlan::route_array(const Image::Source& source, const ArrayLayout& arr
     route.map.source = show(source, route, reduce);
     route.map.output = is_float(array.type) ? MapJob::Output::floats : MapJob::Output::integers;
     route.map.scale = scale_of(array, i);
-    route.mapped |= is_float(array.type) || route.channel.step_x > 1 || route.channel.step_y > 1;
+    route.mapped |= (is_float(array.type) && route.channel.depth == 32) || route.channel.step_x > 1 ||
+                    route.channel.step_y > 1;
     route.target = target_of(array, i);
     route.target.samples.offset = level_shift(route.channel);
   }
@@ -308,7 +309,12 @@ OutputJobs OutputPlan::jobs(const std::vector<Plane>& planes, u8* scratch) const
   for (const Route& route : routes_) {
     const kernels::SampleTarget target = route.target.bind(planes, scratch);
     if (route.packed) jobs.packs[route.packed->pack].sources[route.packed->source].samples = target;
-    if (!route.mapped) continue;
+    if (!route.mapped) {
+      kernels::ComponentTarget& own = jobs.targets[route.source.component];
+      own.has_floats = route.map.output == MapJob::Output::floats;
+      own.scale = route.map.scale;
+      continue;
+    }
     MapJob& map = jobs.maps.emplace_back(route.map);
     map.source.samples = jobs.targets[route.source.component].samples;
     map.target = target;

@@ -73,6 +73,11 @@ JP2_SHARED_CODE float from_half(u32 bits) {
 
 // To the nearest, and ties to even.
 JP2_SHARED_CODE u32 to_half(float value) {
+#ifdef __CUDA_ARCH__
+  u16 rounded;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(rounded) : "f"(value));
+  return rounded;
+#else
   const u32 sign = (bits_of(value) >> 16) & half::kSign;
   const float magnitude = fabsf(value);
   if (magnitude < 0x1p-14F) return sign | u32(rintf(magnitude * 0x1p24F));
@@ -80,6 +85,7 @@ JP2_SHARED_CODE u32 to_half(float value) {
   const u32 bits = bits_of(magnitude) - half::kBiasChange;
   const u32 rounding = largest_code(half::kDroppedBits - 1) + ((bits >> half::kDroppedBits) & 1);
   return sign | ((bits + rounding) >> half::kDroppedBits);
+#endif
 }
 
 }  // namespace jp2cuda::kernels

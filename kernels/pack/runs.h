@@ -145,9 +145,4 @@ JP2_SHARED_CODE void store_pixels(const SampleTarget& target, u32 x, u32 y, cons
   }
 }
 
-JP2_SHARED_CODE u32 float_code(const SampleTarget& target, const FloatScale& scale, float value) {
-  const float scaled = value * scale.scale + scale.offset;
-  return target.bytes == 2 ? to_half(scaled) : bits_of(scaled);
-}
-
 }  // namespace jp2cuda::kernels

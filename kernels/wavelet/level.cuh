@@ -7,11 +7,11 @@ namespace jp2cuda::kernels {
 
 template <class Filter>
 static __global__ void __launch_bounds__(tuning::kWaveletThreads) synthesize_level(const LevelLaunch launch) {
-  if (global_thread() >= launch.threads) return;
-  const LevelJob& job = job_of_thread(launch.jobs, launch.count, global_thread());
+  if (first_strip_of_warp() >= launch.strips) return;
+  const LevelJob& job = job_of_thread(launch);
   const StripGrid grid = job.grid;
   const Band target = job.target;
-  const Strip strip(grid, global_thread(), launch.strip_height);
+  const Strip strip(grid, launch);
   const i32 first = grid.x.out_begin - strip.x;
 
   StripSynthesis<Filter, 1> synthesis(grid, strip, &job.bands, launch.coefficients);

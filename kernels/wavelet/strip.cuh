@@ -1,8 +1,9 @@
-// One level of the inverse wavelet for a strip four samples wide, entirely in one thread's registers.
+// One level of the inverse wavelet for a strip four samples wide, entirely in registers.
 //
-// The thread lifts each row by itself, from a few more coefficients than it has outputs; its neighbours load
-// the same ones, so the cache serves them. Down the strip it lifts as a pipeline, two rows in and two rows
-// out. Threads never meet, so the strips of any number of tiles, however small, fill the warps of one launch.
+// A thread loads only its own coefficients. Along a row, each lifting step takes one value from the next
+// lane, so each run of strips has a thread at either end that makes no samples. Down the strip a thread lifts
+// as a pipeline, two rows in and two rows out. The strips of any number of tiles, however small, fill the
+// same warps.
 //
 // A line of one sample needs no case of its own: it extends to a constant, the planner supplies zeros for
 // the missing subbands, and lifting then copies a low-pass sample and halves a high-pass one.
@@ -22,22 +23,35 @@ JP2_DEVICE u32 band_index(const Axis& axis, i32 coordinate) {
   return u32(index) / 2;
 }
 
-template <class Job>
-JP2_DEVICE const Job& job_of_thread(const Job* jobs, u32 count, u32 thread) {
-  return find_job(jobs, count, thread, [](const Job& job) { return job.grid.first_thread; });
+// A warp's first and last lanes repeat strips of the warps beside it.
+JP2_DEVICE u32 first_strip_of_warp() { return global_thread() / tuning::kWarp * kStripsOfWarp; }
+
+template <class Launch>
+JP2_DEVICE u32 strip_of_thread(const Launch& launch) {
+  return lesser(first_strip_of_warp() + lane_index(), launch.strips - 1);
 }
 
-// The samples that one thread makes: columns x to x + 3 of rows [top, bottom).
+template <class Launch>
+JP2_DEVICE const auto& job_of_thread(const Launch& launch) {
+  return find_job(launch.jobs, launch.count, strip_of_thread(launch),
+                  [](const auto& job) { return job.grid.first_strip; });
+}
+
+// The samples that one thread lifts: columns x to x + 3 of rows [top, bottom).
 struct Strip {
   i32 x;
   i32 top;
   i32 bottom;
+  bool is_output;
 
-  JP2_DEVICE Strip(const StripGrid& grid, u32 thread, u32 height) {
-    const u32 index = thread - grid.first_thread;
-    x = grid.left() + i32(index % grid.across() * kStripWidth);
-    top = grid.top() + i32(index / grid.across() * height);
-    bottom = lesser(top + i32(height), grid.y.out_end);
+  template <class Launch>
+  JP2_DEVICE Strip(const StripGrid& grid, const Launch& launch) {
+    const u32 index = strip_of_thread(launch) - grid.first_strip;
+    const u32 column = index % grid.across();
+    x = grid.left() + (i32(column) - 1) * i32(kStripWidth);
+    top = grid.top() + i32(index / grid.across() * launch.strip_height);
+    bottom = lesser(top + i32(launch.strip_height), grid.y.out_end);
+    is_output = column - 1 < grid.across() - 2 && lane_index() - 1 < kStripsOfWarp;
   }
 };
 
@@ -47,68 +61,96 @@ class StripSynthesis {
   using Value = typename Filter::Value;
   using Rows = Value[kComponents][kStripWidth];
 
+  // Without bands, it reads the row of zeros.
   JP2_DEVICE StripSynthesis(const StripGrid& grid, const Strip& strip, const Band (*bands)[4],
                             const u32* coefficients)
       : grid_(grid), strip_(strip), coefficients_(coefficients) {
     JP2_UNROLL
-    for (int i = 0; i < kTaps; ++i) columns_[i] = band_index(grid.x, strip.x - kLead + i);
+    for (i32 i = 0; i < i32(kStripWidth); ++i) columns_[i] = band_index(grid.x, strip.x + i);
     JP2_UNROLL
-    for (int i = 0; i < 4 * kComponents; ++i) bands_[i / 4][i % 4] = bands[i / 4][i % 4];
+    for (int i = 0; i < 4 * kComponents; ++i) bands_[i / 4][i % 4] = bands ? bands[i / 4][i % 4] : Band{};
   }
 
-  // Calls emit(y, Rows&) for each of the strip's rows that the job wants.
+  // The whole warp calls this. It calls emit(y, Rows&) for each of the strip's rows that the job wants.
   template <class Emit>
   JP2_DEVICE void run(Emit emit) {
-    const bool lone_row = grid_.y.in_end - grid_.y.in_begin == 1;
+    const i32 end = strip_.top + i32(warp_maximum(u32(strip_.bottom - strip_.top)));
+    const i32 first_output = greater(strip_.top, grid_.y.out_begin);
+    const u32 outputs = strip_.is_output ? strip_.bottom - first_output : 0;
+    load(strip_.top - kSteps);
     JP2_NO_UNROLL
-    for (i32 y = strip_.top - 2 * kSteps; y < strip_.bottom; y += 2) {
-      const u32 low_row = band_index(grid_.y, y + kSteps);
-      const u32 high_row = band_index(grid_.y, y + kSteps + 1);
+    for (i32 y = strip_.top - 2 * kSteps; y < end; y += 2) {
       Rows even;
       Rows odd;
+      take_loaded(even, odd);
+      load(y + kSteps + 2);
       JP2_UNROLL
       for (int c = 0; c < kComponents; ++c) {
-        lift_row(bands_[c][0], bands_[c][1], low_row, false, even[c]);
-        lift_row(bands_[c][2], bands_[c][3], high_row, true, odd[c]);
-        JP2_UNROLL
-        for (u32 x = 0; x < kStripWidth; ++x) {
-          if (lone_row) odd[c][x] = Filter::prepare_lone(odd[c][x]);
-          lift_column(pipeline_[c][x], even[c][x], odd[c][x]);
-        }
+        lift_row(even[c]);
+        lift_row(odd[c]);
       }
-      if (y < strip_.top) continue;  // the pipeline is still filling
-      if (y >= grid_.y.out_begin) emit(y, even);
-      if (y + 1 < strip_.bottom) emit(y + 1, odd);
+      if (grid_.y.in_end - grid_.y.in_begin == 1) prepare_lone(odd, 0, 1);
+      JP2_UNROLL
+      for (u32 i = 0; i < kComponents * kStripWidth; ++i) {
+        const u32 c = i / kStripWidth;
+        const u32 x = i % kStripWidth;
+        lift_column(pipeline_[c][x], even[c][x], odd[c][x]);
+      }
+      if (u32(y - first_output) < outputs) emit(y, even);
+      if (u32(y + 1 - first_output) < outputs) emit(y + 1, odd);
     }
   }
 
  private:
   static constexpr int kSteps = Filter::kSteps;
-  static constexpr int kLead = kSteps - 1;  // coefficients before the strip; the first is high-pass
-  static constexpr int kTaps = kStripWidth + 2 * kSteps - 1;
 
-  JP2_DEVICE void lift_row(const Band& low, const Band& high, u32 row, bool high_y,
-                           Value (&out)[kStripWidth]) const {
-    const u32* low_row = coefficients_ + (low.offset + row * low.pitch);
-    const u32* high_row = coefficients_ + (high.offset + row * high.pitch);
-    const bool lone_column = grid_.x.in_end - grid_.x.in_begin == 1;
-    Value line[kTaps];
+  // Rows y and y + 1 are on their way while the two before them are lifted.
+  JP2_DEVICE void load(i32 y) {
     JP2_UNROLL
-    for (int i = 0; i < kTaps; ++i) {
-      const bool high_x = i % 2 == 0;
-      line[i] = Filter::scale(Filter::from_word(__ldg((high_x ? high_row : low_row) + columns_[i])), high_x,
-                              high_y);
-      if (high_x && lone_column) line[i] = Filter::prepare_lone(line[i]);
-    }
-    JP2_UNROLL
-    for (int step = 0; step < kSteps; ++step) {
+    for (int high_y = 0; high_y < 2; ++high_y) {
+      const u32 row = band_index(grid_.y, y + high_y);
       JP2_UNROLL
-      for (int i = step + 1; i < kTaps - 1 - step; i += 2) {
-        line[i] = Filter::lift(step, line[i], line[i - 1], line[i + 1]);
+      for (u32 i = 0; i < kComponents * kStripWidth; ++i) {
+        const u32 c = i / kStripWidth;
+        const u32 x = i % kStripWidth;
+        const Band& band = bands_[c][2 * high_y + x % 2];
+        loaded_[high_y][c][x] = __ldg(coefficients_ + (band.offset + row * band.pitch + columns_[x]));
       }
     }
+  }
+
+  JP2_DEVICE void take_loaded(Rows& even, Rows& odd) const {
     JP2_UNROLL
-    for (u32 x = 0; x < kStripWidth; ++x) out[x] = line[kLead + x];
+    for (u32 i = 0; i < kComponents * kStripWidth; ++i) {
+      const u32 c = i / kStripWidth;
+      const u32 x = i % kStripWidth;
+      even[c][x] = Filter::scale(Filter::from_word(loaded_[0][c][x]), x % 2, false);
+      odd[c][x] = Filter::scale(Filter::from_word(loaded_[1][c][x]), x % 2, true);
+    }
+    if (grid_.x.in_end - grid_.x.in_begin != 1) return;
+    prepare_lone(even, 1, 2);
+    prepare_lone(odd, 1, 2);
+  }
+
+  JP2_DEVICE static void prepare_lone(Rows& rows, u32 first, u32 step) {
+    JP2_UNROLL
+    for (int c = 0; c < kComponents; ++c) {
+      JP2_UNROLL
+      for (u32 x = first; x < kStripWidth; x += step) rows[c][x] = Filter::prepare_lone(rows[c][x]);
+    }
+  }
+
+  JP2_DEVICE static void lift_row(Value (&line)[kStripWidth]) {
+    static_assert(kStripWidth == 4 && kSteps <= kStripWidth);
+    JP2_UNROLL
+    for (int step = 0; step < kSteps; step += 2) {
+      const Value before = Filter::from_word(__shfl_up_sync(kAllLanes, Filter::to_word(line[3]), 1));
+      line[0] = Filter::lift(step, line[0], before, line[1]);
+      line[2] = Filter::lift(step, line[2], line[1], line[3]);
+      const Value after = Filter::from_word(__shfl_down_sync(kAllLanes, Filter::to_word(line[0]), 1));
+      line[1] = Filter::lift(step + 1, line[1], line[0], line[2]);
+      line[3] = Filter::lift(step + 1, line[3], line[2], after);
+    }
   }
 
   // Takes a low-pass and a high-pass coefficient, and gives back the two samples kSteps rows above them.
@@ -126,7 +168,8 @@ class StripSynthesis {
   Strip strip_;
   const u32* coefficients_;
   Band bands_[kComponents][4];
-  u32 columns_[kTaps];
+  u32 columns_[kStripWidth];
+  u32 loaded_[2][kComponents][kStripWidth];
   Value pipeline_[kComponents][kStripWidth][kSteps] = {};
 };
 

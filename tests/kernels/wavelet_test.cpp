@@ -68,7 +68,7 @@ class WaveletKernelTest : public KernelTest {
   void start(bool is_reversible, u32 height_of_strips) {
     reversible = is_reversible;
     strip_height = height_of_strips;
-    threads = 0;
+    strips = 0;
     words.assign(kMaxSide, 0);  // the row of zeros
   }
 
@@ -96,10 +96,10 @@ class WaveletKernelTest : public KernelTest {
   }
 
   kernels::StripGrid add_grid(const Area& in, const Area& out) {
-    const kernels::StripGrid grid{threads,
+    const kernels::StripGrid grid{strips,
                                   {i32(in.x0), i32(in.x1), i32(out.x0), i32(out.x1)},
                                   {i32(in.y0), i32(in.y1), i32(out.y0), i32(out.y1)}};
-    threads += grid.across() * grid.down(strip_height);
+    strips += grid.across() * grid.down(strip_height);
     return grid;
   }
 
@@ -118,7 +118,7 @@ class WaveletKernelTest : public KernelTest {
 
   bool reversible = true;
   u32 strip_height = 0;
-  u32 threads = 0;
+  u32 strips = 0;
   std::vector<u32> words;
 };
 
@@ -135,7 +135,7 @@ class SynthesizeLevel : public WaveletKernelTest {
   // Checks the windows, and that nothing else was written.
   void expect_samples(double tolerance) {
     u32* const memory = to_device(words);
-    run(kernels::LevelLaunch{to_device(jobs_), u32(jobs_.size()), threads, strip_height, reversible, memory});
+    run(kernels::LevelLaunch{to_device(jobs_), u32(jobs_.size()), strips, strip_height, reversible, memory});
     std::vector<u32> after = to_host(memory, words.size());
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
       const auto& [grid, bands, target] = jobs_[i];
@@ -236,7 +236,7 @@ class FinishSamples : public WaveletKernelTest {
     };
     std::vector<kernels::ComponentTarget> targets;
     for (u32 c = 0; c < components; ++c) targets.push_back({target_in(memory, c), kHalfRange});
-    run(kernels::FinishLaunch{to_device(std::vector{job}), 1, threads, strip_height, reversible,
+    run(kernels::FinishLaunch{to_device(std::vector{job}), 1, strips, strip_height, reversible,
                               components == 3, to_device(words), to_device(targets)});
 
     Data after = to_host(memory, pixels.size());
