@@ -61,8 +61,10 @@ constexpr u32 kMinBatchPictures = 16;  // that a tight budget still allows
 constexpr u32 kMaxBatchPictures = 256;
 constexpr u32 kSmallBatchesInFlight = 16;
 
-// Larger frames in flight that the card can use: as many as fit in this much memory, within these bounds.
+// Pictures in flight that the card can use: as many as fit in this much memory, within these bounds. A batch
+// of small classic pictures lasts as long as its longest warp, so it takes more of those to fill the card.
 constexpr u64 kBytesPerMultiprocessor = 28 << 20;
+constexpr u32 kMaxUsefulClassicBatches = 32;
 constexpr u32 kMinUsefulFrames = 5;
 constexpr u32 kMaxUsefulFrames = 96;
 constexpr u32 kMinUsefulClassicFrames = 9;

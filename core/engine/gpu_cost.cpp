@@ -73,18 +73,20 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   cost.working_bytes = device + host + bytes_of_coefficients(cost);
   cost.coefficient_bytes = classic ? bytes_of_coefficients(cost) : 0;
   cost.small = cost.samples <= tuning::kMaxSmallPicture;
-  if (cost.small) {
-    const u64 in_batch = gpu_batch_samples(multiprocessors) / std::max<u64>(cost.samples, 1);
-    cost.max_in_flight =
-        tuning::kSmallBatchesInFlight * u32(std::min<u64>(in_batch, tuning::kMaxBatchPictures));
-    return cost;
-  }
   const u64 bytes = tuning::kBytesPerMultiprocessor * multiprocessors -
                     (classic ? gpu_coefficient_bytes(multiprocessors) : 0);
-  cost.max_in_flight =
-      u32(std::clamp<u64>(bytes / (cost.working_bytes - host - cost.coefficient_bytes),
-                          classic ? tuning::kMinUsefulClassicFrames : tuning::kMinUsefulFrames,
-                          classic ? tuning::kMaxUsefulClassicFrames : tuning::kMaxUsefulFrames));
+  const u64 fitting = bytes / (cost.working_bytes - host - cost.coefficient_bytes);
+  if (cost.small) {
+    const u64 in_batch = std::min<u64>(gpu_batch_samples(multiprocessors) / std::max<u64>(cost.samples, 1),
+                                       tuning::kMaxBatchPictures);
+    const u32 max_batches = classic ? tuning::kMaxUsefulClassicBatches : tuning::kSmallBatchesInFlight;
+    cost.max_in_flight =
+        u32(in_batch * std::clamp<u64>(fitting / in_batch, tuning::kSmallBatchesInFlight, max_batches));
+  } else {
+    cost.max_in_flight =
+        u32(std::clamp<u64>(fitting, classic ? tuning::kMinUsefulClassicFrames : tuning::kMinUsefulFrames,
+                            classic ? tuning::kMaxUsefulClassicFrames : tuning::kMaxUsefulFrames));
+  }
   return cost;
 }
 

@@ -13,7 +13,8 @@ using State = Ticket::State;
 constexpr u32 kBusyBatches = 2;  // of small pictures: one is read while one is decoded
 
 u32 pictures_in_batch(const Cost& cost) {
-  return cost.small ? cost.max_in_flight / tuning::kSmallBatchesInFlight : 0;
+  return cost.small ? std::min(cost.max_in_flight / tuning::kSmallBatchesInFlight, tuning::kMaxBatchPictures)
+                    : 0;
 }
 
 }  // namespace
