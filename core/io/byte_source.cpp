@@ -1,10 +1,27 @@
 #include "core/io/byte_source.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <thread>
 
 #include "core/base/error.h"
 
 namespace jp2cuda {
+namespace {
+
+// Touching small pages for the first time takes longer than reading a cached file into them.
+std::shared_ptr<u8[]> allocate_run(u64 length) {
+  constexpr u64 kMinForHugePages = 4 << 20;
+  std::shared_ptr<u8[]> buffer(new u8[length]);
+  if (length >= kMinForHugePages) {
+    const u64 before_page = -reinterpret_cast<std::uintptr_t>(buffer.get()) % getpagesize();
+    madvise(buffer.get() + before_page, length - before_page, MADV_HUGEPAGE);
+  }
+  return buffer;
+}
+
+}  // namespace
 
 ByteSource ByteSource::for_work(const std::atomic<bool>* cancelled, ForEach for_each,
                                 const SourceCache::User* cache) const {
@@ -29,7 +46,7 @@ SharedBytes ByteSource::fetch(const ByteRange& range) const {
 // From what is held, and from the reader.
 SharedBytes ByteSource::assemble(const ByteRange& range) const {
   if (auto found = held_ ? held_->find(range) : std::nullopt) return std::move(*found);
-  const std::shared_ptr<u8[]> buffer(new u8[range.length]);
+  const std::shared_ptr<u8[]> buffer = allocate_run(range.length);
   std::vector<ReaderCalls::Read> reads;
   for (const ByteRange& gap : held_ ? held_->gaps(range, buffer.get()) : std::vector{range}) {
     reads.push_back({gap.offset, {buffer.get() + (gap.offset - range.offset), gap.length}, buffer});
@@ -38,22 +55,34 @@ SharedBytes ByteSource::assemble(const ByteRange& range) const {
   return {{buffer.get(), range.length}, buffer};
 }
 
+// A range whose start is held, such as a tile-part after its header, comes out in one run. Otherwise it would
+// all be copied again when it is used.
 void ByteSource::prefetch(std::span<const ByteRange> ranges, bool may_double) const {
   const auto plan = [&] {
     std::vector<ByteRange> missing;
+    std::map<u64, u64> held_starts;  // by their ends
     u64 bytes = 0;
     for (const ByteRange& range : ranges) {
-      for (const ByteRange& gap : held_->gaps(range)) bytes += missing.emplace_back(gap).length;
+      const std::vector<ByteRange> gaps = held_->gaps(range);
+      for (const ByteRange& gap : gaps) bytes += missing.emplace_back(gap).length;
+      if (!gaps.empty() && gaps[0].offset > range.offset) held_starts[gaps[0].offset] = range.offset;
     }
-    return join_ranges(std::move(missing), request_cost(), may_double ? bytes : 0);
+    std::vector<ByteRange> runs = join_ranges(std::move(missing), request_cost(), may_double ? bytes : 0);
+    for (ByteRange& run : runs) {
+      const auto start = held_starts.find(run.offset);
+      if (start != held_starts.end()) run = {start->second, end_of(run) - start->second};
+    }
+    return runs;
   };
   const auto read = [&](std::span<const ByteRange> planned) {
     std::vector<ReaderCalls::Read> reads;
     std::vector<SharedBytes> runs;
     for (const ByteRange& range : planned) {
-      const std::shared_ptr<u8[]> buffer(new u8[range.length]);
-      reads.push_back({range.offset, {buffer.get(), range.length}, buffer});
-      runs.push_back({reads.back().into, buffer});
+      const std::shared_ptr<u8[]> buffer = allocate_run(range.length);
+      const std::span<u8> run(buffer.get(), range.length);
+      const u64 first = held_->gaps(range, run.data()).front().offset;
+      reads.push_back({first, run.subspan(first - range.offset), buffer});
+      runs.push_back({run, buffer});
     }
     calls_->read_all(reads, cancelled_, for_each_);
     return runs;

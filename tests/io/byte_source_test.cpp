@@ -103,6 +103,21 @@ TEST(Reader, MarkersAreFoundAcrossTheEdgesOfBoundedWindows) {
   }
 }
 
+TEST(Reader, ARangeWhoseStartIsHeldIsReadOnceAndIntoOneRun) {
+  const Data file = encode({});
+  const auto reader = std::make_shared<LoggingReader>(file);
+  const ByteSource source = ByteSource(reader).for_work();
+  const ByteRange header{10, 20};
+  const ByteRange whole{10, 90};
+  source.prefetch({&header, 1});
+  source.prefetch({&whole, 1});
+  const SharedBytes first = source.read(whole);
+  EXPECT_TRUE(std::ranges::equal(first.bytes, slice(file, 10, 100)));
+  EXPECT_EQ(source.read(whole).bytes.data(), first.bytes.data());
+  ASSERT_EQ(reader->log.size(), 2U);
+  EXPECT_EQ(reader->log.back().length, 70U);
+}
+
 TEST(Reader, MemoryIsNotCopied) {
   const Data file = jp2_file(encode({}));
   const Image image = value_of(Image::open(file));
