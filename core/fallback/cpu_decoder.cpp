@@ -185,7 +185,7 @@ class CpuPicture {
          TileCutter(source_, tile.counts, target.slice, reduce_).cuts(room, threads)) {
       throw_if_cancelled(resources_.cancelled);
       try {
-        store(target, tile, cut.kept, call_openjpeg(codestream, cut).get());
+        store(target, tile, cut.kept, call_openjpeg(codestream, cut, tile.components).get());
       } catch (const Error& error) {
         if (error.code() != Code::damaged) throw;
         return give_up(target, tile);
@@ -209,10 +209,11 @@ class CpuPicture {
   }
 
   std::shared_ptr<OpenJpegSamples> call_openjpeg(const std::shared_ptr<TidyCodestream>& codestream,
-                                                 const TileCutter::Cut& cut) const {
+                                                 const TileCutter::Cut& cut,
+                                                 const std::vector<u32>& components) const {
     auto samples = std::make_shared<OpenJpegSamples>();
-    const auto call = [codestream, cut, samples, selection = decoded_] {
-      *samples = decode_with_openjpeg(*codestream, selection, cut.decoded, cut.threads);
+    const auto call = [codestream, cut, components, samples, selection = decoded_] {
+      *samples = decode_with_openjpeg(*codestream, selection, cut.decoded, components, cut.threads);
     };
     try {
       cut.bytes < kLongCallBytes ? call() : resources_.abandoned.run(call, resources_.cancelled);

@@ -219,6 +219,18 @@ std::vector<u32> halved_components(const TileIndex& index, const ImageSize& size
   return halved;
 }
 
+// Given a choice of components, OpenJPEG leaves the colour transform out.
+std::vector<u32> components_to_decode(const TileIndex& index, std::span<const Area> windows) {
+  std::vector<u32> wanted;
+  for (u32 c = 0; c < windows.size(); ++c) {
+    if (windows[c].empty()) continue;
+    if (c < 3 && index.geometry()->has_color_transform()) return {};
+    wanted.push_back(c);
+  }
+  if (wanted.size() == windows.size()) wanted.clear();
+  return wanted;
+}
+
 // The index stops after the last packet that is wanted, but OpenJPEG goes on.
 bool is_whole(const TileIndex& index, const Selection& selection) {
   const TileHeader& header = index.header();
@@ -334,6 +346,7 @@ Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCou
     }
     if (jobs.ht_may_be_too_deep) make_shallow(tile, index, codestream.size());
     tile.halved = halved_components(index, codestream.size());
+    tile.components = components_to_decode(index, windows);
   }
   if (guessed_wrong) PictureTiles::fail_for_wrong_guess();
   return inspection;

@@ -39,6 +39,7 @@ struct InspectedTile {
   u64 packet_bytes = 0;  // how much of its packet data to give OpenJPEG; 0 if all coefficients are zero
   bool ht_may_be_too_deep = false;  // see JobLists
   std::vector<u32> halved;          // the components whose samples OpenJPEG gives at half their values
+  std::vector<u32> components;      // the only ones that OpenJPEG need decode; empty for all
 };
 
 struct Inspection {

@@ -82,7 +82,7 @@ class Call {
     require(has_header);
   }
 
-  OpenJpegSamples decode(const Area& area) {
+  OpenJpegSamples decode(const Area& area, std::span<const u32> chosen) {
     OpenJpegSamples samples;
     for (const opj_image_comp_t& component : components()) {
       samples.planes.push_back({area.sampled(component.dx, component.dy).reduced(reduce_), nullptr});
@@ -91,7 +91,7 @@ class Call {
     if (std::any_of(samples.planes.begin(), samples.planes.end(), is_empty)) {
       decode_tile_data(samples);
     } else {
-      decode_area(area, samples);
+      decode_area(area, chosen, samples);
     }
     return samples;
   }
@@ -107,17 +107,21 @@ class Call {
          error_.empty() ? "" : ": ", error_);
   }
 
-  void decode_area(const Area& area, OpenJpegSamples& samples) {
+  void decode_area(const Area& area, std::span<const u32> chosen, OpenJpegSamples& samples) {
+    if (!chosen.empty())
+      require(opj_set_decoded_components(codec_.get(), u32(chosen.size()), chosen.data(), OPJ_FALSE));
     // All zeros mean the whole picture. Even that must be said, or its reduced size can come out wrong.
     const Area whole{picture_->x0, picture_->y0, picture_->x1, picture_->y1};
     const Area wanted = area.count() == whole.count() ? Area{} : area;
     require(opj_set_decode_area(codec_.get(), picture_.get(), i32(wanted.x0), i32(wanted.y0), i32(wanted.x1),
                                 i32(wanted.y1)));
     require(opj_decode(codec_.get(), input_.get(), picture_.get()));
-    for (std::size_t c = 0; c < samples.planes.size(); ++c) {
-      const opj_image_comp_t& component = components()[c];
-      require(component.data && Size{component.w, component.h} == samples.planes[c].area.size());
-      samples.planes[c].values = component.data;
+    require(components().size() == (chosen.empty() ? samples.planes.size() : chosen.size()));
+    for (std::size_t i = 0; i < components().size(); ++i) {
+      const opj_image_comp_t& component = components()[i];
+      OpenJpegSamples::Plane& plane = samples.planes[chosen.empty() ? i : chosen[i]];
+      require(component.data && Size{component.w, component.h} == plane.area.size());
+      plane.values = component.data;
     }
     samples.owner = std::move(picture_);
   }
@@ -167,8 +171,8 @@ class Call {
 std::string openjpeg_description() { return concat("OpenJPEG ", opj_version()); }
 
 OpenJpegSamples decode_with_openjpeg(const TidyCodestream& codestream, const Selection& selection,
-                                     const Area& area, u32 threads) {
-  return Call(codestream, selection, threads).decode(area);
+                                     const Area& area, std::span<const u32> components, u32 threads) {
+  return Call(codestream, selection, threads).decode(area, components);
 }
 
 }  // namespace jp2cuda

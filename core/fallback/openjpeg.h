@@ -23,11 +23,12 @@ struct OpenJpegSamples {
 };
 
 // `area` is on the full-size reference grid. It must be the whole tile if the tile has HT code-blocks, which
-// OpenJPEG would leave blank, or if a component has no sample in it.
+// OpenJPEG would leave blank, or if a component has no sample in it. If `components` are named, the others
+// may have no values.
 //
 // A packet that is cut short is an error. Told to tolerate one, OpenJPEG 2.5.0 reads and writes past its
 // buffers.
 OpenJpegSamples decode_with_openjpeg(const TidyCodestream& codestream, const Selection& selection,
-                                     const Area& area, u32 threads);
+                                     const Area& area, std::span<const u32> components, u32 threads);
 
 }  // namespace jp2cuda

@@ -42,6 +42,17 @@ def test_region_and_bands_choose_from_the_picture(backend):
     assert_same(jp2cuda.imread(FILE, bands=1), PICTURE[..., 1])
 
 
+@pytest.mark.parametrize("mct", [False, True])
+@pytest.mark.parametrize("bands", [[4], [5, 3], [1], [4, 0]])
+def test_bands_are_chosen_inside_and_outside_the_colour_transform(backend, mct, bands):
+    picture = noise((40, 56, 6))
+    file = bytearray(encode_deep(picture, planar=False, mct=False))
+    file[file.index(b"\xff\x52") + 8] = mct
+    expected = jp2cuda.imread(bytes(file))
+    assert (expected == picture).all() != mct
+    assert_same(np.atleast_3d(jp2cuda.imread(bytes(file), bands=bands)), expected[..., bands])
+
+
 def test_reduce_and_layers_give_what_openjpeg_does(backend):
     expected = PIL.Image.open(io.BytesIO(FILE))
     expected.reduce, expected.layers = 1, 1
