@@ -14,6 +14,7 @@ from ._sources import source_of
 from ._stack import read_picture
 
 WAY_TO_SALVAGE = "PIL.ImageFile.LOAD_TRUNCATED_IMAGES = True, like jp2cuda's salvage=True,"
+STRIP_BYTES = 1 << 16
 
 
 class Decoder(ImageFile.PyDecoder):
@@ -21,10 +22,18 @@ class Decoder(ImageFile.PyDecoder):
 
     def decode(self, buffer: object) -> tuple[int, int]:
         try:
-            self.set_as_raw(self._pixels().tobytes())
+            self._set_in_strips(self._pixels())
         except Error as error:
             raise OSError(str(error)) from error  # as Pillow's callers expect
         return -1, 0
+
+    def _set_in_strips(self, pixels: npt.NDArray[Any]) -> None:
+        """Before 9.5 Pillow takes only bytes, and a copy of the whole picture would take longer than decoding it."""
+        top, rows = self.state.yoff, max(STRIP_BYTES // pixels[0].nbytes, 1)
+        for y in range(0, len(pixels), rows):
+            strip = pixels[y : y + rows]
+            self.state.yoff, self.state.ysize = top + y, len(strip)
+            self.set_as_raw(strip.tobytes())
 
     def _pixels(self) -> npt.NDArray[Any]:
         _, reduce, layers = self.args[:3]

@@ -11,6 +11,7 @@ from pictures import assert_same, encode, encode_deep, noise
 FILES = {
     "L": encode(noise((40, 56))),
     "LA": encode(noise((40, 56, 2))),
+    "several strips": encode(noise((200, 300, 3))),
     "RGB": encode(noise(), tile_size=(32, 32), quality_layers=[20, 1]),
     "RGBA": encode(noise((40, 56, 4)), no_jp2=True),
     "I;16": encode(noise((40, 56), dtype=np.uint16)),
