@@ -10,9 +10,9 @@ namespace jp2cuda::media {
 
 // One thread copies some 5 GB a second out of the page cache, which is less than a GPU decodes. Reading from
 // a disk gains from several requests at once, however few the cores are.
-inline u32 parallel_reads() { return std::clamp(std::thread::hardware_concurrency(), 4U, 8U); }
+inline u32 parallel_reads() { return std::clamp(std::thread::hardware_concurrency(), 4U, 12U); }
 
-constexpr u64 kMaxBytesAhead = 96 << 20;
+constexpr u64 kMaxBytesAhead = 384 << 20;
 
 // Enough for each reading thread to have its next frame waiting.
 constexpr u64 kUsualFramesAhead = 16;
@@ -21,7 +21,7 @@ constexpr u64 kUsualFramesAhead = 16;
 inline std::size_t read_ahead_depth(const Reader& reader, u64 max_bytes = kMaxBytesAhead) {
   const u64 frames = max_bytes / (reader.frame_bytes() + 1);
   const u64 min_frames = max_bytes < kMaxBytesAhead ? 1 : 2;
-  return std::clamp(frames, min_frames, std::clamp(frames / 6, kUsualFramesAhead, 4 * kUsualFramesAhead));
+  return std::clamp(frames, min_frames, std::clamp(frames / 24, kUsualFramesAhead, 4 * kUsualFramesAhead));
 }
 
 // `read` makes the nth item, from Reader::read or Reader::open_frame and with the memory of its choice.

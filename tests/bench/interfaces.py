@@ -47,7 +47,7 @@ class Interface:
     driver: str
     setting: str
     workloads: list[str]
-    goal: Goal
+    goal: Goal | None = None
     memory: str = "cuda"
     pictures: int = 0  # that the tool converts
     in_release: bool = True
@@ -63,11 +63,15 @@ class Interface:
             yield "written_mb", 1.2 * baseline[key]["written_mb"]
 
 
+# The manual shows these workloads through every interface.
+SHOWN = ["tiled", "cinema-2k", "uhd-422-ht", "uhd-lossless-ht", "slide-256"]
+TIFF_FILES = {"tiled": 24, "uhd-422-ht": 120, "uhd-lossless-ht": 120, "slide-256": 16000}  # 3 to 6 GB
 FEEDS_AT_MOST = {"device_mb": 6000.0, "threads": 80}
 
 # fmt: off
 INTERFACES = [
     Interface("source", "launch", "numbered", VIDEO, of_library(0.8), in_release=False),
+    Interface("source", "launch", "numbered", ["tiled", *SMALL], in_release=False),
     Interface("source", "launch", "joined", VIDEO, of_library(0.8), in_release=False),
     Interface("source", "launch", "filesrc", ["cinema-2k", "uhd-422-ht", "uhd-lossless-ht"], of_baseline(3)),
     Interface("element", "element", "element", SMALL, lesser(of_baseline(2.5), of_library(1))),
@@ -75,6 +79,7 @@ INTERFACES = [
               at_most=FEEDS_AT_MOST),
     Interface("loader", "python", "loader-256", SMALL, of_library(0.75)),
     Interface("loader", "python", "loader-64", SMALL, of_library(0.6)),
+    Interface("loader", "python", "batches-of-paths", SHOWN, in_release=False),
     Interface("loader", "python", "threads", ["slide-256"], of_baseline(3)),
     Interface("loader", "python", "by-path", ["tiled"], in_library_latency(1.25)),
     Interface("loader", "python", "tiff-field", ["slide-256"], of_library(0.7), "system"),
@@ -83,6 +88,7 @@ INTERFACES = [
     Interface("tool", "tool", "to-png", ["slide-256"], of_baseline(20), "system", 4000),
     Interface("tool", "tool", "to-pnm", ["cinema-2k"], of_baseline(8), "system", 480),
     Interface("tool", "tool", "to-tif", ["cinema-2k"], of_baseline(4), "system", 480),
+    *(Interface("tool", "tool", "to-tif", [name], None, "system", count, False) for name, count in TIFF_FILES.items()),
     Interface("tool", "tool", "to-y4m", ["cinema-2k"], of_baseline(2), "system", 1000),
     Interface("tool", "tool", "to-png", ["tiled"], of_baseline(2.5), "system", 1),
     Interface("tool", "tool", "to-png", ["slice-512"], in_cpu_time(1.5), "system", 1, decoders=(OURS, OURS_ON_CPU)),

@@ -21,6 +21,7 @@ from workloads import WORKLOADS
 
 BATCH_ITEMS, STREAM_ITEMS, STREAM_BATCH, DICOM_FRAMES = 2048, 8192, 256, 500
 LOADER_ITEMS, THREADS, PATCHES = 32768, 64, 1024
+FRAMES_BATCH, PATH_BATCHES = 4, 128
 FIELD_TILES = 64  # across and down
 RUN_SECONDS = 0.3
 MAX_SECONDS = 2  # after which no other run begins
@@ -97,6 +98,13 @@ class Rows:
 
     def loader_64(self, _: str) -> list[float]:
         return self.load_paths(64)
+
+    def batches_of_paths(self, _: str) -> list[float]:
+        size = STREAM_BATCH if self.load.small else 1 if self.load.huge else FRAMES_BATCH
+        paths = [self.paths[n % len(self.files)] for n in range(self.count(size * PATH_BATCHES))]
+        call = partial(self.last_batch, paths, size)
+        self.check(call(), len(paths), 2 if self.load.colour == "422" else 0)  # the matrix magnifies a difference
+        return rates(call, len(paths), self.runs)
 
     def threads(self, _: str) -> list[float]:
         def read_files(_: int) -> list[Any]:

@@ -17,17 +17,7 @@ from results import Results
 
 PAGES: dict[str, list[Callable[[Results], str]]] = {
     "README.md": [tables.speed],
-    "docs/performance.md": [
-        tables.machine,
-        tables.headline,
-        tables.settings,
-        tables.other_paths,
-        tables.python,
-        tables.scene,
-        tables.packages,
-        tables.cost,
-        tables.stages,
-    ],
+    "docs/performance.md": [tables.machine, tables.engine, tables.interfaces],
 }
 
 

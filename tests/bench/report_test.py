@@ -33,6 +33,9 @@ def made_up() -> Results:
         Key("cinema-4k", setting="ordinary"): ours(latency_ms=20, fps=1000),
         Key("cinema-4k", PEER, setting="ordinary"): row(latency_ms=18, fps=200),
         Key("cinema-4k", setting="imread_batch"): row(fps=1200),
+        Key("uhd-lossless-ht", setting="numbered"): row(fps=2000),
+        Key("uhd-lossless-ht", setting="batches-of-paths"): row(fps=1500),
+        Key("uhd-lossless-ht", OURS, "system", "to-tif"): row(fps=90),
         Key("slice-512", OURS, "system", "dicom"): row(fps=6000),
         Key("slice-512", PYLIBJPEG, "system", "dicom"): row(fps=25),
         Key("uhd-lossless-ht"): ours(latency_ms=4, fps=2200, input_mb=20, cores=7.5, device_mb=4100),
@@ -53,12 +56,11 @@ class Generator(unittest.TestCase):
         command = [sys.executable, str(Path(__file__).with_name("report.py")), "--root", str(self.root), *flags]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
-    def test_the_readme_shows_the_mean_the_worst_row_and_the_cost(self) -> None:
+    def test_the_readme_shows_the_mean_and_the_worst_row_through_each_interface(self) -> None:
         self.assertEqual(self.report().stderr, "")
         text = (self.root / "README.md").read_text()
-        self.assertIn("Test Card with 16 host cores, beside nvJPEG2000 9.9.9", text)
-        self.assertIn("| 4K DCP, 12-bit, 250 Mb/s | 2.00 ms | 1,600 | 8.0 | 3.0 | 1,500 MB |", text)
-        self.assertIn("| UHD 10-bit RGB HT master (our worst) | 4.00 ms | 2,200 | 0.5 | 7.5 | 4,100 MB |", text)
+        self.assertRegex(text, "Test Card with 16 host cores.*\nbeside nvJPEG2000 9.9.9")
+        self.assertIn("| UHD 10-bit RGB HT master (our worst) | 4.00 ms | 2,200 | 0.5 | 2,000 | 1,500 | 90.0 |", text)
         self.assertIn("| Geometric mean of all 2 workloads |  |  | 2.0 |", text)
         self.assertRegex(text, r"(?s)\Abefore\n(?!.*stale).*after\n\Z")
 
@@ -66,46 +68,9 @@ class Generator(unittest.TestCase):
         self.report()
         text = (self.root / "docs/performance.md").read_text()
         self.assertIn("| 2.00 | 1,600 (25%) | 18.0 | 200 | 9.00 | 8.00 |", text)
-        self.assertIn("| `cinema-4k` | 1,000 | 200 |", text)
-        self.assertIn("| 0.400 | 0.455 | 1.1 | 88% |", text)  # 20 MB over 50 GB/s, beside 1 / 2,200 s
-
-    def test_pythons_rows_are_held_against_their_rivals(self) -> None:
-        self.report()
-        text = (self.root / "docs/performance.md").read_text()
-        self.assertIn("| `slice-512` | `read_dicom` | 6,000 | pydicom with pylibjpeg | 240.00 |", text)
-        self.assertIn("short (2 checked)\n    short: cinema-4k imread_batch 0.75 times", summary(made_up(), {}))
-
-    def shown_and_short(self, figures: Results) -> tuple[str, str]:
-        results.write(made_up() | figures, self.root / "docs/results.tsv")
-        self.report()
-        return (self.root / "docs/performance.md").read_text(), summary(made_up() | figures, {})
-
-    def test_a_scenes_requests_are_held_against_the_same_by_openjpeg(self) -> None:
-        times = {
-            (OURS, "cuda", "windows"): 50,
-            (OPENJPEG, "system", "windows"): 2000,
-            (OURS_ON_CPU, "system", "window"): 32,
-            (OPENJPEG, "system", "window"): 20,
-        }
-        figures = {Key("scene", *key): row(latency_ms=ms, fps=1000 / ms) for key, ms in times.items()}
-        text, printed = self.shown_and_short(figures)
-        self.assertIn("| 1,000 windows, to CUDA memory | 50.0 | 2,000 | 40.0 |", text)
-        self.assertIn("short (2 checked)\n    short: window by jp2cudadec-cpu 0.62 times\n", printed)
-
-    def test_a_package_is_held_against_the_decoder_or_plain_reading_whichever_is_slower(self) -> None:
-        rates = {
-            Key("cinema-4k", setting="dcp"): 1040,
-            Key("cinema-4k", READERS, "system", "dcp"): 9000,
-            Key("cinema-4k", setting="encrypted-dcp"): 880,
-            Key("cinema-4k", READERS, "system", "encrypted-dcp"): 900,
-            Key("imf-uhd", setting="imf"): 400,
-            Key("imf-uhd", READERS, "system", "imf"): 500,
-        }
-        figures = {key: row(fps=fps) for key, fps in rates.items()} | {Key("imf-uhd"): ours(latency_ms=5, fps=1000)}
-        text, printed = self.shown_and_short(figures)
-        self.assertIn("| 4K DCP, encrypted | 880 | 1,600 (25%) | 9,000 | 55% |", text)
-        self.assertIn("| UHD IMF | 400 | 1,000 | 500 | 80% |", text)
-        self.assertIn("short (3 checked)\n    short: dcp 65%", printed)
+        self.assertIn("| 1.00 | 0.50 | 7.5 | 4,100 | 88% |", text)  # 2,200 times 20 MB, of 50 GB/s
+        self.assertIn("on numbered files |  |  |  | 2,000 |  |", text)
+        self.assertNotIn("To Y4M", text)
 
     def test_the_chart_has_room_for_a_ratio_under_one(self) -> None:
         self.report()
@@ -116,7 +81,7 @@ class Generator(unittest.TestCase):
         self.report()
         self.assertEqual(self.report("--check").returncode, 0)
         readme = self.root / "README.md"
-        readme.write_text(readme.read_text().replace("1,600", "9,999"))
+        readme.write_text(readme.read_text().replace("2,200", "9,999"))
         checked = self.report("--check")
         self.assertEqual(checked.returncode, 1)
         self.assertIn("Out of date: README.md.", checked.stderr)
@@ -129,6 +94,31 @@ class Generator(unittest.TestCase):
 
 
 class Summary(unittest.TestCase):
+    def test_pythons_rows_are_held_against_their_rivals(self) -> None:
+        self.assertIn("short (2 checked)\n    short: cinema-4k imread_batch 0.75 times", summary(made_up(), {}))
+
+    def test_a_scenes_requests_are_held_against_the_same_by_openjpeg(self) -> None:
+        times = {
+            (OURS, "cuda", "windows"): 50,
+            (OPENJPEG, "system", "windows"): 2000,
+            (OURS_ON_CPU, "system", "window"): 32,
+            (OPENJPEG, "system", "window"): 20,
+        }
+        figures = {Key("scene", *key): row(latency_ms=ms, fps=1000 / ms) for key, ms in times.items()}
+        self.assertIn("short (2 checked)\n    short: window by jp2cudadec-cpu 0.62 times\n", summary(figures, {}))
+
+    def test_a_package_is_held_against_the_decoder_or_plain_reading_whichever_is_slower(self) -> None:
+        rates = {
+            Key("cinema-4k", setting="dcp"): 1040,
+            Key("cinema-4k", READERS, "system", "dcp"): 9000,
+            Key("cinema-4k", setting="encrypted-dcp"): 880,
+            Key("cinema-4k", READERS, "system", "encrypted-dcp"): 900,
+            Key("imf-uhd", setting="imf"): 400,
+            Key("imf-uhd", READERS, "system", "imf"): 500,
+        }
+        figures = {key: row(fps=fps) for key, fps in rates.items()} | {Key("imf-uhd"): ours(latency_ms=5, fps=1000)}
+        self.assertIn("short (3 checked)\n    short: dcp 65%", summary(made_up() | figures, {}))
+
     def test_a_row_at_the_limit_of_the_bus_has_met_its_throughput(self) -> None:
         baseline = {Key("uhd-lossless-ht"): ours(latency_ms=4, fps=4400)}
         self.assertRegex(summary(made_up(), baseline), r"1.00 / 1.6 +short +0.50 / 1 +met \(88% of the bus\)")
@@ -183,5 +173,5 @@ class Plan(unittest.TestCase):
         new, old = ({task.key: task for task in tasks if task.baseline == side} for side in (False, True))
         self.assertEqual(len(new) + len(old), len(tasks))
         left_out = {key.setting if key.decoder == OURS else key.decoder for key in new.keys() - old.keys()}
-        self.assertEqual(left_out, {"numbered", "joined", "feeds", PEER, "multifilesrc"})
+        self.assertEqual(left_out, {"numbered", "joined", "feeds", "batches-of-paths", "to-tif", PEER, "multifilesrc"})
         self.assertEqual(old[Key("tiled", setting="small-host")].host, Host({"PATH": "old"}, cores=4))
