@@ -58,7 +58,7 @@ def selection_of(
     bands: Sequence[int] | int | None = None,
     color: Color = None,
 ) -> _native.Selection:
-    if type(reduce) is type(layers) is int and not (reduce or layers) and bands is color is None:
+    if type(reduce) is type(layers) is int and not (reduce or layers) and bands is None and color is None:
         return EVERYTHING
     if color not in COLORS:
         raise RequestError(f"color must be None, 'raw' or 'srgb', not {color!r}")
