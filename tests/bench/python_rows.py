@@ -59,7 +59,7 @@ class Rows:
         return [self.files[n % len(self.files)] for n in range(self.count(count))]
 
     def compare(self, found: npt.ArrayLike, expected: npt.NDArray[Any], rounding: float = 0) -> None:
-        tolerance = 1 if "-I" in self.load.options or "-qstep" in self.load.options else 0
+        tolerance = 1 if any(lossy in self.load.options for lossy in ("-I", "-qstep", "-cinema")) else 0
         if (error := np.abs(np.asarray(found, np.float32) - expected).max()) > tolerance + rounding:
             print(f"wrong\tby {error}")
 
