@@ -13,8 +13,9 @@ namespace {
 i32 planes_that_fit(const SubbandCoding::Component& component, const Resolution& resolution) {
   constexpr u32 kMaxSafeDepth = 29;
   const bool has_transform = component.has_color_transform;
-  if (!resolution.reversible || component.depth + has_transform <= kMaxSafeDepth)
+  if (!resolution.reversible || component.depth + has_transform <= kMaxSafeDepth) {
     return kernels::kMaxBitPlanes;
+  }
   const u32 details = 3 * (resolution.index + resolution.levels_down);
   const u32 share = details == 0 ? 0 : resolution.index == 0 ? 1 : 1 + std::bit_width(details);
   return i32(kernels::kMaxBitPlanes - has_transform - share);

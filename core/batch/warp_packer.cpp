@@ -75,8 +75,9 @@ void WarpPacker::sort() {
   std::exclusive_scan(high.begin(), high.end(), high.begin(), 0U);
   if (half_sorted_.size() < blocks_.size()) half_sorted_.resize(blocks_.size());
   for (const Block& block : blocks_) half_sorted_[low[block.key % low.size()]++] = block;
-  for (const Block& block : std::span(half_sorted_).first(blocks_.size()))
+  for (const Block& block : std::span(half_sorted_).first(blocks_.size())) {
     blocks_[high[block.key >> kLowBits]++] = block;
+  }
 }
 
 void WarpPacker::pack(u32 warps) {

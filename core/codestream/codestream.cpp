@@ -59,8 +59,9 @@ bool Codestream::share_main_header(const std::shared_ptr<const Parsed>& other) {
   if (!other || !in_memory()) return false;
   const Bytes all = source_.read(range_).bytes;
   const std::size_t length = other->bytes.size();
-  if (!starts_tile_part(all, length) || std::memcmp(all.data(), other->bytes.data(), length) != 0)
+  if (!starts_tile_part(all, length) || std::memcmp(all.data(), other->bytes.data(), length) != 0) {
     return false;
+  }
   main_header_.bytes = all.first(length);
   parsed_ = other;
   return true;

@@ -108,8 +108,9 @@ class Call {
   }
 
   void decode_area(const Area& area, std::span<const u32> chosen, OpenJpegSamples& samples) {
-    if (!chosen.empty())
+    if (!chosen.empty()) {
       require(opj_set_decoded_components(codec_.get(), u32(chosen.size()), chosen.data(), OPJ_FALSE));
+    }
     // All zeros mean the whole picture. Even that must be said, or its reduced size can come out wrong.
     const Area whole{picture_->x0, picture_->y0, picture_->x1, picture_->y1};
     const Area wanted = area.count() == whole.count() ? Area{} : area;

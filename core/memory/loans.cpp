@@ -74,8 +74,9 @@ void Ledger::clear_set_aside(std::unique_lock<std::mutex>& lock, Buffer to_free)
       device_loans_.discard(dropped.emplace_back(std::move(buffer)));
     }
   }
-  while (device_loans_.stats().cached_bytes > max_set_aside())
+  while (device_loans_.stats().cached_bytes > max_set_aside()) {
     dropped.push_back(device_loans_.evict_oldest());
+  }
   lock.unlock();
   dropped.clear();
   lock.lock();

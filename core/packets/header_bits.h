@@ -42,8 +42,9 @@ class HeaderBits {
 
   // The next `count` bits or more, at the top of the result. At most 56 can be asked for.
   [[gnu::always_inline]] u64 peek(u32 count) {
-    if (count_ < count) [[unlikely]]
+    if (count_ < count) [[unlikely]] {
       refill_by_bytes();
+    }
     return bits_;
   }
 

@@ -59,8 +59,9 @@ class FrameQueue {
     {
       const std::lock_guard lock(spent_mutex_);
       for (auto& item : received_) {
-        if (spent_.size() < most && item->cost.input_bytes <= kMaxSpentInput)
+        if (spent_.size() < most && item->cost.input_bytes <= kMaxSpentInput) {
           spent_.push_back(std::move(item));
+        }
       }
       for (; spent_.size() > most; spent_.pop_back()) received_.push_back(std::move(spent_.back()));
     }

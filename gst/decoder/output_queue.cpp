@@ -187,8 +187,9 @@ void OutputQueue::collect_run(std::list<Entry>::iterator entry, std::size_t max_
 
 void OutputQueue::collect(PendingFrame& pending, std::size_t max_outcomes) {
   for (; pending.requests > 0; --pending.requests, unclaimed_ = unclaimed_.subspan(1)) {
-    if (unclaimed_.empty())
+    if (unclaimed_.empty()) {
       unclaimed_ = {outcomes_.data(), decoder_.receive({outcomes_.data(), max_outcomes})};
+    }
     Frame& frame = unclaimed_.front();
     log_times(element_, frame);
     if (pending.status.ok() && !frame.has_pixels()) pending.status = std::move(frame.status);

@@ -43,8 +43,9 @@ static __global__ void __launch_bounds__(tuning::kWaveletThreads) finish_samples
     }
     writer.write(y, samples);
   };
-  if (!job.has_level && strip.is_output)
+  if (!job.has_level && strip.is_output) {
     copy_strip<Filter, kComponents>(job, strip, launch.coefficients, emit);
+  }
   if (!__any_sync(kAllLanes, job.has_level)) return;
 
   // The lanes of a job with no level lift zeros, since they share the warp.

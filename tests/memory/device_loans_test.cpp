@@ -49,8 +49,9 @@ TEST(DeviceLoans, ALoopWithManyOnLoanFreesMemoryOnlyOnceInSeveralRounds) {
   const auto device = std::make_shared<FaultyDevice>();
   const auto ledger = std::make_shared<Ledger>(device, u64(8) << 30, std::nullopt);
   std::vector<std::shared_ptr<u8>> loans(kInFlight);
-  for (u32 i = 0; i < kRounds * kInFlight; ++i)
+  for (u32 i = 0; i < kRounds * kInFlight; ++i) {
     loans[i % kInFlight] = ledger->lend(MemoryKind::device, kLoanBytes);
+  }
   EXPECT_LE(device->frees(), kRounds / 3);
   EXPECT_LE(device->live_buffers(), 5 * kInFlight);
 }
