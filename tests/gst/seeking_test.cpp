@@ -190,7 +190,11 @@ TEST_P(Stress, FiveHundredSeeksAndStateChangesEndCleanly) {
     }
     ASSERT_TRUE(pipeline->set_state(GST_STATE_PAUSED, true));
     while (GstMessage* message = gst_bus_pop(GST_ELEMENT_BUS(pipeline->get()))) {
-      EXPECT_FALSE(GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
+      if (GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING)) {
+        gchar* text = gst_structure_to_string(gst_message_get_structure(message));
+        ADD_FAILURE() << source << ": " << text;
+        g_free(text);
+      }
       gst_message_unref(message);
     }
     for (const VideoFrame& frame : pipeline->take_frames()) {
