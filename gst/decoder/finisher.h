@@ -15,6 +15,7 @@ struct PendingFrame {
   std::size_t requests = 0;  // whose outcomes the decoder has yet to give
   Status status;
   std::string damage;
+  bool has_flagged_input = false;
   bool late = false;
 
   // Lets go of all that others may be waiting for. A plain stamp stays, for the thread that made it to free.

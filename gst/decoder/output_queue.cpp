@@ -195,6 +195,9 @@ void OutputQueue::collect(PendingFrame& pending, std::size_t max_outcomes) {
     if (pending.status.ok() && !frame.has_pixels()) pending.status = std::move(frame.status);
     if (pending.damage.empty()) pending.damage = std::move(frame.damage);
   }
+  // A codestream that has been repaired looks sound.
+  if (pending.damage.empty() && pending.has_flagged_input)
+    pending.damage = "its input is flagged as corrupted";
 }
 
 void OutputQueue::count(const PendingFrame& pending) {

@@ -56,6 +56,7 @@ GstFlowReturn Session::decode(StampedPicture next, const Settings& settings) {
   pending.late = pending.status.ok() && base_.is_late(GST_BUFFER_PTS(pending.stamp.get()));
   if (layout && is_flowing(flow) && pending.status.ok() && !pending.late) {
     pending.input_bytes = picture.byte_count();
+    pending.has_flagged_input = std::ranges::any_of(picture.parts, &Coded::is_flagged);
     flow = acquire_buffer(pending);
     if (flow == GST_FLOW_OK) pending.status = submit(picture, *layout, settings, pending);
   }

@@ -30,6 +30,10 @@ std::vector<StampedPicture> Assembler::push(std::vector<Unit> units,
   std::vector<StampedPicture> out;
   for (Unit& unit : units) {
     if (hints->from_rtp && !hints->two_fields) {
+      if (has_new_size(unit) && rtp_.has_fields()) {
+        emit_held(out);
+        rtp_ = {};
+      }
       rtp_.see(has_time(unit) ? GST_BUFFER_PTS(unit.stamp.get()) : GST_CLOCK_TIME_NONE);
       if (!rtp_.is_decided()) {
         undecided_.push_back(std::move(unit));
@@ -40,6 +44,14 @@ std::vector<StampedPicture> Assembler::push(std::vector<Unit> units,
     add(std::move(unit), pair, out);
   }
   return out;
+}
+
+// Which tells of a sender that has started again. In a frame of odd height, one field has a row more.
+bool Assembler::has_new_size(const Unit& unit) {
+  if (!unit.coded.image.ok()) return false;
+  const Size size = header_of(unit).size;
+  const Size last = std::exchange(last_size_, size);
+  return size.width != last.width || std::abs(int(size.height) - int(last.height)) > 1;
 }
 
 void Assembler::finish(std::vector<StampedPicture>& out) {

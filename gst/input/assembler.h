@@ -17,6 +17,7 @@ class Assembler {
   bool is_undecided() const { return !undecided_.empty(); }
 
  private:
+  bool has_new_size(const Unit& unit);
   void add(Unit unit, bool in_pair, std::vector<StampedPicture>& out);
   void add_undecided(std::vector<StampedPicture>& out);
   void add_stripe(Unit unit, std::vector<StampedPicture>& out);
@@ -29,6 +30,7 @@ class Assembler {
   std::shared_ptr<const InputHints> hints_;
   std::vector<Unit> held_;
   RtpFields rtp_;
+  Size last_size_;  // of a codestream in RTP
   std::vector<Unit> undecided_;
 };
 

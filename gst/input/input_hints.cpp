@@ -50,6 +50,7 @@ InputHints::InputHints(const GstCaps* caps) {
   const std::string_view mode = text_of(fields, "interlace-mode");
   two_fields = field_count == 2;
   interlaced = two_fields || mxf_interlaced || (!mode.empty() && mode != "progressive");
+  segmented = two_fields && !mxf_interlaced && mode == "progressive";
   progressive = !interlaced && mode == "progressive";
   bottom_field_first = text_of(fields, "field-order") == "bottom-field-first";
   eyes_in_turn = text_of(fields, "multiview-mode") == "frame-by-frame";

@@ -30,6 +30,7 @@ struct InputHints {
   bool progressive = false;  // said outright
   bool interlaced = false;
   bool two_fields = false;  // said to come as a codestream each
+  bool segmented = false;   // the two are the halves of a progressive frame (PsF)
   bool bottom_field_first = false;
 
   bool eyes_in_turn = false;  // a left frame and then a right one, with the same time

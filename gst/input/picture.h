@@ -13,6 +13,7 @@ struct Coded {
   Bytes bytes;
   std::shared_ptr<const void> owner;
   Result<Image> image;
+  bool is_flagged = false;  // as CORRUPTED, by upstream
 };
 
 struct CodedPicture {

@@ -36,6 +36,7 @@ void Splitter::set_allocator(GstAllocator* allocator) {
 
 std::vector<Unit> Splitter::push(Owned<GstBuffer> buffer, bool timed) {
   const bool marker = GST_BUFFER_FLAG_IS_SET(buffer.get(), GST_BUFFER_FLAG_MARKER);
+  const bool is_flagged = GST_BUFFER_FLAG_IS_SET(buffer.get(), GST_BUFFER_FLAG_CORRUPTED);
   Owned<GstBuffer> stamp(timed ? gst_buffer_copy_region(buffer.get(), GST_BUFFER_COPY_METADATA, 0, gsize(-1))
                                : nullptr);
   std::vector<Unit> units;
@@ -43,6 +44,7 @@ std::vector<Unit> Splitter::push(Owned<GstBuffer> buffer, bool timed) {
     cut(true, units);
     end_junk(units, false);
     units.push_back({*original, std::move(stamp), false, marker});
+    units.back().coded.is_flagged |= is_flagged;
     return units;
   }
   const auto mapped = std::make_shared<const MappedBuffer>(std::move(buffer), GST_MAP_READ);
@@ -57,6 +59,7 @@ std::vector<Unit> Splitter::push(Owned<GstBuffer> buffer, bool timed) {
   if (pending_.empty()) stamps_.clear();
   if (stamp) stamps_.push_back({offset_ + pending_.size(), std::move(stamp)});
   append(mapped, bytes);
+  if (is_flagged) flagged_end_ = offset_ + pending_.size();
   const std::size_t earlier = units.size();
   cut(false, units);
   if (is_overlong()) cut(true, units);
@@ -128,7 +131,7 @@ void Splitter::cut(bool at_end, std::vector<Unit>& units) {
     if (next->length > 0 || junk_bytes_ > kMaxJunk) end_junk(units, false);
     if (next->length == 0) continue;
     const Bytes bytes = pending_.first(next->length);
-    units.push_back({{bytes, owner_, Image::open(bytes, owner_)}, take_stamp()});
+    units.push_back({{bytes, owner_, Image::open(bytes, owner_), offset_ < flagged_end_}, take_stamp()});
     if (gathered_) last_gathered_ = pending_.size();
     consume(next->length);
     seen_picture_ = true;

@@ -71,6 +71,7 @@ class Splitter {
   std::uint64_t max_memory_;
   std::uint64_t max_length_ = 0;  // of the pending picture, once it has been worked out
   guint64 offset_ = 0;            // of the pending bytes in the stream
+  guint64 flagged_end_ = 0;       // of the last buffer that was flagged CORRUPTED
   std::deque<Stamp> stamps_;
 
   std::vector<std::uint8_t> junk_head_;

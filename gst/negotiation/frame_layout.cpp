@@ -72,14 +72,15 @@ Result<std::shared_ptr<const FrameLayout>> FrameLayout::of(const CodedPicture& p
   if (Status status = check_output_size(plan->size(), 0, settings.max_pixels); !status.ok()) return status;
 
   const Header& first = picture.image(0).header();
-  FrameLayout layout{.content = {.size = plan->size(),
-                                 .color = std::move(*color),
-                                 .channels = first.channels,
-                                 .interlaced = woven || picture.hints->interlaced,
-                                 .pixel_aspect = first.pixel_aspect,
-                                 .hints = picture.hints},
-                     .reduce_clamped = selection.reduce < settings.selection.reduce,
-                     .key = key_of(picture, settings)};
+  FrameLayout layout{
+      .content = {.size = plan->size(),
+                  .color = std::move(*color),
+                  .channels = first.channels,
+                  .interlaced = (woven || picture.hints->interlaced) && !picture.hints->segmented,
+                  .pixel_aspect = first.pixel_aspect,
+                  .hints = picture.hints},
+      .reduce_clamped = selection.reduce < settings.selection.reduce,
+      .key = key_of(picture, settings)};
   if (picture.parts.size() > 1) {
     layout.plan = std::move(*plan);
   } else {

@@ -72,6 +72,10 @@ Owned<GstCaps> parsed_caps(const ParsedFormat& description, const GstCaps* upstr
   }
   set_profile(fields, description.profile);
   if (description.field) gst_structure_set(fields, "fields", G_TYPE_INT, 2, nullptr);
+  // Upstream did not know of the fields, so it did not mean a progressive frame's two segments.
+  if (description.field && description.hints->progressive) {
+    gst_structure_set(fields, "interlace-mode", G_TYPE_STRING, "interleaved", nullptr);
+  }
   if (description.hints->aspect_n == 0 && description.pixel_aspect > 0) {
     int numerator = 1;
     int denominator = 1;

@@ -82,6 +82,7 @@ GstFlowReturn Parser::push(const CodedPicture& picture, const Coded& coded, Owne
   const ParsedFormat description(picture, coded, *codestream);
   if (const GstFlowReturn flow = negotiate(description); flow != GST_FLOW_OK) return flow;
   wrap(coded, *codestream, wrapping_of(caps_.get()), description.space, buffer.get());
+  if (coded.is_flagged) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_CORRUPTED);
   return gst_pad_push(source_, buffer.release());
 }
 

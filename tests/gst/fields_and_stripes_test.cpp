@@ -38,6 +38,13 @@ TEST_P(Fields, AreWovenBehindAParserWhichSplitsThem) {
   }
 }
 
+TEST_P(Fields, TheSegmentsOfAProgressiveFrameAreWovenAndStayProgressive) {
+  const Played played = play_buffers({first + second}, "", "image/x-jpc,fields=2,interlace-mode=progressive");
+  ASSERT_TRUE(shows(played, {woven}));
+  EXPECT_FALSE(GST_VIDEO_INFO_IS_INTERLACED(&played.frames[0].info));
+  EXPECT_FALSE(played.frames[0].flags & GST_VIDEO_BUFFER_FLAG_INTERLACED);
+}
+
 TEST_P(Fields, TheBottomOneMayComeFirst) {
   const Played played = play_buffers({second + first}, "",
                                      "image/x-jpc,interlace-mode=interleaved,field-order=bottom-field-first");

@@ -37,11 +37,38 @@ TEST_P(Live, RtpFieldsThatShareATimeAreWoven) {
   }
 }
 
-TEST_P(Live, RtpThatIsJoinedWithinAFrameIsWovenAfterThreeMore) {
-  std::vector<Planes> expected;
-  for (u32 i = 0; i < 7; ++i) expected.push_back(frame(i));
-  expected.push_back(woven(7, 8));
-  EXPECT_TRUE(shows(send({0, 1, 1, 2, 2, 3, 3, 4, 4}, kOverRtp + std::string(" ! jp2cudadec")), expected));
+TEST_P(Live, RtpThatIsJoinedWithinAFrameIsWovenFromTheStart) {
+  EXPECT_TRUE(shows(send({0, 1, 1, 2, 2, 3, 3}, kOverRtp + std::string(" ! jp2cudadec")),
+                    {woven(0, 0), woven(1, 2), woven(3, 4), woven(5, 6)}));
+}
+
+TEST_P(Live, RtpFieldsStayFieldsThoughSeveralFramesInARowLoseOne) {
+  EXPECT_TRUE(
+      shows(send({0, 0, 1, 1, 2, 3, 4, 5, 6, 6}, kOverRtp + std::string(" ! jp2cudadec")),
+            {woven(0, 1), woven(2, 3), woven(4, 4), woven(5, 5), woven(6, 6), woven(7, 7), woven(8, 9)}));
+}
+
+TEST_P(Live, AnRtpSenderThatStartsAgainAtAnotherSizeIsJudgedAfresh) {
+  const auto pipeline = make_live(kOverRtp + std::string(" ! jp2cudadec"));
+  const Recipe whole{.size = {48, 64}};
+  for (u32 i = 0; i < 4; ++i) push(*pipeline, encode({.size = {48, 32}, .seed = i}), i / 2 * kFrameTime);
+  for (u32 i = 2; i < 4; ++i) push(*pipeline, encode(whole), i * kFrameTime);
+  EXPECT_TRUE(shows(finish(*pipeline), {woven(0, 1), woven(2, 3), picture_of(whole), picture_of(whole)}));
+}
+
+TEST_P(Live, AFrameIsFlaggedIfAnyOfItsInputIs) {
+  const Data stream = encode({.size = {48, 32}});
+  for (const char* rest : {" ! jp2cudadec", " ! jp2cudaparse ! jp2cudadec"}) {
+    const auto pipeline = make_live(rest, false);
+    push(*pipeline, first_bytes(stream, 200), 0);
+    push(*pipeline, slice(stream, 200, stream.size()), GST_CLOCK_TIME_NONE, GST_BUFFER_FLAG_CORRUPTED);
+    push(*pipeline, stream, kFrameTime);
+    push(*pipeline, stream, 2 * kFrameTime, GST_BUFFER_FLAG_CORRUPTED);
+    const Played played = finish(*pipeline);
+    std::vector<bool> flagged;
+    for (const auto& shown : played.frames) flagged.push_back(shown.flags & GST_BUFFER_FLAG_CORRUPTED);
+    EXPECT_EQ(flagged, (std::vector{true, false, true})) << rest;
+  }
 }
 
 TEST_P(Live, RtpFramesThatHappenToShareATimeAreNotTakenForFields) {
