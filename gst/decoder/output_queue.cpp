@@ -196,8 +196,9 @@ void OutputQueue::collect(PendingFrame& pending, std::size_t max_outcomes) {
     if (pending.damage.empty()) pending.damage = std::move(frame.damage);
   }
   // A codestream that has been repaired looks sound.
-  if (pending.damage.empty() && pending.has_flagged_input)
+  if (pending.damage.empty() && pending.has_flagged_input) {
     pending.damage = "its input is flagged as corrupted";
+  }
 }
 
 void OutputQueue::count(const PendingFrame& pending) {
