@@ -60,7 +60,8 @@ std::span<u8> TrackFile::read_whole_unit(u64 unit, const Allocate& allocate) con
 
 std::span<u8> TrackFile::read_frame(u64 frame, Eye eye, const Allocate& allocate) const {
   return naming(path_, [&] {
-    if (units_.klvs == 1 && units_.end_of(frame) - units_.offsets[frame] <= kMaxCodestreamBytes) {
+    const u64 end = units_.end_of(frame);  // by an index, which may be wrong
+    if (units_.klvs == 1 && end <= file_.size() && end - units_.offsets[frame] <= kMaxCodestreamBytes) {
       return read_whole_unit(frame, allocate);
     }
     std::vector<Klv> klvs = units_.essence_of(file_, frame);
