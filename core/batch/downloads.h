@@ -8,8 +8,8 @@
 #include <span>
 
 #include "core/base/worker_pool.h"
-#include "core/batch/plane_copies.h"
 #include "core/layout/arena.h"
+#include "core/memory/plane_copies.h"
 
 namespace jp2cuda {
 

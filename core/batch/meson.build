@@ -4,7 +4,6 @@ core_sources += files(
   'block_planner.cpp',
   'downloads.cpp',
   'launches.cpp',
-  'plane_copies.cpp',
   'table_writer.cpp',
   'task.cpp',
   'tile_planner.cpp',

@@ -1,6 +1,6 @@
 // The C API's decoders, and the memory that they lend.
 #include "core/api/c/handles.h"
-#include "core/batch/plane_copies.h"
+#include "core/memory/plane_copies.h"
 
 using namespace jp2cuda;
 using namespace jp2cuda::c_api;

@@ -1,4 +1,4 @@
-#include "core/batch/plane_copies.h"
+#include "core/memory/plane_copies.h"
 
 #include "core/base/limits.h"
 #include "core/base/tuning.h"

@@ -1,7 +1,7 @@
 // Copies of planes, as jobs for the copy kernel.
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "core/memory/ledger.h"
 
