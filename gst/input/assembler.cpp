@@ -15,9 +15,12 @@ bool can_share_frame(const Unit& a, const Unit& b) {
 }
 
 // In a frame of odd height, one field has a row more.
+bool are_sizes_of_fields(Size a, Size b) {
+  return a.width == b.width && std::abs(int(a.height) - int(b.height)) <= 1;
+}
+
 bool can_be_fields(const Unit& a, const Unit& b) {
-  return can_share_frame(a, b) &&
-         std::abs(int(header_of(a).size.height) - int(header_of(b).size.height)) <= 1;
+  return can_share_frame(a, b) && are_sizes_of_fields(header_of(a).size, header_of(b).size);
 }
 
 }  // namespace
@@ -46,12 +49,11 @@ std::vector<StampedPicture> Assembler::push(std::vector<Unit> units,
   return out;
 }
 
-// Which tells of a sender that has started again. In a frame of odd height, one field has a row more.
+// Which tells of a sender that has started again.
 bool Assembler::has_new_size(const Unit& unit) {
   if (!unit.coded.image.ok()) return false;
   const Size size = header_of(unit).size;
-  const Size last = std::exchange(last_size_, size);
-  return size.width != last.width || std::abs(int(size.height) - int(last.height)) > 1;
+  return !are_sizes_of_fields(size, std::exchange(last_size_, size));
 }
 
 void Assembler::finish(std::vector<StampedPicture>& out) {
