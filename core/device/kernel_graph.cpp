@@ -1,7 +1,6 @@
 #include "core/device/kernel_graph.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace jp2cuda {
 namespace {

@@ -234,6 +234,7 @@ class CpuPicture {
       const i32 level_shift = is_centred ? 0 : target.jobs.targets[c].half_range;
       const bool halved = std::ranges::binary_search(tile.halved, c);
       const kernels::ComponentTarget& to = target.jobs.targets[c];
+      const auto store_as = row_storer_for(to);
       const std::vector<i32> blank(samples ? 0 : area.width(), level_shift);
       for_each_row(area.size(), [&](u32 row) {
         const i32* from = blank.data();
@@ -241,8 +242,8 @@ class CpuPicture {
           const auto& [held, values] = samples->planes[c];
           from = values + u64(area.y0 + row - held.y0) * held.width() + (area.x0 - held.x0);
         }
-        row_storer_for(to)(to, to.samples.at(area.x0 - window.x0, area.y0 + row - window.y0),
-                           {from, area.width()}, level_shift, halved);
+        store_as(to, to.samples.at(area.x0 - window.x0, area.y0 + row - window.y0), {from, area.width()},
+                 level_shift, halved);
       });
     }
   }

@@ -14,7 +14,6 @@ class TileHeader {
   const TileData& data() const { return data_; }
   const std::vector<TilePart>& parts() const { return data_.parts; }
   TileParameters parameters() const { return {*main_, own_}; }
-  bool has_own_parameters() const { return has_own_parameters_; }
   bool has_wrong_length() const;
 
   // The packet headers, if PPM or PPT segments hold them.

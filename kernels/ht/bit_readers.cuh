@@ -23,8 +23,8 @@ class BackwardReader {
     bytes_ = bytes - lead;
     begin_ = begin + lead;
     next_ = end + lead - 1;
-    append(bytes_[next_] | first_byte_ones, 1, 0xFF);
-    while (next_ % i32(sizeof(uint4)) != 0) append(--next_ >= begin_ ? bytes_[next_] : 0, 1, previous_);
+    append(bytes_[next_] | first_byte_ones, 1);
+    while (next_ % i32(sizeof(uint4)) != 0) append(--next_ >= begin_ ? bytes_[next_] : 0, 1);
     fetch();
   }
 
@@ -33,7 +33,7 @@ class BackwardReader {
     while (end_ - position_ < count) {
       const u32 words[] = {ahead_.w, ahead_.z, ahead_.y, ahead_.x};
       JP2_UNROLL
-      for (u32 i = 0; i < 4; ++i) append(swap_bytes(words[i]) & mask_of_word(3 - i), 4, previous_);
+      for (u32 i = 0; i < 4; ++i) append(swap_bytes(words[i]) & mask_of_word(3 - i), 4);
       fetch();
     }
   }
@@ -52,8 +52,8 @@ class BackwardReader {
     return __funnelshift_rc(~0U, 0, u32(greater(8 * (begin_ - next_) - 32 * i32(index), 0)));
   }
 
-  JP2_DEVICE void append(u32 word, u32 bytes, u32 previous) {
-    const u32 stuffed = bytes_ending_7f(word) & bytes_above_8f((word << 8) | previous);
+  JP2_DEVICE void append(u32 word, u32 bytes) {
+    const u32 stuffed = bytes_ending_7f(word) & bytes_above_8f((word << 8) | previous_);
     previous_ = word >> (8 * bytes - 8);
     const u32 bits = without_bits(word, stuffed);
     const u32 low = unfinished_ | (bits << (end_ % 32));
@@ -75,7 +75,7 @@ class BackwardReader {
   i32 begin_;
   i32 next_;  // of the bytes in `ahead_`
   uint4 ahead_;
-  u32 previous_ = 0;
+  u32 previous_ = 0xFF;
   u32 unfinished_ = 0;  // the word that the next bits go into
   u32 position_ = 0;
   u32 end_ = 0;
