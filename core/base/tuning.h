@@ -38,6 +38,9 @@ constexpr u64 kJobsPerTableThread = 12288;
 // Pinned input of at least this length is worth a transfer of its own.
 constexpr u64 kMinDirectUpload = 128 << 10;
 
+// So is a batch's pinned plane of this length. A kernel that copied it would wait for the block decoders.
+constexpr u64 kMinDirectDownload = 256 << 10;
+
 // A batch's files that are wanted whole are read into pinned memory, up to this length together.
 constexpr u64 kMaxLoadedBytes = 256 << 20;
 

@@ -13,6 +13,7 @@ Downloads::Route Downloads::route_of(Memory memory, const Plane& plane, const Pl
   if (memory == Memory::device || size.row_bytes == 0 || size.rows == 0) return Route::none;
   if (memory == Memory::host) return Route::staged;
   if (is_lone_picture_) return planes <= kMaxDirectPlanes ? Route::direct : Route::staged;
+  if (size.row_bytes * size.rows >= tuning::kMinDirectDownload) return Route::direct;
   const Bytes extent(static_cast<const u8*>(plane.data), (size.rows - 1) * plane.pitch + size.row_bytes);
   return gpu_->is_mapped(extent) ? Route::by_kernel : Route::staged;
 }

@@ -1,8 +1,8 @@
 // The way back for a batch's destinations in host memory.
 //
 // The kernels write to planes in the batch's device buffer. A lone picture's pinned planes are filled from
-// there by a transfer each, if it has only a few. Those of small pictures are all filled by one kernel. All
-// others come down in one transfer to the staging buffer, and host threads take them from there.
+// there by a transfer each, if it has only a few. So are a batch's large ones, and one kernel fills
+// its small ones. All others come down in one transfer to the staging buffer, and host threads take them from there.
 #pragma once
 
 #include <span>
