@@ -74,6 +74,7 @@ JP2_DEVICE u32 opaque(u32 value) {
   return value;
 }
 
+JP2_DEVICE u32 lowest_bit(u32 mask) { return count_ones(~mask & (mask - 1)); }
 JP2_DEVICE u32 low_bits(u32 value, u32 count) { return value & ~(~0U << count); }
 JP2_DEVICE u32 byte_of(u32 word, u32 index) { return __byte_perm(word, 0, 0x4440 + index); }
 JP2_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }

@@ -42,12 +42,20 @@ JP2_SHARED_CODE constexpr bool opens_segment(u8 block_style, u32 pass) {
 // Magnitude, sign and the half step of mid-point reconstruction fill a word at this many bit-planes.
 constexpr u32 kMaxBitPlanes = 30;
 
-// A rectangle of the batch's coefficient array.
+// T.800 A.6.1.
+constexpr u32 kMaxBlockSamples = 4096;
+
+// A narrow coefficient takes 16 bits, and is the reversible path's value or the other's multiple of half a
+// step. So many bit-planes fit beside its sign.
+constexpr i32 kNarrowBits = 15;
+
+// A rectangle of the batch's coefficient array. Its offset and pitch count its own kind of coefficient.
 struct BlockArea {
   u32 offset;
-  u32 pitch;
   u16 width;
   u16 height;
+  u32 pitch : 31;
+  u32 is_narrow : 1 = 0;
 };
 
 // Bytes of the batch's input, as the codestream has them: at any address, and with nothing to end them.
@@ -163,7 +171,8 @@ struct ClassicLaunch {
   u32 warp_count;
   bool styled;  // some block has one of style::kClassicOptions
   BlockMemory memory;
-  Clears clears;  // with Step::coefficients
+  Clears clears;           // with Step::coefficients
+  bool has_solos = false;  // in a warp that has only one block, the other lanes help
 };
 
 struct HtLaunch {

@@ -63,9 +63,13 @@ JP2_DEVICE void load_shared(Table& shared, const Table& table) {
   __syncthreads();
 }
 
-template <class T>
-JP2_DEVICE bool aligned_for(const void* pointer) {
-  return reinterpret_cast<std::uintptr_t>(pointer) % alignof(T) == 0;
+// Into the cache that all multiprocessors share. The address need not be valid.
+JP2_DEVICE void prefetch_if([[maybe_unused]] u32 condition, [[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p prefetch.global.L2 [%1]; }"
+               :
+               : "r"(condition), "l"(address));
+#endif
 }
 
 // The last of some jobs whose first(job) is at most `index`. The jobs are in that order.
@@ -79,15 +83,32 @@ JP2_DEVICE const Job& find_job(const Job* jobs, u32 count, u32 index, First firs
   return *jobs;
 }
 
-// Stores those of four words whose index is in [begin, end), with one access where that is possible.
-JP2_DEVICE void store_words(u32* to, const u32 (&words)[4], i32 begin, i32 end) {
-  if (begin <= 0 && end >= 4 && aligned_for<uint4>(to)) {
-    *reinterpret_cast<uint4*>(to) = {words[0], words[1], words[2], words[3]};
-    return;
+JP2_DEVICE u32 two_shorts(u32 low, u32 high) { return __byte_perm(low, high, 0x5410); }
+
+// With one access, at an address that is a multiple of their length.
+template <class Value>
+JP2_DEVICE void store_run(Value* to, u32 a, u32 b, u32 c, u32 d) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(to));
+#endif
+  if constexpr (sizeof(Value) == 1) {
+    *reinterpret_cast<u32*>(to) = two_shorts(__byte_perm(a, b, 0x0040), __byte_perm(c, d, 0x0040));
+  } else if constexpr (sizeof(Value) == 2) {
+    *reinterpret_cast<uint2*>(to) = {two_shorts(a, b), two_shorts(c, d)};
+  } else {
+    *reinterpret_cast<uint4*>(to) = {a, b, c, d};
+  }
+}
+
+// Stores those of four values whose index is in [begin, end).
+template <class Value>
+JP2_DEVICE void store_four(Value* to, const u32 (&values)[4], i32 begin, i32 end) {
+  if (begin <= 0 && end >= 4 && reinterpret_cast<std::uintptr_t>(to) % (4 * sizeof(Value)) == 0) {
+    return store_run(to, values[0], values[1], values[2], values[3]);
   }
   JP2_UNROLL
   for (i32 i = 0; i < 4; ++i) {
-    if (i >= begin && i < end) to[i] = words[i];
+    if (i >= begin && i < end) to[i] = Value(values[i]);
   }
 }
 

@@ -34,7 +34,11 @@ void choose_kernel(const JoinLaunch& launch, Start& start) {
 template <class Start>
 void choose_kernel(const ClassicLaunch& launch, Start& start) {
   if (launch.step == ClassicLaunch::Step::passes) {
-    return start(launch.styled ? decode_classic_blocks<true> : decode_classic_blocks<false>,
+    const auto in_style = [&]<bool kHasSolos>(std::bool_constant<kHasSolos>) {
+      return launch.styled ? &decode_classic_blocks<true, kHasSolos>
+                           : &decode_classic_blocks<false, kHasSolos>;
+    };
+    return start(launch.has_solos ? in_style(std::true_type()) : in_style(std::false_type()),
                  cooperative(u64(launch.warp_count) * tuning::kWarp, tuning::kClassicThreads), launch);
   }
   const u64 writers = u64(launch.warp_count) * tuning::kWritersOfClassicWarp * tuning::kPlainThreads;
@@ -69,6 +73,10 @@ auto* with_filter(const WaveletLaunch& launch, KernelFor kernel_for) {
   if (launch.levels) {
     return launch.reversible ? kernel_for(type_identity<AnyReversible>())
                              : kernel_for(type_identity<AnyIrreversible>());
+  }
+  if (launch.is_narrow) {
+    return launch.reversible ? kernel_for(type_identity<Narrow<Reversible53>>())
+                             : kernel_for(type_identity<Narrow<Irreversible97>>());
   }
   return launch.reversible ? kernel_for(type_identity<Reversible53>())
                            : kernel_for(type_identity<Irreversible97>());

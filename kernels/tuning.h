@@ -19,6 +19,16 @@ constexpr u32 kPlainThreads = 256;
 // thread, and with fewer it spills.
 constexpr u32 kClassicBlocksPerMultiprocessor = 14;
 
+// Likewise for the last wavelet level of Part 1, with three components and with one.
+constexpr u32 kColorFinishBlocksPerMultiprocessor = 3;
+constexpr u32 kPlainFinishBlocksPerMultiprocessor = 6;
+
+// Likewise for HT's samples, with 64.
+constexpr u32 kHtSampleBlocksPerMultiprocessor = 8;
+
+// The wavelet prefetches each subband this many rows ahead.
+constexpr u32 kWaveletRowsAhead = 2;
+
 // The thread blocks that write the coefficients of one such warp.
 constexpr u32 kWritersOfClassicWarp = 2;
 

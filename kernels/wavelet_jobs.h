@@ -1,4 +1,5 @@
-// What the wavelet kernels are told to do. A coefficient is a word: an integer if reversible, or a float.
+// What the wavelet kernels are told to do. A coefficient is a word: an integer if reversible, or a float. But
+// a launch's HL, LH and HH bands may all be narrow (see BlockArea).
 #pragma once
 
 #include "kernels/lifting.h"
@@ -19,6 +20,7 @@ JP2_SHARED_CODE constexpr u32 filter_reach(bool reversible) { return reversible 
 struct Band {
   u32 offset;
   u32 pitch;
+  float half_step = 0;  // of a narrow band on the irreversible path
 };
 
 // One direction of one level. Coordinates are the resolution's, less a multiple of kStripWidth.
@@ -69,6 +71,7 @@ struct LevelLaunch {
   bool reversible;
   u32* coefficients;
   const AnyLevel* levels = nullptr;  // one for each job, unless they are all Part 1's
+  bool is_narrow = false;
 };
 
 struct FinishLaunch {
@@ -82,6 +85,7 @@ struct FinishLaunch {
   const ComponentTarget* targets;
   bool has_floats = false;  // some of those
   const AnyLevel* levels = nullptr;
+  bool is_narrow = false;
 };
 
 }  // namespace jp2cuda::kernels

@@ -9,6 +9,18 @@ namespace jp2cuda::tuning {
 // start to share warps more densely. Fewer warps leave issue slots idle; more compete for them.
 constexpr u32 kClassicWarpsPerMultiprocessor = 12;
 
+// A block that has a warp to itself is quicker. One gets it if it is this long, as a percentage of the
+// longest.
+constexpr u32 kSoloPercent = 45;
+
+// As percentages of those warps: the most that blocks may have to themselves, and those that the rest then
+// share.
+constexpr u32 kMaxSoloWarpsPercent = 50;
+constexpr u32 kWarpsBesideSolosPercent = 66;
+
+// That is not worth looking into if the batch has this many times the longest's work for each such warp.
+constexpr u32 kMaxLongestForSolo = 8;
+
 // Code-blocks are spread in the same way in the steps of HT in which a thread takes a block. Each lane that
 // refills its bit-streams makes the whole warp wait.
 constexpr u32 kHtWarpsPerMultiprocessor = 8;
@@ -34,6 +46,12 @@ constexpr u64 kItemsPerThread = 64;
 
 // To copy a job into its table is less work, so each thread that helps with that gets more.
 constexpr u64 kJobsPerTableThread = 12288;
+
+// Likewise to sort them. Blocks of different threads do not share warps, so only a lone batch has helpers.
+constexpr u32 kBlocksPerSortThread = 8192;
+
+// A lone batch with this many wavelet jobs writes their tables while its blocks are decoded.
+constexpr u64 kMinLateWaveletJobs = 256;
 
 // Pinned input of at least this length is worth a transfer of its own.
 constexpr u64 kMinDirectUpload = 128 << 10;
@@ -66,7 +84,8 @@ constexpr u32 kSmallBatchesInFlight = 16;
 
 // Pictures in flight that the card can use: as many as fit in this much memory, within these bounds. A batch
 // of small classic pictures lasts as long as its longest warp, so it takes more of those to fill the card.
-constexpr u64 kBytesPerMultiprocessor = 28 << 20;
+constexpr u64 kBytesPerMultiprocessor = 22 << 20;
+constexpr u64 kClassicBytesPerMultiprocessor = 23 << 20;  // beside the coefficients
 constexpr u32 kMaxUsefulClassicBatches = 32;
 constexpr u32 kMinUsefulFrames = 5;
 constexpr u32 kMaxUsefulFrames = 96;
@@ -74,7 +93,7 @@ constexpr u32 kMinUsefulClassicFrames = 9;
 constexpr u32 kMaxUsefulClassicFrames = 192;
 
 // Classic batches have their coefficients only for their last steps. Two may have them at once, or more if
-// they fit both in this much of that memory and in this fraction of the budget.
+// they fit both in this much memory and in this fraction of the budget.
 constexpr u32 kBudgetOverCoefficients = 8;
 constexpr u64 kCoefficientBytesPerMultiprocessor = 5 << 20;
 

@@ -27,6 +27,7 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
   colors_.clear();
   packer_.clear();
   totals_ = {};
+  totals_.narrow_levels = kMaxLevels;
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
     for (const auto& run : picture.runs) {
       for (const JobLists::Tile& tile : run->jobs.tiles) {
@@ -38,7 +39,8 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
   totals_.clears = ceil_div(totals_.zero_row, tuning::kClearJobWords);
 
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) place_picture(picture);
-  packer_.pack(load.multiprocessors * tuning::kClassicWarpsPerMultiprocessor / load.batches);
+  packer_.pack(load.multiprocessors * tuning::kClassicWarpsPerMultiprocessor / load.batches,
+               load.batches == 1 ? team : Team());
   place_tables();
   place_buffers(numbered);
 }
@@ -76,6 +78,7 @@ void BatchPlan::place_run(const JobLists& jobs, const std::optional<Uploads::Slo
   totals_.coefficient_words += jobs.coefficient_words;
   totals_.ll_words += jobs.ll_words;
   totals_.ht_scratch_units += jobs.ht_scratch_units;
+  totals_.narrow_levels = std::min(totals_.narrow_levels, jobs.narrow_levels);
   totals_.styled |= jobs.styled;
   totals_.ht_refinement |= jobs.ht_refinement;
   for (u32 launch = 0; launch < wavelet_launch::kCount; ++launch) {
@@ -93,7 +96,10 @@ void BatchPlan::place_tables() {
   tables_.warps = uploads_.add_table(packer_.warps().size_bytes());
   tables_.ht = uploads_.add_table(totals_.ht * sizeof(HtJob));
   tables_.clears = uploads_.add_table(totals_.clears * sizeof(BlockArea));
+  tables_.outputs = uploads_.add_table(0);
+  u64 wavelet_jobs = 0;
   for (u32 launch = 0; launch < wavelet_launch::kCount; ++launch) {
+    wavelet_jobs += totals_.wavelet[launch].jobs;
     const u64 level_bytes = wavelet_launch::has_any_levels(launch) ? sizeof(AnyLevel) : 0;
     if (const u64 jobs = totals_.wavelet[launch].jobs) {
       tables_.wavelet[launch] = uploads_.add_table(jobs * (wavelet_launch::job_bytes(launch) + level_bytes));
@@ -105,6 +111,7 @@ void BatchPlan::place_tables() {
   tables_.packs = uploads_.add_table(totals_.packs * sizeof(PackJob));
   tables_.copies = uploads_.add_table(downloads_.copy_jobs() * sizeof(CopyJob));
   for (ColorOffset& color : colors_) color.tables = uploads_.add_table(color.stage->table_bytes());
+  has_late_outputs_ = load_.batches == 1 && wavelet_jobs >= tuning::kMinLateWaveletJobs;
 }
 
 // The block decoders have ended before the wavelet starts, so what it writes takes the place of their scratch
@@ -138,16 +145,17 @@ void BatchPlan::place_buffers(std::size_t pictures) {
 
 Launches BatchPlan::upload_rest(Stream& stream, u8* device, u8* pinned, const Team& team) {
   Launches launches;
-  downloads_.bind(device + offsets_.downloads, pinned + download_offset_,
-                  at_offset<kernels::CopyJob>(pinned, tables_.copies),
-                  at_offset<kernels::CopyJob>(device, uploads_.staging_offset() + tables_.copies));
   if (kRedZoneBytes > 0) {
     stream.clear_red_zones();
     stream.add_red_zones(device, device_red_zones());
     launches.coefficient_red_zones = coefficient_red_zones();
   }
-  uploads_.send_staged(
-      stream, device, pinned, [&] { write_tables(device, pinned, launches, team); }, team, load_.batches);
+  const auto write_tables = [&] {
+    write_block_tables(device, pinned, launches, team);
+    if (!has_late_outputs_) write_output_tables(device, pinned, launches);
+  };
+  uploads_.send_staged(stream, device, pinned, has_late_outputs_ ? tables_.outputs : uploads_.staging_bytes(),
+                       write_tables, team, load_.batches);
 
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
     u32* const damage = at_offset<u32>(pinned, damage_offset_) + picture.number;
@@ -158,8 +166,12 @@ Launches BatchPlan::upload_rest(Stream& stream, u8* device, u8* pinned, const Te
     }
   }
   launches.bytes_uploaded = uploads_.bytes_sent();
-  launches.downloads = std::move(downloads_);
   return launches;
+}
+
+void BatchPlan::upload_late(Stream& stream, u8* device, u8* pinned, Launches& launches) {
+  write_output_tables(device, pinned, launches);
+  uploads_.send(stream, device, pinned, tables_.outputs, uploads_.staging_bytes());
 }
 
 std::vector<ByteRange> BatchPlan::device_red_zones() const {

@@ -47,6 +47,10 @@ class BatchPlan {
   // Writes the tables, and queues them and the other input. Only once.
   Launches upload_rest(Stream& stream, u8* device, u8* pinned, const Team& team);
 
+  // If so, that left out all that follows the coefficients, so that the serial steps can start meanwhile.
+  bool has_late_outputs() const { return has_late_outputs_; }
+  void upload_late(Stream& stream, u8* device, u8* pinned, Launches& launches);
+
  private:
   // The lengths of the arrays in which each run has a share.
   struct Lengths {
@@ -77,12 +81,15 @@ class BatchPlan {
     u64 maps, palette, packs;
     std::array<JobLists::WaveletTotal, wavelet_launch::kCount> wavelet;
     u32 zero_row;  // the words at the start of the coefficients
+    u32 narrow_levels;
     bool styled, ht_refinement;
   };
 
   // In the staging buffer.
   struct TableOffsets {
-    u64 joins, segments, classic, order, warps, ht, clears, targets, maps, palette, packs, copies;
+    u64 joins, segments, classic, order, warps, ht, clears;
+    u64 outputs;  // where the rest begin
+    u64 targets, maps, palette, packs, copies;
     std::array<u64, wavelet_launch::kCount> wavelet;
   };
 
@@ -97,7 +104,8 @@ class BatchPlan {
   void place_run(const JobLists& jobs, const std::optional<Uploads::Slot>& codestream);
   void place_tables();
   void place_buffers(std::size_t pictures);
-  void write_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const;
+  void write_block_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const;
+  void write_output_tables(u8* device, u8* pinned, Launches& launches);
   std::vector<ByteRange> device_red_zones() const;
   std::vector<ByteRange> coefficient_red_zones() const;
 
@@ -119,6 +127,7 @@ class BatchPlan {
   Arena pinned_;
   u64 damage_offset_ = 0;  // in the pinned buffer
   u64 download_offset_ = 0;
+  bool has_late_outputs_ = false;
 };
 
 }  // namespace jp2cuda

@@ -43,7 +43,7 @@ class BlockRow {
   // Of the blocks from `begin` up to `end`, which are at most 65,535 samples wide together.
   kernels::BlockArea area(u32 begin, u32 end) const {
     const u32 left = std::max(begin << width_log2_, bounds_.x0);
-    return {origin_ + left, pitch_, u16(std::min<u64>(u64(end) << width_log2_, bounds_.x1) - left), height_};
+    return {origin_ + left, u16(std::min<u64>(u64(end) << width_log2_, bounds_.x1) - left), height_, pitch_};
   }
 
  private:
@@ -81,6 +81,8 @@ class BlockPlanner {
                                              : add_several(block, contributions, area);
   }
 
+  bool may_be_narrow() const { return value_bits_ + (coding_.half_step != 0) <= kernels::kNarrowBits; }
+
  private:
   // A block's contributions, from the first on.
   using Chain = std::span<const Contribution* const>;
@@ -110,6 +112,7 @@ class BlockPlanner {
   const kernels::BlockOwner owner_;
   const bool doubtful_;
   JobLists& jobs_;
+  i32 value_bits_ = 0;  // that the magnitudes of any of its blocks can take
 
   // What all the jobs have in common.
   const kernels::ClassicJob classic_;
@@ -126,6 +129,7 @@ class BlockPlanner {
   const i32 passes = std::min(signalled, 3 * planes - 2);
   if (passes < signalled && doubtful_) reject("a code-block has more passes than its bit-planes allow");
   if (passes <= 0) return false;
+  value_bits_ = std::max(value_bits_, planes);
 
   kernels::ClassicJob& job = jobs_.classic.emplace_back(classic_);
   job.area = area;
@@ -184,6 +188,7 @@ class BlockPlanner {
     return reject("an HT code-block has a segment of an impossible length");
   }
 
+  value_bits_ = coding_.planes + 1;  // the limit on exponents lets a damaged block reach 2^Mb
   kernels::HtJob& job = jobs_.ht.emplace_back(ht_);
   job.area = area;
   job.data = add_input(chain.first(count)).offset;
@@ -240,15 +245,20 @@ SubbandCoding::SubbandCoding(const Component& component, const Resolution& resol
       u32(kExponentBias + i32(component.depth) + gain - step.exponent - 1) << 23 | step.mantissa << 12);
 }
 
-bool plan_blocks(const TileIndex& index, const SubbandWindow& window,
+void plan_blocks(const TileIndex& index, const SubbandWindow& window,
                  const SubbandCoding::Component& component, kernels::BlockOwner owner, JobLists& jobs) {
   const Resolution& resolution = index.geometry()->resolutions()[window.resolution];
   const u32 subband = window.subband - resolution.first_subband;
   const u32 down_log2 = resolution.precinct_blocks_y_log2();
   const Area precincts = window.blocks.cells(resolution.precinct_blocks_x_log2(), down_log2);
-  if (!has_data(index, resolution, subband, precincts)) return false;
+  const auto add_subband = [&](float half_step, bool is_coded) {
+    jobs.subbands.push_back(
+        {u32(jobs.classic.size()), u32(jobs.ht.size()), u32(jobs.clears.size()), half_step, is_coded});
+  };
+  if (!has_data(index, resolution, subband, precincts)) return add_subband(0, false);
 
-  BlockPlanner planner({component, resolution, subband}, owner, index.has_unread_data(), jobs);
+  const SubbandCoding coding(component, resolution, subband);
+  BlockPlanner planner(coding, owner, index.has_unread_data(), jobs);
   const u32 blocks_in_clear =
       tuning::kClearJobWords >> (resolution.block_width_log2 + resolution.block_height_log2);
   for (u32 y = window.blocks.y0; y < window.blocks.y1; ++y) {
@@ -276,7 +286,8 @@ bool plan_blocks(const TileIndex& index, const SubbandWindow& window,
     }
     if (planned < window.blocks.x1) clear_up_to(window.blocks.x1);
   }
-  return true;
+  add_subband(coding.half_step, true);
+  if (!planner.may_be_narrow()) jobs.narrow_levels = std::min(jobs.narrow_levels, window.depth);
 }
 
 }  // namespace jp2cuda

@@ -29,9 +29,9 @@ struct SubbandCoding {
   u8 orientation;
 };
 
-// Adds a job for each of the window's code-blocks that has sound data, and clears the rest. False if the
-// window has no data at all, and so takes no jobs.
-bool plan_blocks(const TileIndex& index, const SubbandWindow& window,
+// Adds a job for each of the window's code-blocks that has sound data, and clears the rest, unless the
+// window has no data at all. Then it adds the subband.
+void plan_blocks(const TileIndex& index, const SubbandWindow& window,
                  const SubbandCoding::Component& component, kernels::BlockOwner owner, JobLists& jobs);
 
 }  // namespace jp2cuda

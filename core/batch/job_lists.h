@@ -15,7 +15,16 @@ struct JobLists {
     std::shared_ptr<const TileLayout> layout;
     u64 first_coefficient;  // in words
     u64 first_ll;
-    std::size_t first_subband;  // in `coded_subbands`
+    std::size_t first_subband;  // in `subbands`
+  };
+
+  // What the picture adds to a SubbandWindow. Its jobs end where the next one's begin.
+  struct Subband {
+    u32 classic_end;
+    u32 ht_end;
+    u32 clears_end;
+    float half_step;
+    bool has_data;  // if not, the wavelet reads it from a row of zeros
   };
 
   // Of the jobs of one wavelet launch.
@@ -31,7 +40,7 @@ struct JobLists {
         ht(memory),
         clears(memory),
         tiles(memory),
-        coded_subbands(memory) {}
+        subbands(memory) {}
 
   // Keeps the lists' memory for the next picture.
   void clear() {
@@ -41,9 +50,10 @@ struct JobLists {
     ht.clear();
     clears.clear();
     tiles.clear();
-    coded_subbands.clear();
+    subbands.clear();
     wavelet = {};
     coefficient_words = ll_words = ht_scratch_units = 0;
+    narrow_levels = kMaxLevels;
     styled = ht_refinement = ht_may_be_too_deep = false;
     damage.clear();
   }
@@ -59,14 +69,13 @@ struct JobLists {
   Table<kernels::BlockArea> clears;
   Table<Tile> tiles;
 
-  // For each SubbandWindow of each tile, whether it has data. The wavelet reads the others from a row of
-  // zeros.
-  Table<u8> coded_subbands;
+  Table<Subband> subbands;  // for each SubbandWindow of each tile
 
   std::array<WaveletTotal, wavelet_launch::kCount> wavelet{};
   u64 coefficient_words = 0;
   u64 ll_words = 0;
   u64 ht_scratch_units = 0;
+  u32 narrow_levels = kMaxLevels;  // so many of the last levels have only bands that may be narrow
   bool styled = false;
   bool ht_refinement = false;
   bool ht_may_be_too_deep = false;  // some block is allowed fewer bit-planes than its subband has

@@ -19,18 +19,30 @@ struct InputBase {
   }
 };
 
+// What is added to an offset in a band that is made narrow. It then fills the first half of its memory, and
+// its columns keep their alignment.
+u32 narrowing_of(const SubbandWindow& window, u32 first_coefficient) {
+  return (first_coefficient + window.memory.offset) / kernels::kStripWidth * kernels::kStripWidth;
+}
+
 // Turns a tile's own bands into the batch's.
 struct BandBase {
   u32 coefficients;
   u32 ll;
-  const u8* coded;  // for each of the tile's SubbandWindows
+  const SubbandWindow* windows;
+  const JobLists::Subband* subbands;
+  u32 narrow_levels;
 
   void apply(kernels::Band (&bands)[4], const BandSource (&sources)[4]) const {
     for (u32 i = 0; i < 4; ++i) {
-      if (sources[i] == kFromLevelBelow) {
+      const BandSource source = sources[i];
+      if (source == kFromLevelBelow) {
         bands[i].offset += ll;
-      } else if (sources[i] != kFromZeros && coded[sources[i]]) {
+      } else if (source != kFromZeros && subbands[source].has_data) {
         bands[i].offset += coefficients;
+        if (windows[source].depth < narrow_levels)
+          bands[i].offset += narrowing_of(windows[source], coefficients);
+        bands[i].half_step = subbands[source].half_step;
       } else {
         bands[i] = {0, 0};
       }
@@ -62,13 +74,61 @@ class BatchPlan::TableWriter {
   TableWriter(const BatchPlan& plan, u8* device, u8* pinned)
       : plan_(plan), totals_(plan.totals_), at_(plan.tables_), staging_(pinned), device_(device) {}
 
-  // Threads may do this for different runs at once.
-  void write_run(const RunOffsets& run) const {
+  // Threads may do this for different runs, or shares of one, at once.
+  void write_run(const RunOffsets& run, u32 share, u32 shares) const {
     const JobLists& jobs = *run.jobs;
     const Lengths& before = run.before;
     const InputBase base{u32(plan_.uploads_.offset_of(run.codestream)),
                          u32(plan_.uploads_.offset_of(run.moved))};
     const auto coefficients = u32(before.coefficient_words);
+    if (share == 0) write_segments(run, base);
+    u32 turn = 0;
+    JobLists::Subband done{};
+    for (const JobLists::Tile& tile : jobs.tiles) {
+      const JobLists::Subband* subband = jobs.subbands.data() + tile.first_subband;
+      for (const SubbandWindow& window : tile.layout->subbands) {
+        const bool is_narrow = window.depth < totals_.narrow_levels;
+        const u32 shift = is_narrow ? narrowing_of(window, coefficients + u32(tile.first_coefficient)) : 0;
+        if (turn == share) write_blocks(run, base, done, *subband, {coefficients + shift, is_narrow});
+        done = *subband++;
+        if (++turn == shares) turn = 0;
+      }
+    }
+  }
+
+  // All that the runs do not have a share in.
+  void write_block_launches(Launches& launches) const {
+    if (totals_.joins > 0) {
+      launches.serial.emplace_back(
+          kernels::JoinLaunch{on_device<kernels::JoinJob>(at_.joins), u32(totals_.joins), device_});
+    }
+    const kernels::Clears clears = write_zero_row();
+    write_ht(clears, launches);
+    write_classic(totals_.ht > 0 ? kernels::Clears{} : clears, launches);
+  }
+
+  void write_output_launches(Launches& launches) const {
+    write_outputs(launches.pack);
+    write_wavelet(launches.wavelet);
+  }
+
+ private:
+  using StripTables = std::array<StripTable, wavelet_launch::kCount>;
+
+  // Turns the areas of a subband's blocks into the batch's.
+  struct AreaBase {
+    u32 offset;
+    bool is_narrow;
+
+    void apply(kernels::BlockArea& area) const {
+      area.offset += offset;
+      area.is_narrow = is_narrow;
+    }
+  };
+
+  void write_segments(const RunOffsets& run, InputBase base) const {
+    const JobLists& jobs = *run.jobs;
+    const Lengths& before = run.before;
     std::ranges::transform(jobs.input.joins(), table<kernels::JoinJob>(at_.joins) + before.joins,
                            [&](kernels::JoinJob job) {
                              return kernels::JoinJob{base(job.from), base(job.to), job.length};
@@ -77,48 +137,36 @@ class BatchPlan::TableWriter {
                            [&](kernels::CodewordSegment segment) {
                              return kernels::CodewordSegment{base(segment.offset), segment.length};
                            });
-    auto* clear = table<kernels::BlockArea>(at_.clears) + before.clears;
-    for (const kernels::BlockArea& area : jobs.clears) {
-      *clear = area;
-      clear++->offset = area.offset + coefficients;
-    }
-    auto* classic = table<kernels::ClassicJob>(at_.classic) + before.classic;
-    for (const kernels::ClassicJob& job : jobs.classic) {
-      kernels::ClassicJob& placed = *classic++ = job;
-      placed.area.offset = job.area.offset + coefficients;
-      placed.segment.offset = base(job.segment.offset);
-      placed.later_segments = job.later_segments + u32(before.segments);
-    }
-    auto* ht = table<kernels::HtJob>(at_.ht) + before.ht;
-    for (const kernels::HtJob& job : jobs.ht) {
-      kernels::HtJob& placed = *ht++ = job;
-      placed.area.offset = job.area.offset + coefficients;
-      placed.data = base(job.data);
-      placed.scratch = job.scratch + u32(before.ht_scratch_units);
-    }
   }
 
-  // All that the runs do not have a share in.
-  void write_launches(Launches& launches) const {
-    if (totals_.joins > 0) {
-      launches.serial.emplace_back(
-          kernels::JoinLaunch{on_device<kernels::JoinJob>(at_.joins), u32(totals_.joins), device_});
+  // Those of `subband`, which follows `previous`.
+  void write_blocks(const RunOffsets& run, InputBase input, const JobLists::Subband& previous,
+                    const JobLists::Subband& subband, AreaBase areas) const {
+    const JobLists& jobs = *run.jobs;
+    const Lengths& before = run.before;
+    auto* const clears = table<kernels::BlockArea>(at_.clears) + before.clears;
+    for (u32 i = previous.clears_end; i < subband.clears_end; ++i) areas.apply(clears[i] = jobs.clears[i]);
+    auto* const classic = table<kernels::ClassicJob>(at_.classic) + before.classic;
+    for (u32 i = previous.classic_end; i < subband.classic_end; ++i) {
+      kernels::ClassicJob& job = classic[i] = jobs.classic[i];
+      areas.apply(job.area);
+      job.segment.offset = input(job.segment.offset);
+      job.later_segments += u32(before.segments);
     }
-    const kernels::Clears clears = write_zero_row();
-    write_ht(clears, launches);
-    write_classic(totals_.ht > 0 ? kernels::Clears{} : clears, launches);
-    write_outputs(launches.pack);
-    write_wavelet(launches.wavelet);
+    auto* const ht = table<kernels::HtJob>(at_.ht) + before.ht;
+    for (u32 i = previous.ht_end; i < subband.ht_end; ++i) {
+      kernels::HtJob& job = ht[i] = jobs.ht[i];
+      areas.apply(job.area);
+      job.data = input(job.data);
+      job.scratch += u32(before.ht_scratch_units);
+    }
   }
-
- private:
-  using StripTables = std::array<StripTable, wavelet_launch::kCount>;
 
   // Its jobs come before the runs'. Returns them all.
   kernels::Clears write_zero_row() const {
     auto* out = table<kernels::BlockArea>(at_.clears);
     for (u32 x = 0; x < totals_.zero_row; x += tuning::kClearJobWords) {
-      *out++ = {x, 0, u16(std::min(totals_.zero_row - x, tuning::kClearJobWords)), 1};
+      *out++ = {x, u16(std::min(totals_.zero_row - x, tuning::kClearJobWords)), 1, 0};
     }
     return {on_device<kernels::BlockArea>(at_.clears), u32(totals_.clears)};
   }
@@ -149,7 +197,8 @@ class BatchPlan::TableWriter {
                                   u32(warps.size()),
                                   totals_.styled,
                                   block_memory(plan_.offsets_.classic_scratch),
-                                  clears};
+                                  clears,
+                                  plan_.packer_.has_solos()};
     if (!warps.empty()) launches.serial.emplace_back(launch);
     launch.step = kernels::ClassicLaunch::Step::coefficients;
     launches.coefficients.emplace_back(launch);
@@ -238,8 +287,8 @@ class BatchPlan::TableWriter {
   void write_strips(const RunOffsets& run, const JobLists::Tile& tile, StripTables& tables) const {
     const u64 first_ll = plan_.offsets_.ll / sizeof(u32);
     const BandBase base{u32(run.before.coefficient_words + tile.first_coefficient),
-                        u32(first_ll + run.before.ll_words + tile.first_ll),
-                        run.jobs->coded_subbands.data() + tile.first_subband};
+                        u32(first_ll + run.before.ll_words + tile.first_ll), tile.layout->subbands.data(),
+                        run.jobs->subbands.data() + tile.first_subband, totals_.narrow_levels};
     for (const LevelStep& step : tile.layout->levels) {
       kernels::LevelJob job = step.job;
       base.apply(job.bands, step.sources);
@@ -261,6 +310,7 @@ class BatchPlan::TableWriter {
   kernels::Launch wavelet_launch_of(u32 launch, const StripTable& own) const {
     const bool reversible = wavelet_launch::is_reversible(launch);
     const auto* levels = own.levels ? on_device<kernels::AnyLevel>(levels_of(launch)) : nullptr;
+    const bool is_narrow = !levels && wavelet_launch::depth_of(launch) < totals_.narrow_levels;
     if (launch < wavelet_launch::kFirstFinish) {
       return kernels::LevelLaunch{on_device<kernels::LevelJob>(at_.wavelet[launch]),
                                   own.count,
@@ -268,7 +318,8 @@ class BatchPlan::TableWriter {
                                   own.strip_height,
                                   reversible,
                                   nullptr,
-                                  levels};
+                                  levels,
+                                  is_narrow};
     }
     return kernels::FinishLaunch{
         on_device<kernels::FinishJob>(at_.wavelet[launch]),
@@ -281,7 +332,8 @@ class BatchPlan::TableWriter {
         on_device<kernels::ComponentTarget>(at_.targets),
         std::ranges::any_of(std::span(table<kernels::ComponentTarget>(at_.targets), totals_.targets),
                             &kernels::ComponentTarget::has_floats),
-        levels};
+        levels,
+        is_narrow};
   }
 
   const BatchPlan& plan_;
@@ -291,12 +343,22 @@ class BatchPlan::TableWriter {
   u8* device_;
 };
 
-void BatchPlan::write_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const {
+void BatchPlan::write_block_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const {
   const TableWriter writer(*this, device, pinned);
-  team.limited_to((totals_.classic + totals_.ht) / tuning::kJobsPerTableThread)
-      .for_each(u32(1 + runs_.size()), [&](u32 index) {
-        index == 0 ? writer.write_launches(launches) : writer.write_run(runs_[index - 1]);
-      });
+  const Team writers = team.limited_to((totals_.classic + totals_.ht) / tuning::kJobsPerTableThread);
+  const u32 shares = ceil_div(writers.size(), runs_.size());  // of each run
+  writers.for_each(u32(1 + shares * runs_.size()), [&](u32 index) {
+    if (index == 0) return writer.write_block_launches(launches);
+    writer.write_run(runs_[(index - 1) / shares], (index - 1) % shares, shares);
+  });
+}
+
+void BatchPlan::write_output_tables(u8* device, u8* pinned, Launches& launches) {
+  downloads_.bind(device + offsets_.downloads, pinned + download_offset_,
+                  at_offset<kernels::CopyJob>(pinned, tables_.copies),
+                  at_offset<kernels::CopyJob>(device, uploads_.staging_offset() + tables_.copies));
+  TableWriter(*this, device, pinned).write_output_launches(launches);
+  launches.downloads = std::move(downloads_);
 }
 
 }  // namespace jp2cuda

@@ -5,12 +5,12 @@ namespace jp2cuda {
 void TilePlanner::plan(u32 tile, const TileIndex& index, std::shared_ptr<const TileLayout> layout) {
   jobs_.note_damage(index.damage());
   for (const TilePart& part : index.header().parts()) jobs_.input.hold(part.owner);
-  const std::size_t first_subband = jobs_.coded_subbands.size();
+  const std::size_t first_subband = jobs_.subbands.size();
   std::optional<SubbandCoding::Component> component;
   for (const SubbandWindow& window : layout->subbands) {
     const u32 own = index.geometry()->resolutions()[window.resolution].component;
     if (!component || component->index != own) component.emplace(index.header().parameters(), size_, own);
-    jobs_.coded_subbands.push_back(plan_blocks(index, window, *component, {u16(picture_), u16(tile)}, jobs_));
+    plan_blocks(index, window, *component, {u16(picture_), u16(tile)}, jobs_);
   }
 
   count_wavelet_jobs(*layout);

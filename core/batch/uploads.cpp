@@ -72,19 +72,17 @@ void Uploads::send_direct(Stream& stream, u8* device) const {
 }
 
 // Each chunk goes up as soon as it is staged. If there is just one, it goes together with the tables.
-void Uploads::send_staged(Stream& stream, u8* device, u8* staging, const std::function<void()>& write_tables,
-                          const Team& team, u32 batches_in_flight) const {
+void Uploads::send_staged(Stream& stream, u8* device, u8* staging, u64 end,
+                          const std::function<void()>& write_tables, const Team& team,
+                          u32 batches_in_flight) const {
   const u64 input = copies_.empty() ? 0 : round_up(copies_.back().end, kStagedAlignment);
   const u64 wanted =
       std::clamp(input * batches_in_flight / tuning::kChunksInFlight, tuning::kMinChunk, tuning::kMaxChunk);
   const auto chunks = u32(input / wanted);
-  const auto upload = [&](u64 begin, u64 end) {
-    stream.upload(device + staging_offset() + begin, staging + begin, end - begin);
-  };
   if (chunks <= 1) {
     stage(staging, 0, input);
     write_tables();
-    return upload(0, staging_bytes());
+    return send(stream, device, staging, 0, end);
   }
   const auto start_of = [&](u32 chunk) {
     return std::min(round_up(input * chunk / chunks, Arena::kAlignment), input);
@@ -92,10 +90,10 @@ void Uploads::send_staged(Stream& stream, u8* device, u8* staging, const std::fu
   team.for_each(1 + chunks, [&](u32 index) {
     if (index == 0) {
       write_tables();
-      return upload(input, staging_bytes());
+      return send(stream, device, staging, input, end);
     }
     stage(staging, start_of(index - 1), start_of(index));
-    upload(start_of(index - 1), start_of(index));
+    send(stream, device, staging, start_of(index - 1), start_of(index));
   });
 }
 

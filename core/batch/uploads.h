@@ -45,9 +45,15 @@ class Uploads {
   u64 direct_bytes() const { return direct_.size(); }
   void send_direct(Stream& stream, u8* device) const;
 
-  // Queues the rest. `write_tables` is called once, perhaps on another thread, while the input is on its way.
-  void send_staged(Stream& stream, u8* device, u8* staging, const std::function<void()>& write_tables,
-                   const Team& team, u32 batches_in_flight) const;
+  // Queues the staging buffer up to `end`. `write_tables` is called once, perhaps on another thread, while
+  // the input is on its way.
+  void send_staged(Stream& stream, u8* device, u8* staging, u64 end,
+                   const std::function<void()>& write_tables, const Team& team, u32 batches_in_flight) const;
+
+  // Queues a range of it that has been written.
+  void send(Stream& stream, u8* device, const u8* staging, u64 begin, u64 end) const {
+    stream.upload(device + staging_offset() + begin, staging + begin, end - begin);
+  }
 
   void list_red_zones(std::vector<ByteRange>& zones) const;
 

@@ -1,6 +1,7 @@
 // Decides which classic code-blocks share a warp.
 #pragma once
 
+#include "core/base/worker_pool.h"
 #include "core/batch/job_lists.h"
 
 namespace jp2cuda {
@@ -14,11 +15,14 @@ class WarpPacker {
 
   void clear();
 
-  // Jobs are numbered in the order in which they are added.
+  // Jobs are numbered in the order in which they are added. They must last until they are packed.
   void add(const JobLists& jobs);
 
-  // Spreads them over this many warps, or over more if those would have over 32 blocks each.
-  void pack(u32 warps);
+  // Spreads them over this many warps, or over more if those would have over 32 blocks each. If the longest
+  // are few enough, they get a warp each first. Each of a team's threads sorts a group of its own.
+  void pack(u32 warps, const Team& team = {});
+
+  bool has_solos() const { return has_solos_; }
 
   std::span<const kernels::ClassicWarp> warps() const { return warps_; }
   u64 scratch_units() const { return scratch_units_; }
@@ -36,13 +40,23 @@ class WarpPacker {
     u16 stripes;
   };
 
-  void sort();
+  struct Costs {
+    u64 total = 0;
+    u32 most = 0;
+  };
 
-  Table<Block> blocks_;
+  Costs describe(u32 first, u32 end);
+  void sort(u32 first, u32 end);
+  u32 put_solos_first(u32 most, Costs& costs);
+  void fill_warps(u32 first, u32 end, u64 share);
+
+  std::vector<const JobLists*> lists_;
+  u32 count_ = 0;
+  Table<Block> blocks_;  // it and the next keep their greatest length
   Table<Block> half_sorted_;
   Table<kernels::ClassicWarp> warps_;
-  u64 total_cost_ = 0;
   u64 scratch_units_ = 0;
+  bool has_solos_ = false;
 };
 
 }  // namespace jp2cuda

@@ -73,8 +73,8 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   cost.working_bytes = device + host + bytes_of_coefficients(cost);
   cost.coefficient_bytes = classic ? bytes_of_coefficients(cost) : 0;
   cost.small = cost.samples <= tuning::kMaxSmallPicture;
-  const u64 bytes = tuning::kBytesPerMultiprocessor * multiprocessors -
-                    (classic ? gpu_coefficient_bytes(multiprocessors) : 0);
+  const u64 bytes =
+      multiprocessors * (classic ? tuning::kClassicBytesPerMultiprocessor : tuning::kBytesPerMultiprocessor);
   const u64 fitting = bytes / (cost.working_bytes - host - cost.coefficient_bytes);
   if (cost.small) {
     const u64 in_batch = std::min<u64>(gpu_batch_samples(multiprocessors) / std::max<u64>(cost.samples, 1),

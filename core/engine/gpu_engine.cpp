@@ -126,7 +126,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
       const StageScope scope = report.scope(Stage::upload);
       launches = plan->upload_rest(stream, workspace->device(), workspace->pinned(), team);
     }
-    plan.reset();
+    if (load.batches > 1) plan.reset();  // a lone batch has time for that once its kernels run
     if (load.batches >= tuning::kBatchesToPaceUploads && launches.bytes_uploaded >= tuning::kMinPacedUpload) {
       co_await idle(Wait::upload);
       co_await workers_.turn();
@@ -142,6 +142,10 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
       report.flush(stream);  // so the card starts while the rest is queued
     }
 
+    if (plan && plan->has_late_outputs()) {
+      const StageScope scope = report.scope(Stage::upload);
+      plan->upload_late(stream, workspace->device(), workspace->pinned(), launches);
+    }
     co_await workspace->add_coefficients();
     launches.bind_coefficients(stream, workspace->coefficients());
     report.add(stream, Stage::blocks, launches.coefficients);
@@ -152,6 +156,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     report.add(stream, Stage::wavelet, launches.wavelet);
     report.add(stream, Stage::pack, launches.pack);
     report.queue(stream, launches.downloads);
+    plan.reset();
     co_await idle(waits_for_passes ? Wait::tail : Wait::picture);
   } catch (const std::exception&) {
     if (!workspace || !workspace->is_open()) throw;  // nothing is queued

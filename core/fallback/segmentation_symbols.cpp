@@ -44,7 +44,7 @@ bool is_block_intact(kernels::ClassicJob job, const JobLists& jobs) {
   const BlockState block(scratch.data(), warp, 0, job.area, job.style & style::kVerticallyCausal);
   u32 contexts[kContexts * MqDecoder::kContextPitch];
   MqDecoder mq(kTablesOnHost.states, contexts);
-  PassDecoder passes(mq, block, kTablesOnHost.significance_for(job.orientation), kTablesOnHost.sign);
+  LanePasses passes(mq, block, kTablesOnHost.significance_for(job.orientation), kTablesOnHost.sign);
   return decode_passes<true>({.segments = later.data(), .memory = {.input = input.data()}}, job, warp.planes,
                              mq, passes);
 }

@@ -12,11 +12,13 @@ kernels::StripGrid grid_of(const Area& in, const Area& out) {
   return {0, axis_of(in.x0, in.x1, out.x0, out.x1), axis_of(in.y0, in.y1, out.y0, out.y1)};
 }
 
-// Columns keep their alignment in memory, so that whole strips and patches take one 16-byte access.
+// Columns keep their alignment in memory, so that whole strips and patches take one access. The rows of a
+// large band start on sectors, even if it is narrow.
 kernels::Band allocate(Arena& memory, const Area& area) {
   const u32 lead = area.x0 % kernels::kStripWidth;
-  const u32 pitch = area.width() >= 32 ? round_up(lead + area.width(), 8)
-                                       : round_up(lead + area.width(), kernels::kStripWidth);
+  const u32 pitch = round_up(lead + area.width(), area.width() >= 64   ? 16
+                                                  : area.width() >= 32 ? 8
+                                                                       : kernels::kStripWidth);
   return {u32(memory.take(sizeof(u32) * pitch * area.height()) / sizeof(u32)) + lead, pitch};
 }
 
@@ -114,7 +116,7 @@ class LayoutBuilder {
   // Returns where the window's samples will be, `depth` launches before the last.
   Input add_resolution(const Resolution& resolution, const Area& window, u32 depth) {
     if (window.empty()) return {};
-    if (resolution.index == 0) return add_subband(resolution, 0, window);
+    if (resolution.index == 0) return add_subband(resolution, 0, window, kAlwaysWide);
     LevelStep step{
         {grid_of(input_window(resolution, window), window), {}, allocate(layout_.ll_memory, window)}, {}};
     step.launch = wavelet_launch::of_level(depth, add_filter(resolution, step.any_level));
@@ -149,7 +151,8 @@ class LayoutBuilder {
     Input made[4] = {add_resolution(lower, resolution.in_subband(input, 0), depth + 1)};
     for (u32 i = 0; i < resolution.subband_count(); ++i) {
       const u8 orientation = resolution.orientation(i);
-      made[orientation] = add_subband(resolution, i, resolution.in_subband(input, orientation));
+      made[orientation] = add_subband(resolution, i, resolution.in_subband(input, orientation),
+                                      geometry_->any_level(resolution) ? kAlwaysWide : depth);
     }
     for (u32 i = 0; i < 4; ++i) {
       const Input own = input.subband(i).empty() ? Input{} : made[i & u32(resolution.split)];
@@ -162,7 +165,7 @@ class LayoutBuilder {
     }
   }
 
-  Input add_subband(const Resolution& resolution, u32 index, const Area& window) {
+  Input add_subband(const Resolution& resolution, u32 index, const Area& window, u32 depth) {
     if (window.empty()) return {};
     const u32 subband = resolution.first_subband + index;
     const Area blocks = window.cells(resolution.block_width_log2, resolution.block_height_log2);
@@ -170,7 +173,7 @@ class LayoutBuilder {
                                                                         resolution.block_height_log2);
     const kernels::Band memory = allocate(layout_.coefficient_memory, covered);
     layout_.subbands.push_back(
-        {u32(&resolution - geometry_->resolutions().data()), subband, blocks, covered, memory});
+        {u32(&resolution - geometry_->resolutions().data()), subband, blocks, covered, memory, depth});
     return {
         {memory.offset + (window.y0 - covered.y0) * memory.pitch + (window.x0 - covered.x0), memory.pitch},
         BandSource(layout_.subbands.size() - 1)};

@@ -18,7 +18,11 @@ struct SubbandWindow {
   Area blocks;
   Area coefficients;     // that those blocks cover
   kernels::Band memory;  // of their corner, among the tile's coefficients
+  u32 depth;             // the levels that follow the one which reads it, or kAlwaysWide
 };
+
+// LL bands are, and all those of Part 2's levels.
+constexpr u32 kAlwaysWide = ~0U;
 
 // Where a wavelet job reads one of its bands: the index of a SubbandWindow, or one of these.
 using BandSource = u32;
@@ -40,6 +44,7 @@ constexpr u32 of_finish(bool color_transform, u32 filter) {
   return kFirstFinish + kFilters * color_transform + filter;
 }
 
+constexpr u32 depth_of(u32 launch) { return kMaxLevels - std::min(launch / kFilters, kMaxLevels); }
 constexpr bool is_reversible(u32 launch) { return launch % 2 == 1; }
 constexpr bool has_any_levels(u32 launch) { return launch % kFilters >= 2; }
 constexpr bool has_color_transform(u32 launch) { return launch >= kFirstFinish + kFilters; }

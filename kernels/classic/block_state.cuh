@@ -24,6 +24,16 @@ struct PatchView {
   PatchState* home;
   u16* plane_bits;  // its samples in the current bit-plane, packed
 
+  // What the passes code (T.800 D.3): the first those of `open` that have a significant neighbour.
+  JP2_DEVICE u32 open() const { return inside & ~significant.low; }
+  JP2_DEVICE u32 to_refine() const { return significant.low & patch::kOwn & ~visited; }
+  JP2_DEVICE u32 to_clean_up() const { return inside & ~significant.low & ~visited; }
+
+  // For the refinement pass: the samples that the pass before it found, and those that it codes for the first
+  // time with no significant neighbour.
+  JP2_DEVICE u32 newly_significant() const { return significant.low & patch::kOwn & visited; }
+  JP2_DEVICE u32 lone() const { return ~refined & ~significant.neighbours(); }
+
   JP2_DEVICE void save() const {
     *home = {significant.low & patch::kOwn, negative.low & patch::kOwn, visited, refined};
   }
@@ -55,11 +65,14 @@ class BlockState {
     planes_ = reinterpret_cast<u16*>(first + warp.state_patches() * lanes_) + lane;
   }
 
-  // Makes every sample insignificant, and so the border too.
-  JP2_DEVICE void clear(const ClassicWarp& warp) const {
+  // Makes every sample insignificant, and so the border too. Several threads may take a share each.
+  JP2_DEVICE void clear(const ClassicWarp& warp, u32 share = 0, u32 shares = 1) const {
     PatchState* const first = patches_ - stripe_pitch_;
-    for (u32 i = 0; i < warp.state_patches() * lanes_; i += lanes_) first[i] = {};
+    for (u32 i = share * lanes_; i < warp.state_patches() * lanes_; i += shares * lanes_) first[i] = {};
   }
+
+  JP2_DEVICE u32 across() const { return ceil_div(width_, patch::kSize); }
+  JP2_DEVICE u32 stripes() const { return ceil_div(height_, patch::kSize); }
 
   JP2_DEVICE const PatchState& state(u32 stripe, u32 column) const {
     return patches_[stripe * stripe_pitch_ + column * lanes_];
@@ -68,6 +81,21 @@ class BlockState {
   // Planes count from the block's first, downward.
   JP2_DEVICE u16* plane_bits(u32 plane, u32 stripe, u32 column) const {
     return planes_ + (plane * plane_pitch_ + stripe * bits_pitch_ + column * lanes_);
+  }
+
+  JP2_DEVICE PatchView view(u32 plane, u32 stripe, u32 column) const {
+    PatchState* const home = patches_ + (stripe * stripe_pitch_ + column * lanes_);
+    const PatchState left = column > 0 ? load(home - lanes_) : PatchState{};
+    const PatchState here = load(home);
+    const PatchState right = load(home + lanes_);
+    return {patch::Mask::between(left.significant, here.significant, right.significant),
+            patch::Mask::between(left.negative, here.negative, right.negative),
+            here.visited,
+            here.refined,
+            patch::first_rows(height_ - stripe * patch::kSize) &
+                patch::first_columns(width_ - column * patch::kSize),
+            home,
+            plane_bits(plane, stripe, column)};
   }
 
   // Calls visit(PatchView&) in scan order. A patch needs its right neighbour for its border.

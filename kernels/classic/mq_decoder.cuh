@@ -7,6 +7,10 @@
 
 namespace jp2cuda::kernels {
 
+// Whether a warp's lanes have a code-block each, and so are short of issue slots, or one is alone and waits
+// for its own results.
+enum class Lanes { shared, solo };
+
 // One lane's decoder. The code register is 64 bits wide: its top 16 are the standard's C-high, and up to 48
 // more wait below them. A decision never asks for bytes, so it has no branch: the caller sees to them, with
 // top_up() and has_spare().
@@ -17,6 +21,8 @@ class MqDecoder {
   // The most spare bits that a decision uses up. It needs none itself, but the next one must not find a debt.
   static constexpr int kMaxShift = 15;
   static constexpr int kMaxUniformShift = 2;
+
+  static constexpr int kZeroBit = 26;  // the bit of an entry that holds its MPS
 
   JP2_DEVICE MqDecoder(const u32* states, u32* contexts) : states_(states), contexts_(contexts) {}
 
@@ -53,26 +59,43 @@ class MqDecoder {
   JP2_DEVICE u32& context(u32 label) { return contexts_[label * kContextPitch]; }
 
   // DECODE (T.800 C.3.2), from `entry` of ClassicTables::states. If the context adapts, `state` gets its next
-  // entry. The decision is XORed with bit 0 of `flip`. An entry of 0 changes nothing.
-  JP2_DEVICE bool decode(u32 entry, u32& state, u32 flip) {
-    constexpr u32 kAfterLps = 4U << 16;
-    constexpr u32 kAfterMps = 4U << 24;  // also the bit of an entry that holds its MPS
+  // entry. In a shared warp an entry of 0 changes nothing. Bit kZeroBit of the result is set if the decision
+  // is 0.
+  template <Lanes kLanes>
+  JP2_DEVICE u32 decide(u32 entry, u32& state) {
     const u32 qe = entry << 16;
     const u32 upper = interval_ - qe;
     const u32 high = u32(code_ >> 32);
     const bool in_lower = high < qe;
     const u32 interval = in_lower ? qe : upper;
-    const u32 outcome = opaque(in_lower != (upper < qe) ? kAfterLps : kAfterMps);
-    const u32& next = entry_by_byte(states_, entry, outcome);
-    if (i32(interval) >= 0) state = next;
+    const bool is_lps = in_lower != (upper < qe);
+    const u32 outcome = opaque(is_lps ? kAfterLps : kAfterMps);
+    if constexpr (kLanes == Lanes::solo) {
+      // Both successors are on their way while the decision is made.
+      const u32 after_lps = opaque(entry_by_byte(states_, entry, kAfterLps));
+      const u32 after_mps = opaque(entry_by_byte(states_, entry, kAfterMps));
+      state = is_lps ? after_lps : i32(interval) >= 0 ? after_mps : entry;
+    } else {
+      const u32& next = entry_by_byte(states_, entry, outcome);
+      if (i32(interval) >= 0) state = next;
+    }
     const int shift = leading_zeros(interval);
     interval_ = interval << shift;
     code_ = (u64(__funnelshift_l(u32(code_), lesser(high, high - qe), shift)) << 32) | (u32(code_) << shift);
     spare_ -= shift;
-    return !((entry ^ outcome ^ (flip * kAfterMps)) & kAfterMps);
+    return entry ^ outcome;
   }
 
-  JP2_DEVICE bool decode(u32& state) { return decode(state, state, 0); }
+  // The decision is XORed with bit 0 of `flip`.
+  template <Lanes kLanes>
+  JP2_DEVICE bool decode(u32 entry, u32& state, u32 flip) {
+    return !((decide<kLanes>(entry, state) ^ (flip * kAfterMps)) & kAfterMps);
+  }
+
+  template <Lanes kLanes>
+  JP2_DEVICE bool decode(u32& state) {
+    return decode<kLanes>(state, state, 0);
+  }
 
   // High bits first.
   template <int kBits>
@@ -81,7 +104,7 @@ class MqDecoder {
     JP2_UNROLL
     for (int i = 0; i < kBits; ++i) {
       u32 state = kUniformQe;
-      value = 2 * value + decode(state);
+      value = 2 * value + decode<Lanes::shared>(state);
     }
     return value;
   }
@@ -95,6 +118,9 @@ class MqDecoder {
 
  private:
   static constexpr int kSpareBits = 48;
+  static constexpr u32 kAfterLps = 4U << 16;  // for entry_by_byte
+  static constexpr u32 kAfterMps = 4U << 24;
+  static_assert(kAfterMps == 1U << kZeroBit);
 
   // BYTEIN (T.800 C.3.4), for up to four bytes, and no further than a 0xFF. The byte after that brings seven
   // bits, and its top bit is a carry into the 0xFF. One above 0x8F is a marker: from there on the decoder is

@@ -37,7 +37,7 @@ JP2_DEVICE void gather_magnitudes(const BlockState& block, u32 stripe, u32 colum
 // T.800 E.1.1.2.
 JP2_DEVICE void write_patch(const BlockState& block, const ClassicJob& job, u32 stripe, u32 column,
                             u32* coefficients) {
-  const Dequantizer dequantize{job.half_step, job.roi_shift};
+  const Dequantizer dequantize{job.half_step, job.roi_shift, bool(job.area.is_narrow)};
   // A block that ends on significance propagation has no bits for its last plane. The samples found in that
   // pass are 1 there, and all others stop a plane higher.
   const bool ends_on_propagation = job.passes % 3 == 2;
@@ -60,8 +60,12 @@ JP2_DEVICE void write_patch(const BlockState& block, const ClassicJob& job, u32 
       values[x] = dequantize(magnitudes[y][x] | is_late, job.low_plane + ends_on_propagation - is_late,
                              (state.negative >> patch::bit_of(x, y)) & 1);
     }
-    store_words(coefficients + (job.area.offset + (top + y) * job.area.pitch + left), values, 0,
-                i32(job.area.width - left));
+    const u32 offset = job.area.offset + (top + y) * job.area.pitch + left;
+    if (job.area.is_narrow) {
+      store_four(reinterpret_cast<u16*>(coefficients) + offset, values, 0, i32(job.area.width - left));
+    } else {
+      store_four(coefficients + offset, values, 0, i32(job.area.width - left));
+    }
   }
 }
 

@@ -22,7 +22,7 @@ struct ExponentRows {
 JP2_DEVICE u32 spread_to_bytes(u32 nibble) { return (nibble * 0x00204081) & 0x01010101; }
 
 // Blocks come in three kinds, so that the usual ones carry no tests for what they do not have.
-enum class HtKind { reversible, irreversible, general };
+enum class HtKind { narrow, wide, general };
 
 // Its codes are so short that all four of a quad fit in 64 bits, and it has no refinement passes and no ROI.
 JP2_DEVICE bool is_usual(const HtJob& job) {
@@ -157,7 +157,7 @@ class SampleDecoder {
 
   JP2_DEVICE u32 reconstruct(u32 code, bool significant, u32 refinement) const {
     if constexpr (kKind == HtKind::general) {
-      const Dequantizer dequantize{job_.half_step, job_.roi_shift};
+      const Dequantizer dequantize{job_.half_step, job_.roi_shift, is_narrow()};
       const u32 magnitude = significant ? (code >> 1) + 1 : 0;
       if (job_.passes == 1 || (significant && job_.passes == 2)) {
         return dequantize(magnitude, job_.cleanup_plane, code & 1);
@@ -167,20 +167,30 @@ class SampleDecoder {
     }
     // What Dequantizer comes to here.
     const u32 doubled = significant ? (code | 1) + 2 : 0;
-    if (kKind == HtKind::irreversible) return __float_as_uint(float(doubled) * scaled_step_) | (code << 31);
-    const u32 magnitude = (doubled << job_.cleanup_plane) >> 1;
+    if (kKind == HtKind::wide && job_.half_step != 0)
+      return __float_as_uint(float(doubled) * scaled_step_) | (code << 31);
+    const u32 magnitude = (doubled << job_.cleanup_plane) >> (kKind == HtKind::wide || job_.half_step == 0);
     return code & 1 ? 0 - magnitude : magnitude;
+  }
+
+  JP2_DEVICE bool is_narrow() const {
+    return kKind == HtKind::narrow || (kKind == HtKind::general && job_.area.is_narrow);
   }
 
   // Pitches are even, and the array starts on an even word.
   JP2_DEVICE void store_pair(u32 offset, u32 left, u32 right, i32 columns) const {
-    u32* to = memory_.coefficients + offset;
-    if (columns > 1 && job_.area.offset % 2 == 0) {
-      *reinterpret_cast<uint2*>(to) = {left, right};
-      return;
-    }
-    to[0] = left;
-    if (columns > 1) to[1] = right;
+    const bool at_once = columns > 1 && job_.area.offset % 2 == 0;
+    const auto store = [&](auto* to, auto both) {
+      if (at_once) {
+        *reinterpret_cast<decltype(both)*>(to) = both;
+        return;
+      }
+      to[0] = left;
+      if (columns > 1) to[1] = right;
+    };
+    if (is_narrow())
+      return store(reinterpret_cast<u16*>(memory_.coefficients) + offset, two_shorts(left, right));
+    store(memory_.coefficients + offset, uint2{left, right});
   }
 
   const HtJob& job_;
@@ -192,7 +202,8 @@ class SampleDecoder {
   bool intact_ = true;
 };
 
-static __global__ void __launch_bounds__(tuning::kHtSampleThreads) decode_ht_samples(const HtLaunch launch) {
+static __global__ void __launch_bounds__(tuning::kHtSampleThreads, tuning::kHtSampleBlocksPerMultiprocessor)
+    decode_ht_samples(const HtLaunch launch) {
   constexpr u32 kWarps = tuning::kHtSampleThreads / tuning::kWarp;
   __shared__ u32 rings[kWarps][MagSgnRing::kWords];
   __shared__ ExponentRows exponents[kWarps];
@@ -206,9 +217,9 @@ static __global__ void __launch_bounds__(tuning::kHtSampleThreads) decode_ht_sam
   ExponentRows& rows = *kept_in_register(&exponents[warp]);
   const HtJob job = launch.jobs[index];
   const bool intact = !is_usual(job) ? SampleDecoder<HtKind::general>(job, launch.memory, ring, rows).run()
-                      : job.half_step == 0
-                          ? SampleDecoder<HtKind::reversible>(job, launch.memory, ring, rows).run()
-                          : SampleDecoder<HtKind::irreversible>(job, launch.memory, ring, rows).run();
+                      : job.area.is_narrow
+                          ? SampleDecoder<HtKind::narrow>(job, launch.memory, ring, rows).run()
+                          : SampleDecoder<HtKind::wide>(job, launch.memory, ring, rows).run();
   if (!intact) launch.memory.report_damage(job.owner);
 }
 

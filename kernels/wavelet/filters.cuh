@@ -10,8 +10,10 @@ enum Along { kRow, kColumn };
 
 struct Reversible {
   using Value = u32;  // two's complement; unsigned, so that the sums of a damaged block wrap harmlessly
+  static constexpr bool kIsNarrow = false;
 
   JP2_DEVICE static Value from_word(u32 word) { return word; }
+  JP2_DEVICE static Value from_narrow(u32 value, float /*half_step*/) { return value; }
   JP2_DEVICE static u32 to_word(Value value) { return value; }
   JP2_DEVICE static i32 to_integer(Value value) { return i32(value); }
   JP2_DEVICE static Value scale(Value value, bool /*high_x*/, bool /*high_y*/) { return value; }
@@ -26,8 +28,13 @@ struct Reversible {
 
 struct Irreversible {
   using Value = float;
+  static constexpr bool kIsNarrow = false;
 
   JP2_DEVICE static Value from_word(u32 word) { return __uint_as_float(word); }
+  // It is rounded by itself, as a wide coefficient was, so both give the same samples.
+  JP2_DEVICE static Value from_narrow(u32 value, float half_step) {
+    return __fmul_rn(float(i32(value)), half_step);
+  }
   JP2_DEVICE static u32 to_word(Value value) { return __float_as_uint(value); }
   JP2_DEVICE static i32 to_integer(Value value) { return __float2int_rn(value); }
   JP2_DEVICE static Value prepare_lone(Along /*along*/, Value value) { return value; }
@@ -46,6 +53,7 @@ struct Irreversible {
 // missing subbands, and these steps then copy a low-pass sample and halve a high-pass one.
 struct Reversible53 : Reversible {
   static constexpr int kSteps = filter_reach(true);
+  static constexpr bool kIsPart1 = true;
 
   JP2_DEVICE Reversible53(const AnyLevel* /*levels*/, u32 /*job*/) {}
   JP2_DEVICE static u32 column_step() { return 1; }
@@ -60,6 +68,7 @@ struct Reversible53 : Reversible {
 
 struct Irreversible97 : Irreversible {
   static constexpr int kSteps = filter_reach(false);
+  static constexpr bool kIsPart1 = true;
 
   JP2_DEVICE Irreversible97(const AnyLevel* /*levels*/, u32 /*job*/) {}
   JP2_DEVICE static u32 column_step() { return 1; }
@@ -75,10 +84,18 @@ struct Irreversible97 : Irreversible {
   }
 };
 
+// The same filter, on HL, LH and HH bands of 16 bits.
+template <class Filter>
+struct Narrow : Filter {
+  using Filter::Filter;
+  static constexpr bool kIsNarrow = true;
+};
+
 // A warp's lanes may have different levels, so a direction that is not split takes steps that do nothing.
 class AnyReversible : public Reversible {
  public:
   static constexpr int kSteps = Lifting::kMaxSteps;
+  static constexpr bool kIsPart1 = false;
 
   JP2_DEVICE AnyReversible(const AnyLevel* levels, u32 job) : level_(levels[job]) {}
   JP2_DEVICE u32 column_step() const { return level_.column_step(); }
@@ -102,6 +119,7 @@ class AnyReversible : public Reversible {
 class AnyIrreversible : public Irreversible {
  public:
   static constexpr int kSteps = Lifting::kMaxSteps;
+  static constexpr bool kIsPart1 = false;
 
   JP2_DEVICE AnyIrreversible(const AnyLevel* levels, u32 job) : column_step_(levels[job].column_step()) {
     const AnyLevel& level = levels[job];

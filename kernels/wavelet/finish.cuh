@@ -26,8 +26,16 @@ JP2_DEVICE void copy_strip(const FinishJob& job, const Strip& strip, const u32* 
   }
 }
 
+constexpr u32 finish_blocks(bool is_part1, int components) {
+  return !is_part1         ? 1
+         : components == 3 ? tuning::kColorFinishBlocksPerMultiprocessor
+                           : tuning::kPlainFinishBlocksPerMultiprocessor;
+}
+
 template <class Filter, int kComponents>
-static __global__ void __launch_bounds__(tuning::kWaveletThreads) finish_samples(const FinishLaunch launch) {
+static __global__ void __launch_bounds__(tuning::kWaveletThreads,
+                                         finish_blocks(Filter::kIsPart1, kComponents))
+    finish_samples(const FinishLaunch launch) {
   if (first_strip_of_warp() >= launch.strips) return;
   const FinishJob& job = job_of_thread(launch);
   const Strip strip(job.grid, launch);
@@ -51,8 +59,8 @@ static __global__ void __launch_bounds__(tuning::kWaveletThreads) finish_samples
   // The lanes of a job with no level lift zeros, since they share the warp.
   Strip lifted = strip;
   lifted.is_output &= job.has_level;
-  StripSynthesis<Filter, kComponents>({launch.levels, u32(&job - launch.jobs)}, job.grid, lifted,
-                                      job.has_level ? job.bands : nullptr, launch.coefficients)
+  StripSynthesis<Filter, kComponents>({launch.levels, u32(&job - launch.jobs)}, job.grid, lifted, job.bands,
+                                      job.has_level, launch.coefficients)
       .run(emit);
 }
 

@@ -14,14 +14,14 @@ static __global__ void __launch_bounds__(tuning::kWaveletThreads) synthesize_lev
   const Strip strip(grid, launch);
   const i32 first = grid.x.out_begin - strip.x;
 
-  StripSynthesis<Filter, 1> synthesis({launch.levels, u32(&job - launch.jobs)}, grid, strip, &job.bands,
+  StripSynthesis<Filter, 1> synthesis({launch.levels, u32(&job - launch.jobs)}, grid, strip, &job.bands, true,
                                       launch.coefficients);
   synthesis.run([&](i32 y, const auto& rows) {
     u32 words[kStripWidth];
     JP2_UNROLL
     for (u32 x = 0; x < kStripWidth; ++x) words[x] = Filter::to_word(rows[0][x]);
-    store_words(launch.coefficients + (target.offset + (y - grid.y.out_begin) * target.pitch - first), words,
-                first, grid.x.out_end - strip.x);
+    store_four(launch.coefficients + (target.offset + (y - grid.y.out_begin) * target.pitch - first), words,
+               first, grid.x.out_end - strip.x);
   });
 }
 

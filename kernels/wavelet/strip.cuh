@@ -11,14 +11,28 @@
 
 namespace jp2cuda::kernels {
 
-// Where a coordinate's coefficient lies in its subband, after symmetric extension.
-JP2_DEVICE u32 band_index(const Axis& axis, i32 coordinate) {
-  const i32 last = axis.in_end - axis.in_begin - 1;
-  i32 index = last == 0 ? 0 : coordinate - axis.in_begin;
-  JP2_NO_UNROLL
-  while (u32(index) > u32(last)) index = index < 0 ? -index : 2 * last - index;
-  return u32(index) / 2;
-}
+// Walks along an axis that is extended symmetrically, and tells where each coefficient lies in its subband.
+class MirroredIndex {
+ public:
+  JP2_DEVICE MirroredIndex(const Axis& axis, i32 coordinate)
+      : last_(axis.in_end - axis.in_begin - 1),
+        index_(last_ == 0 ? 0 : coordinate - axis.in_begin),
+        step_(last_ > 0) {
+    JP2_NO_UNROLL
+    for (; u32(index_) > u32(last_); step_ = -step_) index_ = index_ < 0 ? -index_ : 2 * last_ - index_;
+  }
+
+  JP2_DEVICE u32 next() {
+    if (u32(index_ + step_) > u32(last_)) step_ = -step_;
+    index_ += step_;
+    return u32(index_ - step_) / 2;
+  }
+
+ private:
+  i32 last_;
+  i32 index_;
+  i32 step_;
+};
 
 // A warp's first and last lanes repeat strips of the warps beside it.
 JP2_DEVICE u32 first_strip_of_warp() { return global_thread() / tuning::kWarp * kStripsOfWarp; }
@@ -58,16 +72,22 @@ class StripSynthesis {
   using Value = typename Filter::Value;
   using Rows = Value[kComponents][kStripWidth];
 
-  // Without bands, it reads the row of zeros.
+  // Without a level, it reads the row of zeros.
   JP2_DEVICE StripSynthesis(const Filter& filter, const StripGrid& grid, const Strip& strip,
-                            const Band (*bands)[4], const u32* coefficients)
-      : filter_(filter), grid_(grid), strip_(strip), coefficients_(coefficients) {
+                            const Band (*bands)[4], bool has_level, const u32* coefficients)
+      : filter_(filter),
+        grid_(grid),
+        strip_(strip),
+        coefficients_(coefficients),
+        in_table_(bands),
+        rows_(grid.y, strip.top - kSteps) {
+    MirroredIndex columns(grid.x, strip.x);
     JP2_UNROLL
     for (i32 i = 0; i < i32(kStripWidth); ++i) {
-      columns_[i] = band_index(grid.x, strip.x + i) * filter.column_step();
+      columns_[i] = columns.next() * filter.column_step();
     }
     JP2_UNROLL
-    for (int i = 0; i < 4 * kComponents; ++i) bands_[i / 4][i % 4] = bands ? bands[i / 4][i % 4] : Band{};
+    for (int i = 0; i < 4 * kComponents; ++i) bands_[i / 4][i % 4] = has_level ? bands[i / 4][i % 4] : Band{};
   }
 
   // The whole warp calls this. It calls emit(y, Rows&) for each of the strip's rows that the job wants.
@@ -76,13 +96,16 @@ class StripSynthesis {
     const i32 end = strip_.top + i32(warp_maximum(u32(strip_.bottom - strip_.top)));
     const i32 first_output = greater(strip_.top, grid_.y.out_begin);
     const u32 outputs = strip_.is_output ? strip_.bottom - first_output : 0;
-    load(strip_.top - kSteps);
     JP2_NO_UNROLL
     for (i32 y = strip_.top - 2 * kSteps; y < end; y += 2) {
       Rows even;
       Rows odd;
-      take_loaded(even, odd);
-      load(y + kSteps + 2);
+      load_row<0>(even);
+      load_row<1>(odd);
+      if (grid_.x.in_end - grid_.x.in_begin == 1) {
+        prepare_lone(kRow, even);
+        prepare_lone(kRow, odd);
+      }
       JP2_UNROLL
       for (int c = 0; c < kComponents; ++c) {
         lift_row(even[c]);
@@ -103,32 +126,28 @@ class StripSynthesis {
  private:
   static constexpr int kSteps = Filter::kSteps;
 
-  // Rows y and y + 1 are on their way while the two before them are lifted.
-  JP2_DEVICE void load(i32 y) {
-    JP2_UNROLL
-    for (int high_y = 0; high_y < 2; ++high_y) {
-      const u32 row = band_index(grid_.y, y + high_y);
-      JP2_UNROLL
-      for (u32 i = 0; i < kComponents * kStripWidth; ++i) {
-        const u32 c = i / kStripWidth;
-        const u32 x = i % kStripWidth;
-        const Band& band = bands_[c][2 * high_y + x % 2];
-        loaded_[high_y][c][x] = __ldg(coefficients_ + (band.offset + row * band.pitch + columns_[x]));
-      }
-    }
-  }
-
-  JP2_DEVICE void take_loaded(Rows& even, Rows& odd) const {
+  // Later rows are asked for meanwhile, into the card's cache. In registers they would cost a warp in three,
+  // and the compiler would wait for them early. But every warp would ask for the row of zeros, and wait in
+  // turn.
+  template <u32 kHighY>
+  JP2_DEVICE void load_row(Rows& values) {
+    const u32 row = rows_.next();
     JP2_UNROLL
     for (u32 i = 0; i < kComponents * kStripWidth; ++i) {
       const u32 c = i / kStripWidth;
       const u32 x = i % kStripWidth;
-      even[c][x] = filter_.scale(Filter::from_word(loaded_[0][c][x]), x % 2, false);
-      odd[c][x] = filter_.scale(Filter::from_word(loaded_[1][c][x]), x % 2, true);
+      const Band& band = bands_[c][2 * kHighY + x % 2];
+      const auto load = [&](const auto* coefficients) -> u32 {
+        const u32 offset = band.offset + row * band.pitch + columns_[x];
+        if (x < 2) prefetch_if(band.pitch, coefficients + (offset + tuning::kWaveletRowsAhead * band.pitch));
+        return __ldg(coefficients + offset);
+      };
+      const Value value = Filter::kIsNarrow && (kHighY || x % 2)
+                              ? Filter::from_narrow(load(reinterpret_cast<const i16*>(coefficients_)),
+                                                    in_table_[c][2 * kHighY + x % 2].half_step)
+                              : Filter::from_word(load(coefficients_));
+      values[c][x] = filter_.scale(value, x % 2, kHighY);
     }
-    if (grid_.x.in_end - grid_.x.in_begin != 1) return;
-    prepare_lone(kRow, even);
-    prepare_lone(kRow, odd);
   }
 
   JP2_DEVICE void prepare_lone(Along along, Rows& rows) const {
@@ -169,9 +188,10 @@ class StripSynthesis {
   StripGrid grid_;
   Strip strip_;
   const u32* coefficients_;
+  const Band (*in_table_)[4];  // to hold their steps too would spill registers
+  MirroredIndex rows_;
   Band bands_[kComponents][4];
   u32 columns_[kStripWidth];
-  u32 loaded_[2][kComponents][kStripWidth];
   Value pipeline_[kComponents][kStripWidth][kSteps] = {};
 };
 

@@ -35,9 +35,9 @@ class StripWriter {
     }
     if (has_floats_) convert_to_floats(codes);
     const u32 row = y + y_;
-    if (run_bytes_ == 2) return write_runs<2>(row, codes);
-    if (run_bytes_ == 1) return write_runs<1>(row, codes);
-    if (run_bytes_ == 4) return write_runs<4>(row, codes);
+    if (run_bytes_ == 2) return write_runs<u16>(row, codes);
+    if (run_bytes_ == 1) return write_runs<u8>(row, codes);
+    if (run_bytes_ == 4) return write_runs<u32>(row, codes);
     JP2_UNROLL
     for (int c = 0; c < kComponents; ++c) write_singly(component(c).samples, row, codes[c]);
   }
@@ -67,46 +67,34 @@ class StripWriter {
     if (begin() > 0 || end() < i32(kStripWidth)) return;
     const SampleTarget first = component(0).samples;
     const u32 run = kStripWidth * first.bytes;
+    pitch_ = u32(first.pitch);
     is_interleaved_ = kComponents > 1 && first.step == kComponents * first.bytes;
     JP2_UNROLL
     for (int c = 0; c < kComponents; ++c) {
       const SampleTarget target = component(c).samples;
-      const bool fits = is_interleaved_ ? target.origin == first.origin + c * first.bytes &&
-                                              target.step == first.step && target.pitch == first.pitch
-                                        : target.step == first.bytes;
-      if (!target.origin || !fits || target.bytes != first.bytes || target.pitch >> 32) return;
+      const bool fits = is_interleaved_
+                            ? target.origin == first.origin + c * first.bytes && target.step == first.step
+                            : target.step == first.bytes;
+      if (!target.origin || !fits || target.bytes != first.bytes || target.pitch != pitch_) return;
       runs_[c] = is_interleaved_ ? first.at(target_x(), 0) + c * run : target.at(target_x(), 0);
-      pitch_[c] = u32(target.pitch);
-      if ((reinterpret_cast<std::uintptr_t>(runs_[c]) | pitch_[c]) & (run - 1)) return;
+      if ((reinterpret_cast<std::uintptr_t>(runs_[c]) | pitch_) & (run - 1)) return;
     }
     run_bytes_ = first.bytes;
   }
 
-  template <u32 kBytes>
+  template <class Sample>
   JP2_DEVICE void write_runs(u32 row, const Codes& codes) const {
     JP2_UNROLL
     for (int c = 0; c < kComponents; ++c) {
-      u8* const to = runs_[c] + u64(row) * pitch_[c];
+      auto* const to = reinterpret_cast<Sample*>(runs_[c] + u64(row) * pitch_);
       const auto in_pixels = [&](int i) {
         return codes[(4 * c + i) % kComponents][(4 * c + i) / kComponents];
       };
       if (kComponents > 1 && is_interleaved_) {
-        store_run<kBytes>(to, in_pixels(0), in_pixels(1), in_pixels(2), in_pixels(3));
+        store_run(to, in_pixels(0), in_pixels(1), in_pixels(2), in_pixels(3));
       } else {
-        store_run<kBytes>(to, codes[c][0], codes[c][1], codes[c][2], codes[c][3]);
+        store_run(to, codes[c][0], codes[c][1], codes[c][2], codes[c][3]);
       }
-    }
-  }
-
-  template <u32 kBytes>
-  JP2_DEVICE static void store_run(u8* to, u32 a, u32 b, u32 c, u32 d) {
-    const auto two_shorts = [](u32 low, u32 high) { return __byte_perm(low, high, 0x5410); };
-    if constexpr (kBytes == 1) {
-      *reinterpret_cast<u32*>(to) = two_shorts(__byte_perm(a, b, 0x0040), __byte_perm(c, d, 0x0040));
-    } else if constexpr (kBytes == 2) {
-      *reinterpret_cast<uint2*>(to) = {two_shorts(a, b), two_shorts(c, d)};
-    } else {
-      *reinterpret_cast<uint4*>(to) = {a, b, c, d};
     }
   }
 
@@ -126,7 +114,7 @@ class StripWriter {
   bool is_interleaved_ = false;
   u32 run_bytes_ = 0;  // of each sample; 0 if they are written singly
   u8* runs_[kComponents] = {};
-  u32 pitch_[kComponents] = {};
+  u32 pitch_ = 0;
   u32 largest_[kComponents];
   u32 factor_[kComponents];  // with the offset, SampleTarget::encode in one instruction
   u32 offset_[kComponents];

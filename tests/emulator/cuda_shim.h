@@ -24,6 +24,8 @@ using jp2cuda::emulator::threadIdx;
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 inline float __uint_as_float(unsigned value) { return std::bit_cast<float>(value); }
 
+inline float __fmul_rn(float a, float b) { return a * b; }
+
 inline int __float2int_rn(float value) {
   if (std::isnan(value)) return 0;
   if (std::fabs(value) < 0x1p31F) return int(std::lrint(value));
@@ -42,7 +44,8 @@ inline unsigned __shfl_sync(unsigned mask, unsigned value, unsigned lane) {
   return jp2cuda::emulator::shuffle(mask, value, lane);
 }
 
-inline bool __any_sync(unsigned mask, bool vote) { return jp2cuda::emulator::ballot(mask, vote) != 0; }
+inline unsigned __ballot_sync(unsigned mask, bool vote) { return jp2cuda::emulator::ballot(mask, vote); }
+inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
 
 inline unsigned __shfl_up_sync(unsigned mask, unsigned value, unsigned distance) {
   const unsigned lane = threadIdx.x % 32;

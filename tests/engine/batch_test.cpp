@@ -57,6 +57,38 @@ TEST_P(Batches, PicturesThatComeSlowlyGatherWhileTheReceiverIsBehind) {
   EXPECT_LE(decoder().stats().launches - of_one, 7 * of_one);
 }
 
+// A chequerboard of the extremes gives the largest coefficients that a depth can.
+TEST_P(Batches, CoefficientsOnEitherSideOfSixteenBitsAreExact) {
+  for (u32 i = 0; i < 16; ++i) {
+    const Recipe recipe{.size = {37, 21}, .channels = {{10 + i / 2}}, .ht = i % 2 == 1};
+    Planes picture = picture_of(recipe);
+    for (u32 k = 0; k < picture[0].values.size(); ++k)
+      picture[0].values[k] = k % 2 ? (1 << (10 + i / 2)) - 1 : 0;
+    EXPECT_TRUE(is_exactly(decode(encode(recipe, picture)), picture)) << recipe;
+  }
+}
+
+// The deep picture makes the whole batch's coefficients wide.
+TEST_P(Batches, ALossyPictureIsTheSameAloneAndBesideADeepOne) {
+  for (const bool ht : {false, true}) {
+    const Data stream = encode({.size = {90, 70}, .ht = ht, .reversible = false, .color_transform = true});
+    std::deque<Job> jobs;
+    jobs.emplace_back(stream, decode(stream).planes);
+    jobs.emplace_back(Recipe{.channels = {{20}}});
+    const std::vector<Frame> frames = decode_together(jobs);
+    EXPECT_TRUE(jobs[0].is_exact(frames.at(0))) << ht;
+    EXPECT_TRUE(jobs[1].is_exact(frames.at(1))) << ht;
+  }
+}
+
+TEST_P(Batches, ThreadsShareTheSortingAndTheTablesOfALonePictureOfManyBlocks) {
+  config.max_threads = 3;
+  for (const Size tile : {Size{}, Size{48, 48}}) {
+    const Recipe recipe{.size = {400, 360}, .block = {4, 4}, .tile = tile};
+    EXPECT_TRUE(is_exactly(decode(encode(recipe)), picture_of(recipe))) << recipe;
+  }
+}
+
 TEST_P(Batches, AnyKindsOfStreamCanShareOne) {
   std::deque<Job> jobs;
   for (const Data& stream : varied_streams()) jobs.emplace_back(stream, decode(stream).planes);

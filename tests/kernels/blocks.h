@@ -98,11 +98,12 @@ class BlockKernelTest : public KernelTest {
     return {u32(input_.size() - bytes.size()), u32(bytes.size())};
   }
 
-  // Likewise. Pitches are even, as the layout's are.
-  kernels::BlockArea add_area(Size size) {
-    const kernels::BlockArea area{words_ + pick(random, 0, 3), round_up(size.width + pick(random, 0, 5), 2),
-                                  u16(size.width), u16(size.height)};
-    words_ = area.offset + area.pitch * area.height;
+  // Likewise. Pitches are even, as the layout's are. Half of the areas that may be narrow are.
+  kernels::BlockArea add_area(Size size, bool may_be_narrow = false) {
+    const bool is_narrow = may_be_narrow && random() % 2 == 1;
+    const kernels::BlockArea area{(words_ << is_narrow) + pick(random, 0, 3), u16(size.width),
+                                  u16(size.height), round_up(size.width + pick(random, 0, 5), 2), is_narrow};
+    words_ = (area.offset >> is_narrow) + 1 + area.pitch * area.height;
     return area;
   }
 
@@ -122,9 +123,8 @@ class BlockKernelTest : public KernelTest {
       for (u32 k = 0; k < blocks[i].samples.size(); ++k) {
         const u32 x = k % job.area.width;
         const u32 y = k / job.area.width;
-        const u32 word = std::exchange(words[job.area.offset + y * job.area.pitch + x], kJunk);
+        const double actual = take_coefficient(words, job.area, y * job.area.pitch + x, job.half_step);
         const double expected = coefficient_of(blocks[i].samples[k], job.roi_shift, job.half_step);
-        const double actual = job.half_step == 0 ? double(i32(word)) : double(std::bit_cast<float>(word));
         ASSERT_NEAR(actual, expected, job.half_step == 0 ? 0 : 0x1p-22 * std::abs(expected))
             << "block " << i << " of " << job.area.width << 'x' << job.area.height << ", at " << x << ','
             << y;
@@ -134,6 +134,21 @@ class BlockKernelTest : public KernelTest {
   }
 
  private:
+  // Leaves junk in its place.
+  static double take_coefficient(std::vector<u32>& words, const kernels::BlockArea& area, u32 index,
+                                 float half_step) {
+    index += area.offset;
+    if (!area.is_narrow) {
+      const u32 word = std::exchange(words[index], kJunk);
+      return half_step == 0 ? double(i32(word)) : double(std::bit_cast<float>(word));
+    }
+    auto halves = std::bit_cast<std::array<i16, 2>>(words[index / 2]);
+    const double value =
+        std::exchange(halves[index % 2], std::bit_cast<std::array<i16, 2>>(kJunk)[index % 2]);
+    words[index / 2] = std::bit_cast<u32>(halves);
+    return half_step == 0 ? value : value * half_step;
+  }
+
   Data input_;
   u32 words_ = 0;
 };

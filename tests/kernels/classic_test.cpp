@@ -30,9 +30,10 @@ class DecodeClassicBlocks : public BlockKernelTest {
   }
 
   void add_random(u8 style) {
-    kernels::ClassicJob job{add_area(random_block_size()), pick(random, 0, 1) ? 0 : 0.37F};
+    kernels::ClassicJob job{{}, pick(random, 0, 1) ? 0 : 0.37F};
     job.passes = u8(pick(random, 1, pick(random, 0, 9) ? 19 : 3 * kernels::kMaxBitPlanes - 2));
     job.low_plane = u8(pick(random, 0, std::min(kernels::kMaxBitPlanes - job.planes(), 3U)));
+    job.area = add_area(random_block_size(), job.planes() + job.low_plane + (job.half_step != 0) <= 15);
     job.roi_shift = u8(pick(random, 0, 3) ? 0 : pick(random, 1, 6));
     job.style = style;
     job.orientation = u8(pick(random, 0, 3));
@@ -63,7 +64,8 @@ class DecodeClassicBlocks : public BlockKernelTest {
                                   u32(packer.warps().size()),
                                   jobs_.styled,
                                   memory,
-                                  {to_device(clears), u32(clears.size())}};
+                                  {to_device(clears), u32(clears.size())},
+                                  packer.has_solos()};
     launch.memory.coefficients = nullptr;
     run(launch);
     launch.step = kernels::ClassicLaunch::Step::coefficients;
@@ -119,11 +121,14 @@ TEST_P(DecodeClassicBlocks, MatchesAPlainDecoderInEveryStyle) {
     add_random(u8(i) & (kernels::style::kClassicOptions | kernels::style::kUnterminated));
   }
   expect_blocks(40);
+  expect_blocks(~0U);
 }
 
 TEST_P(DecodeClassicBlocks, ClearsTheAreasThatHaveNoBlock) {
   add_random(0);
-  expect_blocks(1, {add_area({1, 1}), add_area({333, 7}), add_area({4, 900})});
+  std::vector<kernels::BlockArea> areas{add_area({1, 1}), add_area({333, 7}), add_area({4, 900})};
+  for (int i = 0; i < 60; ++i) areas.push_back(add_area(random_block_size(), true));
+  expect_blocks(1, areas);
 }
 
 ON_KERNEL_BACKENDS(DecodeClassicBlocks);

@@ -62,7 +62,7 @@ class HtKernels : public BlockKernelTest {
     Data bytes = cleanup;
     bytes.insert(bytes.end(), refinement.begin(), refinement.end());
     const kernels::HtJob& job =
-        jobs.emplace_back(kernels::HtJob{.area = add_area(samples.size),
+        jobs.emplace_back(kernels::HtJob{.area = add_area(samples.size, depth <= 10),
                                          .half_step = pick(random, 0, 1) ? 0 : 0.37F,
                                          .data = add_input(bytes).offset,
                                          .scratch = scratch_units,

@@ -65,7 +65,8 @@ class WaveletKernelTest : public KernelTest {
  protected:
   static constexpr u32 kMaxSide = 70;
 
-  void start(bool is_reversible, u32 height_of_strips) {
+  void start(bool is_reversible, u32 height_of_strips, bool narrow = false) {
+    is_narrow = narrow;
     reversible = is_reversible;
     strip_height = height_of_strips;
     strips = 0;
@@ -107,16 +108,25 @@ class WaveletKernelTest : public KernelTest {
   void add_bands(Signal signal, kernels::Band (&bands)[4]) {
     for (u32 orientation = 0; orientation < 4; ++orientation) {
       const Area band = signal.area.subband(orientation);
-      bands[orientation] = band.empty() ? kernels::Band{} : kernels::Band{u32(words.size()), band.width()};
+      const bool narrow = is_narrow && orientation > 0;
+      const float half_step = reversible ? 0 : 1.0F / float(1 << orientation);
+      bands[orientation] = band.empty() ? kernels::Band{}
+                                        : kernels::Band{u32(words.size() << narrow), band.width(), half_step};
       for (u32 i = 0; i < band.count(); ++i) {
         const double value = signal.at(2 * (band.x0 + i % band.width()) + orientation % 2,
                                        2 * (band.y0 + i / band.width()) + orientation / 2);
-        words.push_back(reversible ? u32(i32(value)) : std::bit_cast<u32>(float(value)));
+        if (narrow) {
+          if (i % 2 == 0) words.push_back(0);
+          words.back() |= u32(u16(i16(reversible ? value : value / half_step))) << (16 * (i % 2));
+        } else {
+          words.push_back(reversible ? u32(i32(value)) : std::bit_cast<u32>(float(value)));
+        }
       }
     }
   }
 
   bool reversible = true;
+  bool is_narrow = false;
   u32 strip_height = 0;
   u32 strips = 0;
   std::vector<u32> words;
@@ -135,7 +145,8 @@ class SynthesizeLevel : public WaveletKernelTest {
   // Checks the windows, and that nothing else was written.
   void expect_samples(double tolerance) {
     u32* const memory = to_device(words);
-    run(kernels::LevelLaunch{to_device(jobs_), u32(jobs_.size()), strips, strip_height, reversible, memory});
+    run(kernels::LevelLaunch{to_device(jobs_), u32(jobs_.size()), strips, strip_height, reversible, memory,
+                             nullptr, is_narrow});
     std::vector<u32> after = to_host(memory, words.size());
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
       const auto& [grid, bands, target] = jobs_[i];
@@ -195,6 +206,18 @@ TEST_P(SynthesizeLevel, MatchesPlainLiftingInAnyWindowOfAnyArea) {
   }
 }
 
+TEST_P(SynthesizeLevel, ReadsNarrowBandsWithEachOnesStep) {
+  for (const bool is_reversible : {true, false}) {
+    start(is_reversible, 4, true);
+    const u32 amplitude = reversible ? 32767 : 4000;
+    for (int i = 0; i < 100; ++i) {
+      const Signal signal = random_signal(random_area(), amplitude);
+      add(signal, random_window(signal.area), synthesized(signal, reversible));
+    }
+    expect_samples(reversible ? 0 : amplitude * 4e-6);
+  }
+}
+
 ON_KERNEL_BACKENDS(SynthesizeLevel);
 
 // G.2.2 and G.3.2.
@@ -237,7 +260,8 @@ class FinishSamples : public WaveletKernelTest {
     std::vector<kernels::ComponentTarget> targets;
     for (u32 c = 0; c < components; ++c) targets.push_back({target_in(memory, c), kHalfRange});
     run(kernels::FinishLaunch{to_device(std::vector{job}), 1, strips, strip_height, reversible,
-                              components == 3, to_device(words), to_device(targets)});
+                              components == 3, to_device(words), to_device(targets), false, nullptr,
+                              is_narrow});
 
     Data after = to_host(memory, pixels.size());
     for (u32 i = 0; i < components * window.count(); ++i) {
@@ -255,9 +279,9 @@ class FinishSamples : public WaveletKernelTest {
 };
 
 TEST_P(FinishSamples, MatchesPlainLiftingColourTransformAndClampingInEveryLayout) {
-  for (u32 i = 0; i < 192; ++i) {
+  for (u32 i = 0; i < 288; ++i) {
     SCOPED_TRACE(i);
-    start(i % 2 == 0, 2 << i % 5);
+    start(i % 2 == 0, 2 << i % 5, i >= 192);
     expect_samples(i / 2 % 2 ? 3 : 1, u8(1 << i / 4 % 3), i / 12 % 2 == 1);
   }
 }
