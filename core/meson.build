@@ -5,7 +5,7 @@ version_define = '-DJP2CUDA_VERSION="@0@"'.format(meson.project_version())
 core_args = [version_define, '-DJP2CUDA_DEVELOPMENT=' + development.to_string()]
 core_sources = []
 foreach folder : ['base', 'io', 'codestream', 'boxes', 'image', 'device', 'memory', 'color', 'layout', 'packets', 'batch',
-    'fallback', 'engine', 'schedule', 'api']
+    'fallback', 'engine', 'schedule', 'compose', 'api']
   subdir(folder)
 endforeach
 

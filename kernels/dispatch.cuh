@@ -116,6 +116,11 @@ void choose_kernel(const CopyLaunch& launch, Start& start) {
   start(copy_rectangles, Shape{launch.blocks, tuning::kPlainThreads, false}, launch);
 }
 
+template <class Start>
+void choose_kernel(const ResampleLaunch& launch, Start& start) {
+  start(resample_arrays, Shape{launch.blocks, tuning::kPlainThreads, false}, launch);
+}
+
 // Calls start(kernel, shape, arguments) once.
 template <class Start>
 void dispatch(const Launch& launch, Start start) {

@@ -6,13 +6,14 @@
 #include "kernels/block_jobs.h"
 #include "kernels/copy_jobs.h"
 #include "kernels/pack_jobs.h"
+#include "kernels/resample_jobs.h"
 #include "kernels/wavelet_jobs.h"
 
 namespace jp2cuda::kernels {
 
 // One kernel launch, with all its arguments.
 using Launch = std::variant<JoinLaunch, ClassicLaunch, HtLaunch, LevelLaunch, FinishLaunch, MapLaunch,
-                            PackJob, PackLaunch, CopyLaunch>;
+                            PackJob, PackLaunch, CopyLaunch, ResampleLaunch>;
 
 // A launch as CUDA takes it.
 struct KernelCall {

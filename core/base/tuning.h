@@ -103,6 +103,13 @@ constexpr u64 kCoefficientBytesPerMultiprocessor = 5 << 20;
 constexpr u32 kBatchesToPaceUploads = 4;
 constexpr u64 kMinPacedUpload = 4 << 20;
 
+// Arrays that are resized or joined from tiles are made in waves. What one decodes may take this much, and
+// this fraction of the budget. Its tiles are read and submitted so many at a time.
+constexpr u64 kMaxWaveBytes = 384 << 20;
+constexpr u32 kBudgetOverWave = 8;
+constexpr u64 kBytesOfOpenTile = 4096;
+constexpr u32 kTilesOpenedTogether = 512;
+
 // A stream is asked whether it is idle at intervals of this fraction of the time waited so far. In a crowd, a
 // batch that is noticed late leaves the card no less busy.
 constexpr u32 kCrowdOfBatches = 16;

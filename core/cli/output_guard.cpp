@@ -19,8 +19,8 @@ bool holds_data(const std::optional<FileStatus>& status) {
 bool begins_as_jpeg2000(const Path& output) {
   const File file(std::fopen(is_standard_stream(output) ? "/dev/stdout" : output.c_str(), "rb"));
   std::array<std::uint8_t, 64> start{};
-  return file &&
-         sniff({start.data(), std::fread(start.data(), 1, start.size(), file.get())}) != FileKind::unknown;
+  const Bytes head(start.data(), file ? std::fread(start.data(), 1, start.size(), file.get()) : 0);
+  return sniff(head) != FileKind::unknown || is_nitf(head);
 }
 
 // The superuser may write anything, and replacing a file needs only its folder's leave. The mode still says

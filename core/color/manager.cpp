@@ -44,9 +44,14 @@ Inputs inputs_of(const Image& image, const Appearance& appearance, ColorRequest 
 
 class ColorManager::Impl {
  public:
-  ColorTransform find(const Image& image, const Appearance& appearance, const ColorRequest& request) {
+  ColorTransform find(const Image& image, const Appearance& appearance, const ColorRequest& request,
+                      Bytes profile) {
     Inputs inputs = inputs_of(image, appearance, request);
-    Bytes profile = inputs.boxes.by_profile ? image.header().icc_profile : Bytes();
+    if (!profile.empty()) {
+      inputs.boxes = {.by_profile = true};
+    } else if (inputs.boxes.by_profile) {
+      profile = image.header().icc_profile;
+    }
     if (profile.size() > limits::kProfileBytes) return make(inputs, profile);
 
     const std::lock_guard lock(mutex_);
@@ -127,9 +132,10 @@ ColorManager& ColorManager::operator=(ColorManager&&) noexcept = default;
 ColorManager::~ColorManager() = default;
 
 Result<ColorTransform> ColorManager::transform(const Image& image, const Appearance& appearance,
-                                               const ColorRequest& request) const noexcept {
+                                               const ColorRequest& request, Bytes profile) const noexcept {
   return guarded([&] {
-    return impl_ ? impl_->find(image, appearance, request) : Impl().find(image, appearance, request);
+    return impl_ ? impl_->find(image, appearance, request, profile)
+                 : Impl().find(image, appearance, request, profile);
   });
 }
 

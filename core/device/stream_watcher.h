@@ -24,6 +24,7 @@ class StreamWatcher {
     blocks,   // the classic passes
     tail,     // what follows them, if they were waited for
     picture,  // all of a batch's kernels
+    resampling,
   };
 
   struct Idle : std::suspend_always {
@@ -71,7 +72,7 @@ class StreamWatcher {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Watch> watches_;  // a heap, with the one due first on top
-  LastWait last_[4];            // of each kind
+  LastWait last_[5];            // of each kind
   bool stopping_ = false;
   std::thread thread_;
 };

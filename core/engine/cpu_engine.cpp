@@ -1,6 +1,7 @@
 #include "core/engine/cpu_engine.h"
 
 #include "core/fallback/cpu_decoder.h"
+#include "kernels/pack/resample.h"
 
 namespace jp2cuda {
 
@@ -34,6 +35,36 @@ Routine CpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
     const std::lock_guard alone(budget_);
     decode_within(ledger_.budget());
   }
+  co_return;
+}
+
+Routine CpuEngine::resample(Resampling& step) {
+  constexpr u32 kPixelsAtOnce = 1 << 14;
+  std::vector<std::pair<const Resampling::Job*, u32>> shares;  // and the first row of each
+  const auto rows_at_once = [](const kernels::ResampleJob& job) {
+    return ceil_div(kPixelsAtOnce, job.width);
+  };
+  for (const Resampling::Job& each : step.jobs) {
+    for (u32 y = 0; y < each.job.height; y += rows_at_once(each.job)) shares.emplace_back(&each, y);
+  }
+  std::mutex mutex;
+  workers_.parallel_for(u32(shares.size()), workers_.max_threads(), [&](u32 share) {
+    const auto [unbound, top] = shares[share];
+    const u32 band = unbound->job.flag;
+    kernels::ResampleJob job = unbound->bound_to(step.bands[band].planes);
+    u32 overflow = job.flag = 0;
+    const kernels::ResampleLaunch launch{
+        .tiles = step.tiles.data(), .store = step.store, .overflows = &overflow};
+    std::vector<kernels::Taps> across;
+    across.reserve(job.width);
+    for (u32 x = 0; x < job.width; ++x) across.push_back(kernels::taps_across(job, x));
+    for (u32 y = top; y < std::min(top + rows_at_once(job), job.height); ++y) {
+      const kernels::Taps down(job.y, y);
+      for (u32 x = 0; x < job.width; ++x) kernels::resample_pixel(launch, job, across[x], down, x, y);
+    }
+    const std::lock_guard lock(mutex);
+    step.overflows[band] |= overflow;
+  });
   co_return;
 }
 

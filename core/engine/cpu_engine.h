@@ -20,6 +20,7 @@ class CpuEngine final : public Engine {
   }
   u64 batch_samples() const override { return 0; }
   Routine decode(std::span<Task* const> tasks, u32 batches) override;
+  Routine resample(Resampling& step) override;
 
  private:
   const Ledger& ledger_;

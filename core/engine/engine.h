@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/routine.h"
+#include "core/batch/resampling.h"
 #include "core/batch/task.h"
 
 namespace jp2cuda {
@@ -23,6 +24,9 @@ class Engine {
   // Starts on a worker thread, may end on any, and leaves each task its outcome. There are several tasks only
   // if all are small. `batches` is how many of this size are in flight.
   virtual Routine decode(std::span<Task* const> tasks, u32 batches) = 0;
+
+  // Starts on any thread but a worker, and may end on any.
+  virtual Routine resample(Resampling& step) = 0;
 };
 
 }  // namespace jp2cuda

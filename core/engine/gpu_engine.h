@@ -18,6 +18,7 @@ class GpuEngine final : public Engine {
   u64 pictures_within(const Cost& cost, u64 budget) const override;
   u64 batch_samples() const override;
   Routine decode(std::span<Task* const> tasks, u32 batches) override;
+  Routine resample(Resampling& step) override;
 
  private:
   // Plans are reused for the sake of their buffers. A batch has one only until its tables are written.

@@ -4,5 +4,6 @@ core_sources += files(
   'cpu_engine.cpp',
   'gpu_cost.cpp',
   'gpu_engine.cpp',
+  'gpu_resampling.cpp',
   'loaded_files.cpp',
 )

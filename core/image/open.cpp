@@ -56,7 +56,7 @@ void add_file_notes(Image::Source& picture, const FileLayout& layout, u32 count,
 Image Image::Source::open(const ByteSource& bytes, std::optional<u32> choice,
                           std::shared_ptr<const void> owner) {
   const ByteSource source = with_both_ends(bytes);
-  if (choice.value_or(0) == 0) {
+  if (choice.value_or(0) == 0 && !is_nitf(source)) {
     const FileLayout layout = FileLayout::scan(source, {0, source.size()});
     auto picture = std::make_shared<Source>(source, layout);
     if (layout.fills_file || !has_codestream_after(source, picture->codestream.end(source))) {
@@ -85,6 +85,7 @@ Image Image::Source::open_listed(const ByteSource& source, const std::shared_ptr
   auto picture = std::make_shared<Source>(source, layout, metadata);
   picture->owner = std::move(owner);
   picture->opened_from_ = list;
+  if (const auto& nitf = list->nitf()) nitf->describe(layout.file.offset, picture->header, picture->warnings);
   add_file_notes(*picture, layout, list->count(), list->junk_bytes(), choice.has_value());
   return Image(std::move(picture));
 }

@@ -38,6 +38,11 @@ JoinedFiles split_files(const ByteSource& source) {
 }  // namespace
 
 PictureList::PictureList(const ByteSource& source) {
+  if (is_nitf(source)) {
+    for (const NitfImages::Segment& segment : nitf_.emplace(NitfImages::read(source)).segments)
+      add_file(source, segment.data);
+    return;
+  }
   if (add_file(source, {0, source.size()})) return;
   const JoinedFiles joined = split_files(source);
   if (joined.files.size() <= 1) return;

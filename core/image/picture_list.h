@@ -1,7 +1,9 @@
-// Where the pictures of a source lie: in one file, or in several that are joined end to end.
+// Where the pictures of a source lie: in one file, in several that are joined end to end, or in a NITF
+// file's segments.
 #pragma once
 
 #include "core/boxes/container.h"
+#include "core/image/nitf.h"
 
 namespace jp2cuda {
 
@@ -17,6 +19,7 @@ class PictureList {
 
   u32 count() const { return count_; }
   u64 junk_bytes() const { return junk_bytes_; }
+  const std::optional<NitfImages>& nitf() const { return nitf_; }
   Found find(const ByteSource& source, u32 index) const;
 
  private:
@@ -37,6 +40,7 @@ class PictureList {
   std::vector<File> files_;
   u32 count_ = 0;
   u64 junk_bytes_ = 0;
+  std::optional<NitfImages> nitf_;
 };
 
 }  // namespace jp2cuda

@@ -48,11 +48,7 @@ Image::Source::Source(const ByteSource& source, const FileLayout& layout, const 
   header.color_space = stated_color_space(header, codestream.parameters().coding->color_transform);
 }
 
-Area Image::Source::selected_area(const Selection& selection) const {
-  if (selection.reduce > header.levels) {
-    fail(Code::bad_request, "cannot drop ", selection.reduce, " resolution levels: the picture has ",
-         header.levels);
-  }
+Area Image::Source::region_area(const Selection& selection) const {
   Area area = codestream.size().area;
   if (const auto& region = selection.region) {
     const i64 x = i64(area.x0) + region->x;
@@ -63,6 +59,15 @@ Area Image::Source::selected_area(const Selection& selection) const {
            header.size.height, " pixels");
     }
   }
+  return area;
+}
+
+Area Image::Source::selected_area(const Selection& selection) const {
+  if (selection.reduce > header.levels) {
+    fail(Code::bad_request, "cannot drop ", selection.reduce, " resolution levels: the picture has ",
+         header.levels);
+  }
+  Area area = region_area(selection);
   check_limit(area.reduced(levels_dropped(selection.reduce)).count(),
               limits::kSamples / header.channels.size(),
               "pixels in one frame; decode a region or drop resolution levels");

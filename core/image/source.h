@@ -25,6 +25,7 @@ struct Image::Source {
   // The selection's pixels on the reference grid, with its levels dropped. Throws if there are none, or too
   // many.
   Area selected_area(const Selection& selection) const;
+  Area region_area(const Selection& selection) const;  // the same at full size, with no limit
   Extent extent(const Area& selected) const;
 
   // What is decoded for a selection. A palette's indices are noise unless they are exact, so they keep all

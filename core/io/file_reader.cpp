@@ -144,6 +144,10 @@ std::shared_ptr<const RangeReader> open_file_reader(const std::string& path) {
   return std::make_shared<FileReader>(path);
 }
 
+std::shared_ptr<const RangeReader> range_of(std::shared_ptr<const RangeReader> file, const ByteRange& range) {
+  return std::make_shared<RangeOfFile>(std::move(file), range);
+}
+
 std::shared_ptr<const RangeReader> FileRanges::open(const std::string& path, ByteRange range) {
   if (range.offset == 0 && range.length == 0) return open_file_reader(path);
   if (!file_ || path != path_) std::tie(file_, path_) = std::pair(open_file_reader(path), path);
@@ -153,7 +157,7 @@ std::shared_ptr<const RangeReader> FileRanges::open(const std::string& path, Byt
          range.offset, " on");
   }
   if (range.length == 0) range.length = size - range.offset;
-  return std::make_shared<RangeOfFile>(file_, range);
+  return range_of(file_, range);
 }
 
 Result<std::shared_ptr<const RangeReader>> RangeReader::open_file(const std::string& path) noexcept {

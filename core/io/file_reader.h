@@ -26,6 +26,9 @@ class OpenError : public Error {
 // make wrong pixels.
 std::shared_ptr<const RangeReader> open_file_reader(const std::string& path);
 
+// The range lies within the file.
+std::shared_ptr<const RangeReader> range_of(std::shared_ptr<const RangeReader> file, const ByteRange& range);
+
 // Opens ranges of files, such as a slide's tiles. Those that follow each other in one file share its reader.
 class FileRanges {
  public:

@@ -31,17 +31,6 @@ u32 check_layout(const Image::Source& source, const PictureLayout& layout, Memor
   return format.sample_bytes;
 }
 
-void check_type(const Channel& channel, SampleType type) {
-  constexpr const char* kNames[] = {"uint8", "int8", "uint16", "int16", "uint32", "int32"};
-  const bool is_signed = type == SampleType::int8 || type == SampleType::int16 || type == SampleType::int32;
-  if (is_float(type) || (channel.is_signed ? is_signed && channel.depth <= 8 * bytes_of(type)
-                                           : channel.depth + is_signed <= 8 * bytes_of(type))) {
-    return;
-  }
-  fail(Code::bad_request, channel.is_signed ? "signed" : "unsigned", " samples of ", channel.depth,
-       " bits do not fit in ", kNames[u32(type)]);
-}
-
 Channel checked_format(const Header& header, const ArrayLayout& layout, ArrayLayout::Band band) {
   using Of = ArrayLayout::Band::Of;
   if (band.of == Of::file) {
@@ -61,19 +50,7 @@ u32 check_layout(const Image::Source& source, const ArrayLayout& layout, Memory 
   for (const ArrayLayout::Band& band : layout.bands) {
     check_type(checked_format(source.header, layout, band), layout.type);
   }
-  for (const std::vector<float>* numbers : {&layout.scale, &layout.offset}) {
-    if (!numbers->empty() && (numbers->size() != layout.bands.size() || !is_float(layout.type))) {
-      fail(Code::bad_request, "a scale or an offset needs floats, and a number for each of the ",
-           layout.bands.size(), " channels");
-    }
-  }
-  const u64 stride = layout.pixel_stride();
-  if (stride < layout.pixel_bytes() || stride % bytes_of(layout.type) != 0 ||
-      (stride > layout.pixel_bytes() && memory != Memory::device)) {
-    fail(Code::bad_request, "pixels of ", layout.pixel_bytes(), " bytes cannot lie ", stride, " bytes apart");
-  }
-  check_limit(stride, std::numeric_limits<decltype(kernels::SampleTarget::step)>::max(),
-              "bytes from one pixel to the next");
+  check_arrangement(layout, memory);
   return bytes_of(layout.type);
 }
 
@@ -88,6 +65,32 @@ u64 total_bytes(const std::vector<PlaneSize>& sizes, const Area& area, const Out
 }
 
 }  // namespace
+
+void check_type(const Channel& channel, SampleType type) {
+  constexpr const char* kNames[] = {"uint8", "int8", "uint16", "int16", "uint32", "int32"};
+  if (is_float(type) || (channel.is_signed ? is_signed(type) && channel.depth <= 8 * bytes_of(type)
+                                           : channel.depth + is_signed(type) <= 8 * bytes_of(type))) {
+    return;
+  }
+  fail(Code::bad_request, channel.is_signed ? "signed" : "unsigned", " samples of ", channel.depth,
+       " bits do not fit in ", kNames[u32(type)]);
+}
+
+void check_arrangement(const ArrayLayout& layout, Memory memory) {
+  for (const std::vector<float>* numbers : {&layout.scale, &layout.offset}) {
+    if (!numbers->empty() && (numbers->size() != layout.bands.size() || !is_float(layout.type))) {
+      fail(Code::bad_request, "a scale or an offset needs floats, and a number for each of the ",
+           layout.bands.size(), " channels");
+    }
+  }
+  const u64 stride = layout.pixel_stride();
+  if (stride < layout.pixel_bytes() || stride % bytes_of(layout.type) != 0 ||
+      (stride > layout.pixel_bytes() && memory != Memory::device)) {
+    fail(Code::bad_request, "pixels of ", layout.pixel_bytes(), " bytes cannot lie ", stride, " bytes apart");
+  }
+  check_limit(stride, std::numeric_limits<decltype(kernels::SampleTarget::step)>::max(),
+              "bytes from one pixel to the next");
+}
 
 std::vector<PlaneSize> plane_sizes_of(const Image::Source& source, const Area& area,
                                       const OutputFormat& format) {

@@ -16,6 +16,11 @@ struct OutputFormat {
   std::shared_ptr<const ColorTransform::Stage> color;  // null unless colour is managed
 };
 
+// These throw if the type does not hold the channel's values, and if the scales or the stride do not suit the
+// array.
+void check_type(const Channel& channel, SampleType type);
+void check_arrangement(const ArrayLayout& layout, Memory memory);
+
 // These throw if there is no such format.
 std::vector<PlaneSize> plane_sizes_of(const Image::Source& source, const Area& area,
                                       const OutputFormat& format);

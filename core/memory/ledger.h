@@ -41,7 +41,12 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   }
 
   // Memory for the caller, which may outlive the decoder. It is counted as cached once it has come back.
-  std::shared_ptr<u8> lend(MemoryKind kind, u64 bytes);
+  std::shared_ptr<u8> lend(MemoryKind kind, u64 bytes) {
+    return make_loan(kind, bytes, kind == MemoryKind::device);
+  }
+
+  // Device memory that only the engine's own work touches. That has ended when it comes back.
+  std::shared_ptr<u8> lend_to_engine(u64 bytes) { return make_loan(MemoryKind::device, bytes, false); }
 
   // Frees the caches, and keeps nothing from here on.
   void close();
@@ -68,9 +73,10 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   Buffers take_back(Parts parts);  // gives those that are not kept
   void defer(Parts parts);
   void reap_deferred();
+  std::shared_ptr<u8> make_loan(MemoryKind kind, u64 bytes, bool may_come_back_busy);
   Buffer reuse_loan(MemoryKind kind, u64 bytes);
   void clear_set_aside(std::unique_lock<std::mutex>& lock, Buffer to_free);
-  void take_back_loan(MemoryKind kind, Buffer buffer);
+  void take_back_loan(MemoryKind kind, Buffer buffer, bool may_be_busy);
   BufferPool& loans_of(MemoryKind kind) { return kind == MemoryKind::device ? device_loans_ : pinned_loans_; }
 
   // With the mutex held. Buffers that they return must be freed after it is let go.

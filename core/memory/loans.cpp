@@ -19,19 +19,24 @@ constexpr u64 kRounds = 3;
 
 }  // namespace
 
-std::shared_ptr<u8> Ledger::lend(MemoryKind kind, u64 bytes) {
+std::shared_ptr<u8> Ledger::make_loan(MemoryKind kind, u64 bytes, bool may_come_back_busy) {
   struct Loan {
     std::shared_ptr<Ledger> ledger;
     MemoryKind kind;
+    bool may_be_busy;
     Buffer buffer;
     ProcessMark process;
 
-    ~Loan() { process.is_inherited() ? buffer.abandon() : ledger->take_back_loan(kind, std::move(buffer)); }
+    ~Loan() {
+      process.is_inherited() ? buffer.abandon()
+                             : ledger->take_back_loan(kind, std::move(buffer), may_be_busy);
+    }
   };
 
   const auto loan = std::make_shared<Loan>();
   loan->ledger = shared_from_this();
   loan->kind = kind;
+  loan->may_be_busy = may_come_back_busy;
   bytes = BufferPool::size_class(bytes);
   loan->buffer = reuse_loan(kind, bytes);
   if (!loan->buffer) loan->buffer = allocate_buffer(loans_of(kind), kind, bytes);
@@ -88,22 +93,21 @@ Ledger::Buffers Ledger::take_set_aside() {
 }
 
 // A buffer that is not kept is freed on the way out, and that waits for the device too.
-void Ledger::take_back_loan(MemoryKind kind, Buffer buffer) {
+void Ledger::take_back_loan(MemoryKind kind, Buffer buffer, bool may_be_busy) {
   if (!buffer) return;
   Buffers dropped;
   std::unique_lock lock(mutex_);
-  const bool on_device = kind == MemoryKind::device;
   if (closed_ || in_use() + idle_bytes() + buffer.size() > budget_) {
     loans_of(kind).discard(buffer);
     dropped.push_back(std::move(buffer));
-  } else if (on_device && device_loans_.stats().deferred_bytes + buffer.size() > max_set_aside()) {
+  } else if (may_be_busy && device_loans_.stats().deferred_bytes + buffer.size() > max_set_aside()) {
     device_loans_.discard(buffer);
     clear_set_aside(lock, std::move(buffer));
-  } else if (on_device) {
+  } else if (may_be_busy) {
     device_loans_.count_deferred(buffer, true);
     set_aside_.push_back(std::move(buffer));
   } else {
-    dropped = pinned_loans_.give_back(std::move(buffer));
+    dropped = loans_of(kind).give_back(std::move(buffer));
   }
 }
 

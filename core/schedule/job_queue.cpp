@@ -55,14 +55,6 @@ void count_outcome(const Task& task, Stats& stats) {
   for (std::size_t i = 0; i < kStageCount; ++i) stats.times[i] += frame.times[i];
 }
 
-template <class Condition>
-bool wait_until_true(std::condition_variable& change, std::unique_lock<std::mutex>& lock,
-                     JobQueue::Timeout timeout, Condition condition) {
-  if (timeout) return change.wait_for(lock, *timeout, condition);
-  change.wait(lock, condition);
-  return true;
-}
-
 bool is_window(const Task& task) {
   const Selection& selection = task.request.selection;
   return selection.region &&
@@ -101,9 +93,7 @@ void JobQueue::prepare(Task& task) const {
   const Request& request = task.request;
   task.whole = task.source().selected_area(request.selection);
   task.output_bytes = check_destination(task.source(), task.whole, task.format, request.destination);
-  if (request.destination.memory == Memory::device && !device_) {
-    fail(Code::bad_request, "the cpu backend cannot write to device memory");
-  }
+  check_memory(request.destination.memory);
   task.cost = cost_of(task);
   if (task.source().codestream.source().may_hang()) {
     const bool is_too_large = device_ && task.cost.input_bytes > input_share();  // the CPU takes all at once
@@ -114,6 +104,11 @@ void JobQueue::prepare(Task& task) const {
   if (device_ && request.destination.after_stream) {
     task.destination_free = device_->record(request.destination.after_stream);
   }
+}
+
+void JobQueue::check_memory(Memory memory) const {
+  if (memory == Memory::device && !device_)
+    fail(Code::bad_request, "the cpu backend cannot write to device memory");
 }
 
 Cost JobQueue::cost_of(const Task& task) const {
@@ -171,6 +166,25 @@ bool JobQueue::wait(Job& job, Timeout timeout) {
   admission_.flush(std::this_thread::get_id());
   wake_worker();
   return wait_until_true(job.progress, lock, timeout, [&] { return job.finished == job.items.size(); });
+}
+
+void JobQueue::resample(Resampling& step) {
+  step.overflows.assign(step.bands.size(), 0);
+  if (step.jobs.empty()) return;
+  std::promise<Status> ended;
+  std::future<Status> status = ended.get_future();
+  run_resampling(step, std::move(ended));
+  check(status.get());
+}
+
+DetachedRoutine JobQueue::run_resampling(Resampling& step, std::promise<Status> ended) {
+  Status status;
+  try {
+    co_await engine_->resample(step);
+  } catch (const std::exception&) {
+    status = current_failure();
+  }
+  ended.set_value(std::move(status));
 }
 
 void JobQueue::append(Job& video, std::unique_ptr<Item> item) {

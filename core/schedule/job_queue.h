@@ -6,6 +6,7 @@
 #pragma once
 
 #include <chrono>
+#include <future>
 
 #include "core/base/worker_pool.h"
 #include "core/engine/engine.h"
@@ -24,6 +25,7 @@ class JobQueue {
 
   // Checks a request, and fills in what the task needs beside it.
   void prepare(Task& task) const;
+  void check_memory(Memory memory) const;
   Cost cost_of(const Task& task) const;
 
   // ---- A job whose prepared items are all there. It must live until wait() has returned true.
@@ -32,6 +34,9 @@ class JobQueue {
   bool wait_for_room(Account& account, Timeout timeout);
   void submit(Job& job);
   bool wait(Job& job, Timeout timeout);
+
+  // Once the tiles that it reads are decoded. It waits until it is done, so it is not for a worker.
+  void resample(Resampling& step);
 
   // ---- A video. It must live until its items have been received.
 
@@ -59,6 +64,7 @@ class JobQueue {
   void fetch(Item& item);
   void start_batch();
   DetachedRoutine run_batch(Admission::Batch batch);
+  DetachedRoutine run_resampling(Resampling& step, std::promise<Status> ended);
 
   // With the mutex held.
   bool has_room(const Account& account) const;
@@ -84,5 +90,14 @@ class JobQueue {
   FetchQueue::Allowance fetched_;
   bool worker_woken_ = false;
 };
+
+// False if the timeout comes first.
+template <class Condition>
+bool wait_until_true(std::condition_variable& change, std::unique_lock<std::mutex>& lock,
+                     JobQueue::Timeout timeout, Condition condition) {
+  if (timeout) return change.wait_for(lock, *timeout, condition);
+  change.wait(lock, condition);
+  return true;
+}
 
 }  // namespace jp2cuda

@@ -4,6 +4,7 @@
 #include "kernels/device_helpers.cuh"
 #include "kernels/pack/channels.h"
 #include "kernels/pack/pixels.h"
+#include "kernels/pack/resample.h"
 
 namespace jp2cuda::kernels {
 
@@ -38,6 +39,14 @@ static __global__ void pack_pictures(const PackLaunch launch) {
   __shared__ PackJob job;
   load_shared(job, job_of_block(launch.jobs, launch.count));
   pack_own_cell(job);
+}
+
+static __global__ void __launch_bounds__(tuning::kPlainThreads) resample_arrays(const ResampleLaunch launch) {
+  const ResampleJob& job = job_of_block(launch.jobs, launch.count);
+  const u32 pixel = thread_in_job(job.first_block);
+  const u32 x = pixel % job.width;
+  const u32 y = pixel / job.width;
+  if (y < job.height) resample_pixel(launch, job, taps_across(job, x), {job.y, y}, x, y);
 }
 
 }  // namespace jp2cuda::kernels

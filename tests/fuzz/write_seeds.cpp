@@ -6,8 +6,21 @@
 namespace jp2cuda::testing {
 namespace {
 
+// With one image segment, and blanks in all the fields that are not read.
+Data nitf_file(const Data& codestream) {
+  const auto digits = [](std::size_t value, std::size_t count) {
+    const std::string own = std::to_string(value);
+    return std::string(count - own.size(), '0') + own;
+  };
+  const std::string subheader = "IM" + std::string(288, ' ') + "0" + std::string(81, ' ') + "0C8";
+  return text("NITF02.10" + std::string(345, ' ') + "000379001" + digits(subheader.size(), 6) +
+              digits(codestream.size(), 10) + subheader) +
+         codestream;
+}
+
 std::vector<Data> picture_seeds() {
   std::vector<Data> seeds = varied_streams();
+  seeds.push_back(nitf_file(seeds[4]));
   seeds.push_back(seeds[6] + box("jp2c", seeds[4]) + seeds[5] + box("xml ", text("<a/>")));
   for (const bool reversible : {false, true}) {
     const Data plain =

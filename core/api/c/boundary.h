@@ -114,11 +114,4 @@ void give(Struct* pointer, const char* name, Struct value) {
   std::memcpy(pointer, &value, std::min(value.struct_size, sizeof(Struct)));
 }
 
-// The pixels that a selection asks for, whatever their colours.
-inline Selection pixels_of(const jp2cuda_selection& asked) {
-  Selection selection{asked.reduce, asked.layers};
-  if (asked.has_region) selection.region = Rect{asked.x, asked.y, asked.width, asked.height};
-  return selection;
-}
-
 }  // namespace jp2cuda::c_api

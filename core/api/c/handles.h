@@ -4,6 +4,7 @@
 #include "core/api/backend_choice.h"
 #include "core/api/c/boundary.h"
 #include "core/base/host.h"
+#include "core/image/mosaic.h"
 #include "core/schedule/shared_queues.h"
 #include "jp2cuda/color.h"
 
@@ -27,7 +28,15 @@ struct SharedDecoder {
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct jp2cuda_image {
-  jp2cuda::Image image;
+  // Throws for a mosaic.
+  const jp2cuda::Image& picture() const {
+    if (!image) jp2cuda::fail(jp2cuda::Code::bad_request, "a mosaic has no headers of its own");
+    return *image;
+  }
+
+  // One or the other.
+  std::optional<jp2cuda::Image> image;
+  std::shared_ptr<const jp2cuda::Mosaic> mosaic;
 };
 
 struct jp2cuda_decoder {

@@ -41,7 +41,17 @@ jp2cuda_channel channel_of(const Image& image, u32 index) {
 jp2cuda_status jp2cuda_image_header(const jp2cuda_image* image, jp2cuda_header* header,
                                     jp2cuda_error* error) {
   return call(error, [&] {
-    const Image& opened = required(image, "the image").image;
+    if (const auto& mosaic = required(image, "the image").mosaic) {
+      const Mosaic::Level& first = mosaic->levels.front();
+      give(header, "the header",
+           {.width = first.size.width,
+            .height = first.size.height,
+            .channels = mosaic->planes * mosaic->tile_channels,
+            .tile_width = first.tile.width,
+            .tile_height = first.tile.height});
+      return;
+    }
+    const Image& opened = image->picture();
     const Header& own = opened.header();
     give(header, "the header",
          {.width = own.size.width,
@@ -66,14 +76,16 @@ jp2cuda_status jp2cuda_image_header(const jp2cuda_image* image, jp2cuda_header* 
           .icc_profile = own.icc_profile.empty() ? nullptr : own.icc_profile.data(),
           .icc_profile_size = own.icc_profile.size(),
           .codestream_offset = opened.codestream_range().offset,
-          .codestream_size = opened.codestream_range().length});
+          .codestream_size = opened.codestream_range().length,
+          .pixels_per_metre_x = own.resolution ? own.resolution->across : 0,
+          .pixels_per_metre_y = own.resolution ? own.resolution->down : 0});
   });
 }
 
 jp2cuda_status jp2cuda_image_channel(const jp2cuda_image* image, uint32_t index, jp2cuda_channel* channel,
                                      jp2cuda_error* error) {
   return call(error, [&] {
-    const Image& opened = required(image, "the image").image;
+    const Image& opened = required(image, "the image").picture();
     check_index(index, opened.header().channels.size(), "channel");
     give(channel, "the channel", channel_of(opened, index));
   });
@@ -82,7 +94,7 @@ jp2cuda_status jp2cuda_image_channel(const jp2cuda_image* image, uint32_t index,
 jp2cuda_status jp2cuda_image_box(const jp2cuda_image* image, uint32_t index, jp2cuda_box* box,
                                  jp2cuda_error* error) {
   return call(error, [&] {
-    const Header& header = required(image, "the image").image.header();
+    const Header& header = required(image, "the image").picture().header();
     check_index(index, header.xml.size() + header.uuids.size(), "box");
     if (index < header.xml.size()) {
       return give(box, "the box", {0, "xml ", {}, header.xml[index].data(), header.xml[index].size()});
@@ -95,26 +107,27 @@ jp2cuda_status jp2cuda_image_box(const jp2cuda_image* image, uint32_t index, jp2
 }
 
 const char* jp2cuda_image_warning(const jp2cuda_image* image, uint32_t index) {
-  return image && index < image->image.warnings().size() ? image->image.warnings()[index].c_str() : nullptr;
+  if (!image || !image->image || index >= image->image->warnings().size()) return nullptr;
+  return image->image->warnings()[index].c_str();
 }
 
 jp2cuda_status jp2cuda_image_shape(const jp2cuda_image* image, const jp2cuda_selection* selection,
                                    jp2cuda_shape* shape, jp2cuda_error* error) {
-  return call(error, [&] {
-    give(shape, "the shape", ArrayChoice(required(image, "the image").image, selection).shape);
-  });
+  return call(error,
+              [&] { give(shape, "the shape", ArrayChoice(required(image, "the image"), selection).shape); });
 }
 
 jp2cuda_status jp2cuda_image_bands(const jp2cuda_image* image, const jp2cuda_selection* selection,
                                    jp2cuda_channel* bands, size_t count, jp2cuda_error* error) {
   return call(error, [&] {
-    const Image& opened = required(image, "the image").image;
-    const ArrayLayout layout = ArrayChoice(opened, selection).plan.layout;
-    if (count > layout.bands.size()) {
-      fail(Code::bad_request, "the array has ", layout.bands.size(), " bands, and not ", count);
+    const Image& opened = required(image, "the image").picture();
+    const ArrayChoice choice(*image, selection);
+    const ArrayLayout& layout = choice.plan.layout;
+    if (count > choice.shape.channels) {
+      fail(Code::bad_request, "the array has ", choice.shape.channels, " bands, and not ", count);
     }
     for (std::size_t i = 0; i < count; ++i) {
-      const ArrayLayout::Band band = layout.bands[i];
+      const ArrayLayout::Band band = layout.bands[choice.view ? choice.channels[i] : i];
       const std::size_t offset = i * required(bands, "the bands").struct_size;
       give(reinterpret_cast<jp2cuda_channel*>(reinterpret_cast<u8*>(bands) + offset), "the band",
            band.of == ArrayLayout::Band::Of::file ? channel_of(opened, band.index)
@@ -126,11 +139,12 @@ jp2cuda_status jp2cuda_image_bands(const jp2cuda_image* image, const jp2cuda_sel
 jp2cuda_status jp2cuda_image_check(const jp2cuda_image* image, const jp2cuda_selection* selection,
                                    const jp2cuda_limits* limits, jp2cuda_error* error) {
   return call(error, [&] {
-    const Image& opened = required(image, "the image").image;
-    const Selection pixels = pixels_of(given_or_default(selection, "the selection"));
+    const Framing framing = framing_of(given_or_default(selection, "the selection"));
     const jp2cuda_limits asked = given_or_default(limits, "the limits");
-    check(
-        check_output_size(opened.source().selected_area(pixels).size(), asked.host_bytes, asked.max_pixels));
-    if (!asked.salvage) check(opened.check_tiles(pixels));
+    const View view = view_of(required(image, "the image"), framing);
+    check(check_output_size(view.size, asked.host_bytes, asked.max_pixels));
+    if (view.source_size() != view.size) check(check_output_size(view.source_size(), 0, asked.max_pixels));
+    if (asked.salvage || image->mosaic) return;
+    check(image->picture().check_tiles({view.reduce, framing.selection.layers, framing.selection.region}));
   });
 }

@@ -1,9 +1,9 @@
-// Opening what a jp2cuda_source names: memory, a path, or the caller's reader.
+#include "core/api/c/sources.h"
+
 #include "core/api/c/handles.h"
 #include "core/base/io_threads.h"
 #include "core/base/tuning.h"
 #include "core/image/source.h"
-#include "core/io/file_reader.h"
 
 using namespace jp2cuda;
 using namespace jp2cuda::c_api;
@@ -30,29 +30,12 @@ class CallersReader final : public RangeReader {
   const jp2cuda_source source_;
 };
 
-std::shared_ptr<const RangeReader> reader_of(const jp2cuda_source& source, FileRanges& files) {
-  if (!source.path) return std::make_shared<CallersReader>(source);
-  try {
-    return files.open(source.path, {source.offset, source.size});
-  } catch (const OpenError& error) {
-    throw DetailedError({error.code(), error.what()}, JP2CUDA_NO_INDEX, error.cause);
-  }
-}
-
 // The source's `release` is called once the image is gone, or before this throws.
 Image open_source(const jp2cuda_source& source, FileRanges& files) {
-  std::shared_ptr<const void> owner;
-  if (source.release) owner = std::shared_ptr<void>(source.user, source.release);
-  const int kinds = (source.data != nullptr) + (source.path != nullptr) + (source.read_at != nullptr);
-  if (kinds != 1) fail(Code::bad_request, "a source needs one of data, path and read_at, and has ", kinds);
-  if (source.offset >> 62 != 0 || source.size >> 62 != 0) {
-    fail(Code::bad_request, "a source cannot have ", source.size, " bytes from byte ", source.offset, " on");
-  }
+  std::shared_ptr<const void> owner = owner_of(source);
+  check_source(source);
   const auto choice = source.has_picture ? std::optional(source.picture) : std::nullopt;
-  if (source.data) {
-    const Bytes bytes(static_cast<const u8*>(source.data) + source.offset, source.size);
-    return Image::Source::open(ByteSource(bytes), choice, std::move(owner));
-  }
+  if (source.data) return Image::Source::open(ByteSource(bytes_of(source)), choice, std::move(owner));
   return Image::Source::open_ranges(reader_of(source, files), choice, std::move(owner));
 }
 
@@ -85,6 +68,35 @@ void open_all(u32 threads, const jp2cuda_source* sources, std::size_t count, jp2
 }
 
 }  // namespace
+
+namespace jp2cuda::c_api {
+
+std::shared_ptr<const void> owner_of(const jp2cuda_source& source) {
+  return source.release ? std::shared_ptr<void>(source.user, source.release) : nullptr;
+}
+
+void check_source(const jp2cuda_source& source) {
+  const int kinds = (source.data != nullptr) + (source.path != nullptr) + (source.read_at != nullptr);
+  if (kinds != 1) fail(Code::bad_request, "a source needs one of data, path and read_at, and has ", kinds);
+  if (source.offset >> 62 != 0 || source.size >> 62 != 0) {
+    fail(Code::bad_request, "a source cannot have ", source.size, " bytes from byte ", source.offset, " on");
+  }
+}
+
+Bytes bytes_of(const jp2cuda_source& source) {
+  return {static_cast<const u8*>(source.data) + source.offset, source.size};
+}
+
+std::shared_ptr<const RangeReader> reader_of(const jp2cuda_source& source, FileRanges& files) {
+  if (!source.path) return std::make_shared<CallersReader>(source);
+  try {
+    return files.open(source.path, {source.offset, source.size});
+  } catch (const OpenError& error) {
+    throw DetailedError({error.code(), error.what()}, JP2CUDA_NO_INDEX, error.cause);
+  }
+}
+
+}  // namespace jp2cuda::c_api
 
 jp2cuda_status jp2cuda_image_open(const jp2cuda_source* source, jp2cuda_image** image, jp2cuda_error* error) {
   return call(error, [&] {

@@ -11,6 +11,12 @@ namespace {
 static_assert(SampleType(JP2CUDA_FLOAT32) == SampleType::float32 &&
               Memory(JP2CUDA_MEMORY_DEVICE) == Memory::device);
 
+// The engine knows bfloat16 only by its size.
+SampleType stored_as(jp2cuda_type type) {
+  return type == JP2CUDA_BFLOAT16 ? SampleType::float16
+                                  : enumerator<SampleType>(type, JP2CUDA_BFLOAT16, "the destination's type");
+}
+
 // Wide enough for any count times any stride.
 __extension__ using Wide = __int128;
 
@@ -20,9 +26,9 @@ Wide magnitude(i64 stride) { return stride < 0 ? -Wide(stride) : Wide(stride); }
 
 // The stride of an axis with one sample means nothing, and array libraries put anything there.
 StridedArray::StridedArray(const jp2cuda_destination& destination, const jp2cuda_shape& shape)
-    : type_(enumerator<SampleType>(destination.type, JP2CUDA_FLOAT32, "the destination's type")),
+    : type_(stored_as(destination.type)),
       memory_(enumerator<Memory>(destination.memory, JP2CUDA_MEMORY_DEVICE, "the destination's memory")),
-      sample_bytes_(bytes_of(type_)) {
+      sample_bytes_(jp2cuda::bytes_of(type_)) {
   const bool dense =
       destination.row_stride == 0 && destination.column_stride == 0 && destination.channel_stride == 0;
   const auto axis = [&](u32 count, i64 stride, i64 dense_stride) {
@@ -131,5 +137,5 @@ void StridedArray::scatter(const u8* dense) const {
 }  // namespace jp2cuda::c_api
 
 size_t jp2cuda_type_size(jp2cuda_type type) {
-  return type >= 0 && type <= JP2CUDA_FLOAT32 ? bytes_of(jp2cuda::SampleType(type)) : 0;
+  return type >= 0 && type <= JP2CUDA_BFLOAT16 ? bytes_of(jp2cuda::c_api::stored_as(type)) : 0;
 }

@@ -71,6 +71,7 @@ constexpr Colorimetry kUnspecifiedColorimetry{Colorimetry::Primaries::unspecifie
 struct StatedCoding {
   std::optional<YcbcrCoding::Matrix> matrix;
   std::optional<bool> full_range;
+  bool operator==(const StatedCoding&) const = default;
 };
 
 // What a container, or the caps, say of the stream that an image came in.
@@ -85,6 +86,7 @@ struct StreamColor {
   bool bgr = false;                // the order of an RGB picture's components, if it has no boxes
   bool has_alpha = false;          // the component after the colours is opacity, if no box says what it is
   std::uint32_t frame_height = 0;  // of the frame that the image is a field or a stripe of; 0 is its own
+  bool operator==(const StreamColor&) const = default;
 };
 
 struct ColorOptions {
@@ -92,6 +94,7 @@ struct ColorOptions {
   // file's own channels if `forced` is set, or if a picture would show one that is no colour.
   std::vector<std::uint32_t> bands;
   ColorSpace forced = ColorSpace::unknown;  // overrides the file
+  bool operator==(const ColorOptions&) const = default;
 };
 
 // All that bears on a picture's colours, beside its file: the user's overrides, and the stream.
@@ -103,6 +106,7 @@ struct ColorContext {
   bool manage = true;       // false keeps the transfer, the primaries and any profile
   bool convert_xyz = true;  // false does that for XYZ alone
   bool adapt_cinema_white = false;
+  bool operator==(const ColorContext&) const = default;
 };
 
 // Which channels make up the picture, and what their values mean.

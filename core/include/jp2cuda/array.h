@@ -17,6 +17,7 @@ constexpr std::uint32_t bytes_of(SampleType type) {
 }
 
 constexpr bool is_float(SampleType type) { return type >= SampleType::float16; }
+constexpr bool is_signed(SampleType type) { return is_float(type) || std::uint32_t(type) % 2 == 1; }
 
 // Channels at the picture's size. An integer type must hold their values.
 struct ArrayLayout {

@@ -96,9 +96,10 @@ class JP2CUDA_API ColorManager {
                          ColorGoal goal = ColorGoal::srgb) const noexcept;
 
   // For Decoder::submit, with a layout of this appearance. Code::unsupported names primaries or a
-  // transfer that are not listed in Colorimetry, unless source and target agree in them.
+  // transfer that are not listed in Colorimetry, unless source and target agree in them. A `profile`, such as
+  // a slide's, takes the place of all that the file says of its colours.
   Result<ColorTransform> transform(const Image& image, const Appearance& appearance,
-                                   const ColorRequest& request = {}) const noexcept;
+                                   const ColorRequest& request = {}, Bytes profile = {}) const noexcept;
 
  private:
   class Impl;

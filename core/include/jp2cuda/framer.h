@@ -14,6 +14,9 @@ enum class FileKind { unknown, codestream, codestream_box, jp2 };
 // What these bytes begin with. 64 of them are always enough to tell.
 JP2CUDA_API FileKind sniff(Bytes bytes) noexcept;
 
+// Whether they begin a NITF or NSIF file. Image opens its pictures, and a Framer does not know it.
+JP2CUDA_API bool is_nitf(Bytes bytes) noexcept;
+
 // What a codestream's SIZ segment says (T.800 A.5.1).
 struct CodestreamSize {
   Size size;

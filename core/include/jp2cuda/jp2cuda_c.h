@@ -70,7 +70,7 @@ typedef struct jp2cuda_image jp2cuda_image;
 typedef int64_t (*jp2cuda_read_fn)(void* user, uint64_t offset, void* into, size_t length,
                                    jp2cuda_error* error);
 
-/* A JP2, JPH or JPX file, a jp2c box or a bare codestream. Set one of `data`, `path` and `read_at`. */
+/* A JP2, JPH, JPX or NITF file, a jp2c box or a bare codestream. Set one of `data`, `path` and `read_at`. */
 typedef struct jp2cuda_source {
   size_t struct_size;
 
@@ -143,7 +143,8 @@ typedef struct jp2cuda_header {
   double pixel_aspect;        /* width over height; 0 if the file does not say */
   const uint8_t* icc_profile; /* NULL if there is none */
   size_t icc_profile_size;
-  uint64_t codestream_offset, codestream_size; /* within the file */
+  uint64_t codestream_offset, codestream_size;   /* within the file */
+  double pixels_per_metre_x, pixels_per_metre_y; /* 0 if the file does not say */
 } jp2cuda_header;
 
 typedef int32_t jp2cuda_role;
@@ -191,7 +192,9 @@ typedef int32_t jp2cuda_color;
 enum {
   JP2CUDA_COLOR_DEFAULT, /* YCbCr becomes RGB, and nothing else changes */
   JP2CUDA_COLOR_RAW,     /* the channels, with the file's values */
-  JP2CUDA_COLOR_SRGB     /* the picture as it should look, profile applied: gray or RGB, then any alpha */
+  JP2CUDA_COLOR_SRGB,    /* the picture as it should look, profile applied: gray or RGB, then any alpha */
+  JP2CUDA_COLOR_SRGB3 /* the same, but with no bands chosen it has three: gray is repeated, and alpha left out
+                       */
 };
 
 typedef int32_t jp2cuda_matrix;
@@ -223,6 +226,16 @@ typedef struct jp2cuda_selection {
   jp2cuda_color_space color_space;
   jp2cuda_matrix matrix;
   jp2cuda_range range;
+
+  /* The size of the array, if not 0. As many levels are dropped as leave the region that large, and at least
+   * `reduce`. An antialiased bilinear filter with Pillow's pixel centres does the rest. */
+  uint32_t resize_width, resize_height;
+  int32_t flip; /* from left to right */
+
+  /* For a mosaic that is resized, in place of the region. It may begin between pixels, or before the first.
+   */
+  int32_t has_box;
+  double box_x, box_y, box_width, box_height;
 } jp2cuda_selection;
 
 typedef int32_t jp2cuda_type;
@@ -234,7 +247,8 @@ enum {
   JP2CUDA_UINT32,
   JP2CUDA_INT32,
   JP2CUDA_FLOAT16,
-  JP2CUDA_FLOAT32
+  JP2CUDA_FLOAT32,
+  JP2CUDA_BFLOAT16 /* only for a destination */
 };
 
 size_t jp2cuda_type_size(jp2cuda_type type); /* 0 if it is none of them */
@@ -269,6 +283,58 @@ typedef struct jp2cuda_limits {
  * ones. */
 jp2cuda_status jp2cuda_image_check(const jp2cuda_image* image, const jp2cuda_selection* selection,
                                    const jp2cuda_limits* limits, jp2cuda_error* error);
+
+/* ---- Mosaics ---- */
+
+/* A mosaic is a picture whose tiles are codestreams of their own, as in a TIFF or a DICOM slide. You read
+ * that format, and say where they lie. It is an image for jp2cuda_image_shape, jp2cuda_image_check and items,
+ * and its header has only its size, its channels and the size of its tiles.
+ * A region of it is not clipped: what lies outside is the background. A job reads and decodes a tile once for
+ * the items that share it. */
+typedef struct jp2cuda_tile {
+  uint64_t offset;
+  uint64_t size;   /* 0 if the file leaves it out. It is then the background */
+  uint64_t source; /* its index */
+} jp2cuda_tile;
+
+typedef struct jp2cuda_mosaic_level {
+  size_t struct_size;
+  uint32_t width, height;
+  uint32_t tile_width, tile_height;
+  double downsample;    /* full-size pixels to one of its own; 1 for the first */
+  uint32_t tile_levels; /* the resolution levels that resizing may drop of each tile */
+
+  /* What its tiles hold, as in a selection, which goes first. */
+  jp2cuda_color_space color_space;
+  jp2cuda_matrix matrix;
+  jp2cuda_range range;
+
+  const jp2cuda_tile* tiles; /* plane by plane, and each plane's in raster order */
+  size_t tile_count;
+} jp2cuda_mosaic_level;
+
+typedef struct jp2cuda_mosaic {
+  size_t struct_size;
+  const jp2cuda_source* sources;
+  size_t source_count;
+  const jp2cuda_mosaic_level* levels; /* from the largest down. Resizing takes the smallest that is enough */
+  size_t level_count;
+
+  /* The array has the channels of each plane in turn. Every tile must give so many, in values that the type
+   * holds. */
+  uint32_t planes, tile_channels;
+  jp2cuda_type type;
+  uint32_t depth;
+  double background;
+
+  int32_t in_dicom_items;     /* a tile's bytes are items of encapsulated Pixel Data, with their headers */
+  const uint8_t* icc_profile; /* for JP2CUDA_COLOR_SRGB, or NULL */
+  size_t icc_profile_size;
+} jp2cuda_mosaic;
+
+/* It copies all but the sources' data, and reads nothing. A tile whose headers are broken, or that lies past
+ * the end of its source, is damage. */
+jp2cuda_status jp2cuda_mosaic_open(const jp2cuda_mosaic* mosaic, jp2cuda_image** image, jp2cuda_error* error);
 
 /* ---- Decoders ---- */
 
@@ -399,7 +465,7 @@ typedef struct jp2cuda_destination {
   int64_t row_stride, column_stride, channel_stride;
 
   /* Floats are value * scale[c] + bias[c]. Each is NULL, or has `scale_count` numbers: one for each channel,
-   * or one for all. */
+   * or one for all. An item with a value that is too large for float16 fails, as JP2CUDA_BAD_REQUEST. */
   const float* scale;
   const float* bias;
   uint32_t scale_count;
@@ -442,7 +508,8 @@ jp2cuda_status jp2cuda_job_wait(jp2cuda_job* job, int32_t timeout_ms, jp2cuda_er
 size_t jp2cuda_job_poll(const jp2cuda_job* job);
 
 /* How many items like this job's the decoder can work on at once, within its limits. To keep it busy, keep
- * that many unfinished, in jobs of any size; more only take memory. It is 0 for an empty job. */
+ * that many unfinished, in jobs of any size; more only take memory. It is 0 for an empty job, and for one
+ * that resizes or reads mosaics until its first tiles have been opened. */
 size_t jp2cuda_job_depth_limit(const jp2cuda_job* job);
 
 /* Work that is queued on the cudaStream_t after this call runs after the job. The call may wait for as long

@@ -3,11 +3,12 @@
 #include <utility>
 
 #include "core/media/pictures/whole_file.h"
+#include "jp2cuda/framer.h"
 
 namespace jp2cuda::media {
 namespace {
 
-// A JP2, JPH, JPX or JPM file, or a codestream.
+// A JP2, JPH, JPX, JPM or NITF file, or a codestream.
 class PictureFile final : public Reader {
  public:
   PictureFile(File file, Image opened, u32 index, u64 held_bytes)
@@ -60,14 +61,15 @@ std::shared_ptr<const Reader> open_picture_file(const std::filesystem::path& pat
   const std::shared_ptr<const WholeFile> whole = by_ranges ? nullptr : std::make_shared<WholeFile>(path);
   const std::shared_ptr<const RangeReader> source = whole ? whole : checked(RangeReader::open_file(path));
   const File file(source);
-  if (access.all_frames) {
+  const bool may_be_joined = (access.all_frames || access.films) && !is_nitf(file.read_up_to(0, kSniffBytes));
+  if (access.all_frames && may_be_joined) {
     if (auto joined = open_joined_pictures(file); joined->has_frame(1)) return joined;
   }
   const std::optional<u32> index = access.all_frames ? 0 : access.frame;
   Image image = checked(by_ranges ? Image::open_ranges(source, index)
                         : index   ? Image::open_picture(whole->bytes(), *index, whole)
                                   : Image::open(whole->bytes(), whole));
-  if (access.films && image.picture_count() > 1) {
+  if (access.films && may_be_joined && image.picture_count() > 1) {
     if (auto joined = open_joined_pictures(file); joined->has_frame(1)) return joined;
   }
   return std::make_shared<PictureFile>(file, std::move(image), index.value_or(0), whole ? whole->size() : 0);

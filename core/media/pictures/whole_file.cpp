@@ -52,7 +52,9 @@ void WholeFile::read_all(std::FILE* file, std::size_t expected) {
     if (!grown) fail(Code::out_of_memory, "out of host memory for ", capacity >> 20, " MB of input");
     size_ += std::fread(grown + size_, 1, capacity - size_, file);
     if (std::ferror(file)) fail_to_read();
-    if (size_ < capacity || (capacity >= kFirstReadBytes && sniff(bytes()) == FileKind::unknown)) return;
+    if (size_ < capacity ||
+        (capacity >= kFirstReadBytes && sniff(bytes()) == FileKind::unknown && !is_nitf(bytes())))
+      return;
   }
 }
 

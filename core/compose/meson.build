@@ -1,0 +1,6 @@
+core_sources += files(
+  'composer.cpp',
+  'tile_tasks.cpp',
+  'view.cpp',
+  'wave.cpp',
+)
