@@ -16,7 +16,7 @@ media_packages=(ffmpeg gstreamer1.0-libav gstreamer1.0-plugins-base-apps python3
 bench_packages=(libjxl-testdata libopenjp2-tools openjph-tools)
 # The Python package's tests and the benchmark compare it with the others.
 pytest_wheels=('pytest==9.*' pytest-xdist numpy pillow 'pydicom==3.*' pylibjpeg pylibjpeg-openjpeg imagecodecs tifffile openslide-python
-  openslide-bin fsspec 'dask[array,distributed]')
+  openslide-bin 'zarr==3.*' rasterio fsspec 'dask[array,distributed]')
 nanobind='nanobind==3.1.*'
 rattler=py-rattler==0.30.0
 

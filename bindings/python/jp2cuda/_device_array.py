@@ -1,17 +1,19 @@
 """Arrays in GPU memory, for other libraries to take."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from . import _native
+from ._arguments import BFLOAT16, host_type, sample_type_of
 from ._decoders import decoder_for
 
 # DLPack's numbers for kinds of memory, and for NumPy's kinds of sample.
 DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED = 1, 2, 3, 13
-DL_TYPE_CODES = {"i": 0, "u": 1, "f": 2}
+DL_TYPE_CODES = {"i": 0, "u": 1, "f": 2, BFLOAT16.kind: 4}
 
 
 class DeviceArray:
@@ -61,7 +63,7 @@ class DeviceArray:
 
     def numpy(self) -> npt.NDArray[Any]:
         """A copy in host memory."""
-        array = np.empty(self._shape, self._dtype)
+        array = np.empty(self._shape, host_type(self._dtype))
         self._buffer.read(self._offset, array.ctypes.data, array.nbytes)
         return array
 
@@ -110,4 +112,20 @@ def upload(array: npt.NDArray[Any], backend: str, gpu: int) -> DeviceArray:
     decoder = decoder_for(backend, gpu)
     buffer = decoder.allocate(array.nbytes)
     buffer.write(0, array.ctypes.data, array.nbytes)
-    return DeviceArray(decoder.backend, gpu, buffer, 0, array.shape, array.dtype)
+    return DeviceArray(decoder.backend, gpu, buffer, 0, array.shape, sample_type_of(array.dtype))
+
+
+def join(parts: Sequence[tuple[Any, range]]) -> Any:
+    """A new array of some rows of each. They are NumPy arrays, or DeviceArrays on one GPU."""
+    first = parts[0][0]
+    if not isinstance(first, DeviceArray):
+        return np.concatenate([np.asarray(array)[rows.start : rows.stop] for array, rows in parts])
+    if any(array.dtype != first.dtype for array, _ in parts):
+        return upload(join([(array.numpy(), rows) for array, rows in parts]), first._backend, first._gpu)
+    step, count = first.nbytes // len(first), 0
+    buffer = decoder_for(first._backend, first._gpu).allocate(step * sum(len(rows) for _, rows in parts))
+    for array, rows in parts:
+        size = len(rows) * step
+        buffer.copy_rows(array._buffer, [(count * step, size, array._offset + rows.start * step, size, size, 1)])
+        count += len(rows)
+    return DeviceArray(first._backend, first._gpu, buffer, 0, (count, *first.shape[1:]), first.dtype)

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._arguments import SAMPLE_TYPES, Color, region_of, selection_of, whole_number
-from ._decoders import decoder_for, gpu_of
 from ._errors import RequestError
 from ._jobs import ONE, Jobs, Label
 from ._lazy_array import LazyArray
-from ._memory import allocate, picture_shape
+from ._memory import picture_shape
 from ._readers import Reader
 from ._sources import Opened, Source, name_of, source_of
-from ._stack import read_picture
+from ._stack import read_picture, read_windows
+
+COLOR_SPACES = (None, "gray", "rgb", "ycbcr", "xyz", "cmyk")  # in the order of jp2cuda_color_space
 
 
 class Box(NamedTuple):
@@ -60,6 +61,22 @@ class Image(LazyArray, Opened):
         self.levels, self.layers, self.pictures = image.levels, image.layers, image.pictures
 
     @property
+    def color_space(self) -> str | None:
+        """Of the array that read() gives: "gray", "rgb", "ycbcr", "xyz" or "cmyk". None if the file does not say."""
+        return COLOR_SPACES[self._handle().array_colors[0]]
+
+    @property
+    def opacity(self) -> int | None:
+        """Which of that array's channels is opacity."""
+        return self._handle().array_colors[1]
+
+    @property
+    def resolution(self) -> tuple[float, float] | None:
+        """Pixels per metre, across and down."""
+        resolution = self._handle().resolution
+        return resolution if all(resolution) else None
+
+    @property
     def icc_profile(self) -> bytes | None:
         return self._handle().icc_profile
 
@@ -84,11 +101,12 @@ class Image(LazyArray, Opened):
         device: object = "cpu",
         backend: str | None = None,
         *,
+        resize: Sequence[int] | None = None,
         salvage: bool | None = None,
     ) -> Any:
         """The same as imread. `backend` and `salvage` are by default what it was opened with."""
         regions = [] if region is None else [region_of(region)]
-        image, selection = self._handle(), selection_of(reduce, layers, bands, color)
+        image, selection = self._handle(), selection_of(reduce, layers, bands, color, resize)
         return read_picture(
             self._jobs(self._label, salvage), image, regions, selection, device, backend or self._backend
         )
@@ -103,22 +121,14 @@ class Image(LazyArray, Opened):
         device: object = "cpu",
         backend: str | None = None,
         *,
+        resize: Sequence[int] | None = None,
         salvage: bool | None = None,
     ) -> list[Any]:
         """Decodes many regions together, and gives an array for each. The arrays share one allocation."""
         regions = [region_of(window) for window in windows]
-        images, selection = [self._handle()] * len(regions), selection_of(reduce, layers, bands, color)
-        if not regions:
-            return []
-        gpu, numbers = gpu_of(device), range(len(regions))
-        decoder = decoder_for(backend or self._backend, gpu)
-        with self._jobs(lambda number: (number, f"window {number}"), salvage) as jobs:
-            images, shapes = jobs.prepare(numbers, images, selection, regions, decoder)
-            dtype = SAMPLE_TYPES[shapes[0][3]]
-            memory, offsets, arrays = allocate(decoder, gpu, [picture_shape(*shape[:3]) for shape in shapes], dtype)
-            contiguous = [(offset, 0, 0, 0) for offset in offsets]
-            jobs.run(numbers, _native.Job(decoder, images, selection, regions, memory.destination(), contiguous))
-        return list(arrays)
+        image, selection = self._handle(), selection_of(reduce, layers, bands, color, resize)
+        jobs = self._jobs(lambda number: (number, f"window {number}"), salvage)
+        return read_windows(jobs, image, regions, selection, device, backend or self._backend)
 
     def __reduce__(self) -> tuple[Any, ...]:
         source = self._open_source()
@@ -132,6 +142,10 @@ class Image(LazyArray, Opened):
 
     def _jobs(self, label: Label, salvage: bool | None) -> Jobs:
         return Jobs(label, self._salvage if salvage is None else salvage)
+
+    @property
+    def _shares_position(self) -> bool:
+        return isinstance(self._source, Reader) and self._source.shares_position
 
     def _handle(self) -> _native.Image:
         if (image := self._image) is None:

@@ -1,25 +1,46 @@
 """The items of a batch, turned into sources and regions."""
 
+import dataclasses
+import functools
 import os
 import pathlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from . import _native
+from . import _native, _tasks
 from ._arguments import Region, region_of
 from ._errors import Error, RequestError
-from ._jobs import Jobs
+from ._jobs import Jobs, reading
 from ._readers import MAX_COPIED_BYTES, CopyReader, Reader
-from ._sources import Opened, Source, name_of, source_of
+from ._sources import Opened, Source, name_of, source_of, unify
 
-Item: TypeAlias = Source | tuple[Source, Sequence[int]]
+RegionChooser: TypeAlias = Callable[[int, int], Sequence[int]]
+
+
+@dataclasses.dataclass(slots=True)
+class Item:
+    """A picture of a batch, and what to take of it.
+
+    region: (x, y, width, height), or a function that is given the picture's width and height and returns one. The
+        functions are called in the items' order, on the thread that asks for the batch.
+    flip: from left to right.
+    label: anything. `batches` gives it back beside the picture.
+    """
+
+    source: Source
+    region: Sequence[int] | RegionChooser | None = None
+    flip: bool = False
+    label: Any = None
+
+
+AnyItem: TypeAlias = Source | tuple[Source, Sequence[int] | RegionChooser] | Item
 
 SEQUENCES = (tuple, list)
 PLAIN_TYPES = frozenset((bytes, str, pathlib.PosixPath))  # os.fspath makes a source of each
 
 
-def many(items: Iterable[Item]) -> Iterable[Item]:
-    if isinstance(items, str | bytes | bytearray | memoryview | os.PathLike) or hasattr(items, "read"):
+def many(items: Iterable[AnyItem]) -> Iterable[AnyItem]:
+    if isinstance(items, str | bytes | bytearray | memoryview | os.PathLike | Item) or hasattr(items, "read"):
         raise RequestError(f"items must be a list of pictures, not one {type(items).__name__}")
     return items
 
@@ -32,14 +53,25 @@ class Items:
     """
 
     def __init__(
-        self, items: Iterable[Item], region: Region | None, selection: _native.Selection, first: int = 0
+        self,
+        items: Iterable[AnyItem],
+        region: Region | None,
+        selection: _native.Selection,
+        first: int = 0,
+        skip_bad: bool = False,
     ) -> None:
         """`first` is the index of the first."""
         self.sources: list[Any] = []
         self.regions: list[Region | None] = []
         self.share_positions = False  # whether a file that does is still to be read
-        self._first, self._reads_everything = first, selection.reads_everything
-        self._copied: dict[int, Reader] = {}  # whose bytes stand in their place
+        self.failures: dict[int, str] = {}  # that skip_bad has passed over. Each has an empty source, which fails too
+        self.labels: dict[int, Any] = {}
+        self._first, self._reads_everything, self._skip_bad = first, selection.reads_everything, skip_bad
+        self._replaced: dict[int, Any] = {}  # sources in whose place stand their bytes, or their open image
+        self._handles: dict[int, tuple[Opened, _native.Image]] = {}
+        self._flipped: set[int] = set()
+        self._choosers: dict[int, RegionChooser] = {}
+        self._opened: Callable[[], Any] | None = None
         if not isinstance(items, list | tuple):
             for number, item in enumerate(items):
                 self.sources.append(item)
@@ -52,33 +84,89 @@ class Items:
             for number in sorted(range(len(items)), key=list(map(_offset_in_tar, items)).__getitem__):
                 self._convert(number)
 
+    @property
+    def forms(self) -> _native.ItemForms:
+        flips = list(map(self._flipped.__contains__, range(len(self.sources)))) if self._flipped else []
+        return _native.ItemForms(flips, [])
+
     def label(self, number: int) -> tuple[int, str]:
-        index, name = self._first + number, name_of(self._copied.get(number, self.sources[number]))
+        """For messages."""
+        index, name = self._first + number, name_of(self._replaced.get(number, self.sources[number]))
         return index, f"item {index}" + (f" ({name})" if name else "")
 
+    def open_ahead(self, decoder: _native.Decoder) -> bool:
+        """Starts to open those whose sizes choose_regions will need, and returns whether it has."""
+        if self._choosers and not self.share_positions:
+            self._opened = _tasks.start(
+                functools.partial(_native.open_for_sizes, self._unsized(), decoder, self._skip_bad)
+            )
+        return self._opened is not None
+
+    def choose_regions(self, decoder: _native.Decoder) -> None:
+        if not self._choosers:
+            return
+        numbers, jobs = sorted(self._choosers), Jobs(self.label)
+        opened = self._opened or (lambda: reading(_native.open_for_sizes, self._unsized(), decoder, self._skip_bad))
+        images, sizes, notes = jobs.call(numbers, opened)
+        jobs.tell(numbers, notes)
+        for number, image, size in zip(numbers, images, sizes, strict=True):
+            if isinstance(size, str):
+                self._fail(number, Error(size))
+                continue
+            self._replaced.setdefault(number, self.sources[number])
+            self.sources[number], region = image, self._choosers[number](*size)
+            try:
+                self.regions[number] = region_of(region)
+            except Error as error:
+                self._fail(number, error)
+
+    def _unsized(self) -> list[Any]:
+        return unify([self.sources[number] for number in sorted(self._choosers)])
+
     def _convert(self, number: int) -> None:
-        item = self.sources[number]
+        item, region = self.sources[number], None
+        if isinstance(item, Item):
+            if item.flip:
+                self._flipped.add(number)
+            self.labels[number], region, item = item.label, item.region, item.source
+        elif isinstance(item, SEQUENCES) and len(item) == 2:
+            item, region = item
         try:
-            if isinstance(item, SEQUENCES) and len(item) == 2:
-                item, self.regions[number] = item[0], region_of(item[1])
-            if type(item) in PLAIN_TYPES:
-                self.sources[number] = os.fspath(item)
-                return
-            source = self.sources[number] = source_of(item)
-            reader = item._source if isinstance(item, Opened) else source
-            if isinstance(source, CopyReader):
-                self._copied[number], self.sources[number] = source, source.data
-            elif isinstance(reader, Reader) and reader.shares_position:
-                is_whole = reader is source and self._reads_everything and not self.regions[number]
-                if is_whole and reader.size <= MAX_COPIED_BYTES:
-                    self._copied[number], self.sources[number] = reader, reader.read_all()
-                else:
-                    self.share_positions = True
+            self.sources[number] = item
+            if callable(region):
+                self._choosers[number] = region
+            elif region is not None:
+                self.regions[number] = region_of(region)
+            self.sources[number] = os.fspath(item) if type(item) in PLAIN_TYPES else self._source_of(number, item)
         except Error as error:
-            Jobs(self.label).blame(number, error)
-            raise
+            self._fail(number, error)
+
+    def _source_of(self, number: int, item: Any) -> Any:
+        if id(item) in self._handles:
+            return self._handles[id(item)][1]
+        source = self.sources[number] = source_of(item)
+        if isinstance(item, Opened):
+            self._handles[id(item)] = item, source
+            self.share_positions |= item._shares_position
+        elif isinstance(source, CopyReader):
+            self._replaced[number] = source
+            return source.data
+        elif isinstance(source, Reader) and source.shares_position:
+            # A function needs the headers before it tells the region, and a loop over an archive will not wait.
+            is_whole = number in self._choosers or (self._reads_everything and not self.regions[number])
+            if is_whole and source.size <= MAX_COPIED_BYTES:
+                self._replaced[number] = source
+                return source.read_all()
+            self.share_positions = True
+        return source
+
+    def _fail(self, number: int, error: Error) -> None:
+        if not self._skip_bad:
+            raise Jobs(self.label).blame(number, error)
+        self._replaced.setdefault(number, self.sources[number])
+        self.sources[number], self.failures[number] = b"", str(error)
 
 
 def _offset_in_tar(item: Any) -> int:
-    file = item[0] if isinstance(item, SEQUENCES) and item else item
+    file: Any = item.source if isinstance(item, Item) else item[0] if isinstance(item, SEQUENCES) and item else item
     return file.raw.offset if type(file).__name__ == "ExFileObject" and not file.closed else 0

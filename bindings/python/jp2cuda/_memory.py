@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arguments import LEGACY_STREAM, NO_STREAM, PER_THREAD_STREAM, SAMPLE_TYPES
+from ._arguments import BFLOAT16, LEGACY_STREAM, NO_STREAM, PER_THREAD_STREAM, SAMPLE_TYPES, TYPE_NAMES, host_type
 from ._device_array import DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED, DL_TYPE_CODES, DeviceArray
 from ._errors import RequestError
 
 ALIGNMENT = 256  # of each array in GPU memory, as DLPack asks
-ZEROS_AT_ONCE = 64 << 20
 MAX_BYTES = (1 << 63) - 1  # what the library can be asked for, and will refuse
 DL_SAMPLE_TYPES = {(DL_TYPE_CODES[dtype.kind], 8 * dtype.itemsize): dtype for dtype in SAMPLE_TYPES}
 MEMORY_KINDS = {
@@ -49,11 +48,7 @@ def contiguous_strides(shape: Sequence[int], dtype: np.dtype[Any]) -> list[int]:
 
 
 def allocate(
-    decoder: _native.Decoder,
-    gpu: int | None,
-    shapes: Sequence[tuple[int, ...]],
-    dtype: np.dtype[Any],
-    zeroed: bool = False,
+    decoder: _native.Decoder, gpu: int | None, shapes: Sequence[tuple[int, ...]], dtype: np.dtype[Any]
 ) -> tuple[Memory, list[int], Iterable[Any]]:
     """One allocation, and the offset and the array for each shape. The arrays can be made while it is being filled."""
     sizes = {shape: math.prod(shape) * dtype.itemsize for shape in set(shapes)}
@@ -63,25 +58,13 @@ def allocate(
     arrays: Iterable[Any]
     if gpu is None:
         _native.check_size(0, 0, max_pixels=0, host_bytes=min(size, MAX_BYTES))
-        block = (np.zeros if zeroed else np.empty)(shapes[0] if len(shapes) == 1 else size // dtype.itemsize, dtype)
+        block = np.empty(shapes[0] if len(shapes) == 1 else size // dtype.itemsize, dtype)
         views = (np.ndarray(shape, dtype, block, offset) for shape, offset in zip(shapes, offsets, strict=True))
         arrays = [block] if len(shapes) == 1 else views
         return Memory(block, block.ctypes.data, size, _native.MEMORY_HOST, dtype), offsets, arrays
     buffer = decoder.allocate(min(size, MAX_BYTES))
-    if zeroed:
-        zeros = np.zeros(min(size, ZEROS_AT_ONCE), np.uint8)
-        for offset in range(0, size, len(zeros)):
-            buffer.write(offset, zeros.ctypes.data, min(len(zeros), size - offset))
     arrays = map(functools.partial(DeviceArray, decoder.backend, gpu, buffer, dtype=dtype), offsets, shapes)
     return Memory(buffer, buffer.address, size, _native.MEMORY_DEVICE, dtype), offsets, arrays
-
-
-def copy_rows(to: Memory, source: Memory, copies: Sequence[tuple[int, int, int, int, int, int]]) -> None:
-    """Between two allocations of one kind."""
-    if to.kind == _native.MEMORY_DEVICE:
-        to.owner.copy_rows(source.owner, copies)
-    else:
-        _native.copy_rows(to.address, source.address, copies)
 
 
 def on_gpu_of(array: Any, gpu: int) -> AbstractContextManager[Any]:
@@ -100,6 +83,8 @@ class Borrowed:
     """The caller's `out`, and the stream whose queued work may still be using it."""
 
     def __init__(self, out: Any, stream: int | None) -> None:
+        if has_bfloat16 := isinstance(out, np.ndarray) and out.dtype in (BFLOAT16, host_type(BFLOAT16)):
+            out = out.view(np.uint16)  # the buffer protocol has no name for it
         has_dlpack = hasattr(out, "__dlpack__") and not isinstance(out, np.ndarray)
         device_type, device_index = out.__dlpack_device__() if has_dlpack else (DL_CPU, 0)
         if device_type not in MEMORY_KINDS:
@@ -117,9 +102,9 @@ class Borrowed:
         if view is None:
             raise RequestError("out must be a writable array of numbers, in this machine's byte order")
         if view.dtype not in DL_SAMPLE_TYPES:
-            known = ", ".join(map(str, SAMPLE_TYPES))
-            raise RequestError(f"out's type must be one of {known}, not {getattr(out, 'dtype', 'the one it has')}")
-        self.view, self.dtype, self.shape = view, DL_SAMPLE_TYPES[view.dtype], tuple(view.shape)
+            raise RequestError(f"out's type must be one of {TYPE_NAMES}, not {getattr(out, 'dtype', 'the one it has')}")
+        self.view, self.shape = view, tuple(view.shape)
+        self.dtype = BFLOAT16 if has_bfloat16 else DL_SAMPLE_TYPES[view.dtype]
         self.strides = [stride * self.dtype.itemsize for stride in view.strides]
         # Such as a bytearray, which has no type of its own.
         self.untyped = not hasattr(out, "dtype") and len(self.shape) == 1 and self.dtype == np.uint8

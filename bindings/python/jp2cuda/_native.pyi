@@ -13,6 +13,7 @@ version: str
 COLOR_DEFAULT: int
 COLOR_RAW: int
 COLOR_SRGB: int
+COLOR_SRGB3: int
 SPACE_UNKNOWN: int
 SPACE_RGB: int
 SPACE_YCBCR: int
@@ -42,19 +43,34 @@ class Image:
     @property
     def color_space(self) -> int: ...
     @property
+    def array_colors(self) -> tuple[int, int | None]: ...  # the array's space, and its channel of opacity
+    @property
+    def resolution(self) -> tuple[float, float]: ...
+    @property
     def boxes(self) -> list[tuple[str, bytes, bytes]]: ...  # type, UUID and data
     @property
     def icc_profile(self) -> bytes | None: ...
 
 @final
 class Selection:
-    def __init__(self, reduce: int, layers: int, bands: Sequence[int], color: int, /) -> None: ...
+    def __init__(
+        self,
+        reduce: int,
+        layers: int,
+        bands: Sequence[int],
+        color: int,
+        resize: tuple[int, int] | None,
+        box: tuple[float, float, float, float] | None,
+    ) -> None: ...
     @property
     def reads_everything(self) -> bool: ...  # but for what a region leaves out
 
 def open_many(
     sources: list[Any], ranges: _Ranges, picture: int | None, decoder: Decoder | None
 ) -> tuple[list[Image], _Notes]: ...
+def open_for_sizes(
+    sources: list[Any], decoder: Decoder, skip_bad: bool, /
+) -> tuple[list[Image], list[tuple[int, int] | str], _Notes]: ...
 def shapes(images: list[Image], selection: Selection, regions: _Regions, /) -> list[_Shape]: ...
 def prepare(
     sources: list[Any], selection: Selection, regions: _Regions, max_pixels: int, salvage: bool, decoder: Decoder, /
@@ -120,8 +136,19 @@ class Decoder:
 @final
 class ArrayForm:
     def __init__(
-        self, on_device: bool, planar: bool, type: int | None, mean: Sequence[float], std: Sequence[float]
+        self,
+        on_device: bool,
+        planar: bool,
+        type: int | None,
+        mean: Sequence[float],
+        std: Sequence[float],
+        by_depth: bool,
+        skips_bad: bool,
     ) -> None: ...
+
+@final
+class ItemForms:
+    def __init__(self, flips: Sequence[bool], rescales: Sequence[tuple[float, float]], /) -> None: ...
 
 @final
 class Target:
@@ -138,6 +165,7 @@ class Stack:
         max_pixels: int,
         salvage: bool,
         form: ArrayForm,
+        items: ItemForms,
         target: Target | None,
     ) -> None: ...
     def start(self) -> None: ...
@@ -151,11 +179,14 @@ class Stack:
     def wait(self) -> None: ...
     @property
     def notes(self) -> _Notes: ...
+    @property
+    def skipped(self) -> dict[int, str]: ...  # and why
+    @property
+    def depths(self) -> set[int]: ...
     def result(self) -> tuple[Any, tuple[int, int, int, int]]: ...  # memory; height, width, channels and type
     def close(self) -> None: ...
 
 def common_type(a: int, b: int, /) -> int: ...
-def copy_rows(to: int, source: int, copies: _RowCopies, /) -> None: ...
 def resolve_backend(name: str, /) -> str: ...
 def run_on_io_thread(work: Callable[[], object], /) -> None: ...
 def current_device() -> int: ...
@@ -173,41 +204,35 @@ class View:
 def view_of(capsule_or_buffer: object, /) -> View | None: ...
 def exporter(owner: object, address: int, shape: Sequence[int], type_code: int, bits: int, device: int, /) -> Any: ...
 @final
-class TileGrid:
+class MosaicLevel:
     def __init__(
         self,
-        ranges: _Ranges,
-        file_size: int,
-        tile_height: int,
-        tile_width: int,
-        down: int,
-        across: int,
-        planes: int,
-        tile_channels: int,
-        sample_bytes: int,
+        size: tuple[int, int],
+        tile: tuple[int, int],
+        downsample: float,
+        tile_levels: int,
+        colors: tuple[int, int, int],
+        tiles: bytes,
         /,
     ) -> None: ...
 
-@final
-class Pieces:
-    @property
-    def count(self) -> int: ...
-    def label(self, number: int, /) -> tuple[int, int]: ...  # the first window that needs it, and its tile
-    def chunk(self, first: int, count: int, /) -> tuple[_Ranges, list[_Region], list[_Place]]: ...
-
-@final
-class TileCover:
-    def __init__(self, grid: TileGrid, windows: Sequence[_Region], /) -> None: ...
-    @property
-    def has_gaps(self) -> bool: ...
-    @property
-    def lost(self) -> tuple[int, int] | None: ...  # a window and a tile
-    def lay_out(self, offsets: Sequence[int], /) -> tuple[Pieces, Pieces, int, _RowCopies]: ...
-
+def open_mosaic(
+    sources: list[Any],
+    levels: Sequence[MosaicLevel],
+    planes: int,
+    tile_channels: int,
+    type: int,
+    depth: int,
+    background: float,
+    in_dicom_items: bool,
+    profile: bytes,
+    /,
+) -> Image: ...
 @final
 class PixelData:
     def __init__(self, file: object, stated_count: int, extended_table: bytes, /) -> None: ...
     @property
     def faults(self) -> list[str]: ...
+    def tiles(self, source: int, /) -> bytes: ...
     def count(self, use_table: bool, /) -> int: ...
     def codestreams(self, numbers: Sequence[int], whole: object) -> tuple[list[Any], _Ranges] | None: ...

@@ -20,10 +20,13 @@ class Readable(Protocol):
 class Opened(ABC):
     """A picture whose headers have been read."""
 
-    _source: Any  # what source_of gave
-
     @abstractmethod
     def _handle(self) -> _native.Image: ...
+
+    @property
+    @abstractmethod
+    def _shares_position(self) -> bool:
+        """As a Reader's."""
 
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | npt.NDArray[Any] | Readable | Opened

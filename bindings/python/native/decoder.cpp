@@ -5,21 +5,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <cstring>
-
 namespace jp2cuda::python {
 namespace {
-
-// As Buffer::copy_rows, in host memory.
-void copy_host_rows(uintptr_t to, uintptr_t from, const std::vector<RowCopy>& copies) {
-  const WithoutGil released;
-  for (const auto& [to_offset, to_stride, from_offset, from_stride, row_size, rows] : copies) {
-    for (size_t row = 0; row < rows; ++row) {
-      std::memcpy(pointer(to + to_offset + row * to_stride), pointer(from + from_offset + row * from_stride),
-                  row_size);
-    }
-  }
-}
 
 jp2cuda_backend backend_named(std::string_view name) {
   for (jp2cuda_backend backend = 0; const char* known = jp2cuda_backend_name(backend); ++backend) {
@@ -97,7 +84,6 @@ void bind_decoders(nb::module_& module) {
       .def_prop_ro("description", &Decoder::description)
       .def("counter", &Decoder::counter)
       .def("allocate", &Decoder::allocate);
-  module.def("copy_rows", copy_host_rows);
   module.def("resolve_backend", resolved_backend);
   module.def("current_device", jp2cuda_current_device);
 

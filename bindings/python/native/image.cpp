@@ -19,6 +19,12 @@
 namespace jp2cuda::python {
 namespace {
 
+jp2cuda_header header_of(const Image& image) {
+  jp2cuda_header header{sizeof(header)};
+  call(jp2cuda_image_header, image.handle(), &header);
+  return header;
+}
+
 Notes warnings_of(const ImageList& images) {
   Notes notes;
   images.add_warnings(images.all(), notes);
@@ -32,6 +38,25 @@ nb::tuple open_many(const nb::list& sources, const ByteRanges& ranges, std::opti
   jp2cuda_decoder* const helper = decoder ? decoder->handle() : nullptr;
   if (!without_gil([&] { return images.open(images.all(), helper); })) images.raise_failure();
   return nb::make_tuple(images.objects(), warnings_of(images));
+}
+
+// Returns the images, the width and height of each, and their warnings. With `skip_bad`, one that fails to
+// open has the cause in place of its size.
+nb::tuple open_for_sizes(const nb::list& sources, const Decoder& decoder, bool skip_bad) {
+  ImageList images(sources, {}, std::nullopt, true);
+  Skipped skipped;
+  if (skip_bad) images.skip_into(skipped);
+  if (!without_gil([&] { return images.open(images.all(), decoder.handle()); })) images.raise_failure();
+  nb::list sizes;
+  for (size_t i = 0; i < images.size(); ++i) {
+    if (images[i].handle()) {
+      const jp2cuda_header header = header_of(images[i]);
+      sizes.append(nb::make_tuple(header.width, header.height));
+    } else {
+      sizes.append(images.why_unopened(i));
+    }
+  }
+  return nb::make_tuple(images.objects(), sizes, warnings_of(images));
 }
 
 nb::list shapes(const nb::list& opened, const Selection& selection, const Regions& regions) {
@@ -69,12 +94,6 @@ bool any_may_stall(const nb::list& sources) {
   return false;
 }
 
-jp2cuda_header header_of(const Image& image) {
-  jp2cuda_header header{sizeof(header)};
-  call(jp2cuda_image_header, image.handle(), &header);
-  return header;
-}
-
 // Returns how many it applied to.
 template <bool kOnlyIfUnknown>
 size_t state_colors(const nb::list& images, jp2cuda_color_space space, jp2cuda_matrix matrix,
@@ -106,6 +125,24 @@ nb::object icc_profile_of(const Image& image) {
   return nb::bytes(header.icc_profile, header.icc_profile_size);
 }
 
+// The array's colour space, and which of its channels is opacity.
+nb::tuple colors_of(const Image& image) {
+  const jp2cuda_selection first_pixel{
+      .struct_size = sizeof(first_pixel), .has_region = 1, .width = 1, .height = 1};
+  jp2cuda_shape shape{sizeof(shape)};
+  call(jp2cuda_image_shape, image.handle(), &first_pixel, &shape);
+  std::vector<jp2cuda_channel> bands(shape.channels, {sizeof(jp2cuda_channel)});
+  call(jp2cuda_image_bands, image.handle(), &first_pixel, bands.data(), bands.size());
+  const auto alpha = std::ranges::find(bands, JP2CUDA_ROLE_ALPHA, &jp2cuda_channel::role);
+  return nb::make_tuple(shape.color_space,
+                        alpha == bands.end() ? std::nullopt : std::optional(alpha - bands.begin()));
+}
+
+std::pair<double, double> resolution_of(const Image& image) {
+  const jp2cuda_header header = header_of(image);
+  return {header.pixels_per_metre_x, header.pixels_per_metre_y};
+}
+
 template <auto member>
 auto header_field(const Image& image) {
   return header_of(image).*member;
@@ -120,28 +157,43 @@ Image::Image(nb::handle source) {
   } else if (PyObject_CheckBuffer(source.ptr()) != 0) {
     if (PyObject_GetBuffer(source.ptr(), &bytes_, PyBUF_SIMPLE) != 0) throw nb::python_error();
   } else {
-    link_ = std::make_unique<ReaderLink>(nb::borrow(source), nb::cast<bool>(source.attr("may_stall")));
+    links_.push_back(
+        std::make_unique<ReaderLink>(nb::borrow(source), nb::cast<bool>(source.attr("may_stall"))));
   }
+}
+
+Image::Image(jp2cuda_image* mosaic, const std::vector<std::unique_ptr<Image>>& files) : handle_(mosaic) {
+  for (const auto& file : files)
+    std::ranges::move(std::exchange(file->links_, {}), std::back_inserter(links_));
+}
+
+nb::object Image::take_reader_failure() {
+  nb::object failure;
+  for (const auto& link : links_) {
+    if (link->failure) failure = std::move(link->failure);
+  }
+  return failure;
 }
 
 // Closing waits for a call of the reader that is still running. That may never return, so an I/O thread then
 // does the waiting. During shutdown no call returns.
 Image::~Image() {
-  if (!link_) {
+  if (links_.empty()) {
     jp2cuda_image_close(handle_);  // with the GIL, since thousands are closed at a time
     PyBuffer_Release(&bytes_);
     return;
   }
-  link_->closing = true;
-  if (link_->calls == 0 && Py_IsInitialized() != 0) {
+  for (const auto& link : links_) link->closing = true;
+  if (std::ranges::all_of(links_, [](const auto& link) { return link->calls == 0; }) &&
+      Py_IsInitialized() != 0) {
     ReleaseWithoutGil<jp2cuda_image_close>()(handle_);
     return;
   }
-  ReaderLink* const link = link_.release();
+  const auto* const links = new auto(std::move(links_));
   if (Py_IsInitialized() == 0) return;
-  std::ignore = run_on_io_thread([link, handle = handle_] {
+  std::ignore = run_on_io_thread([links, handle = handle_] {
     jp2cuda_image_close(handle);
-    with_gil([&] { delete link; });
+    with_gil([&] { delete links; });
   });
 }
 
@@ -149,12 +201,13 @@ jp2cuda_source Image::describe_source() {
   jp2cuda_source source{sizeof(source)};
   if (path_) {
     source.path = PyBytes_AsString(path_.ptr());
-  } else if (link_) {
+  } else if (has_reader()) {
+    ReaderLink& link = *links_.front();
     source.read_at = ReaderLink::read_at;
-    source.user = link_.get();
-    source.size = nb::cast<uint64_t>(link_->reader.attr("size"));
-    source.request_cost = nb::cast<uint64_t>(link_->reader.attr("request_cost"));
-    source.max_parallel_reads = nb::cast<uint32_t>(link_->reader.attr("max_parallel_reads"));
+    source.user = &link;
+    source.size = nb::cast<uint64_t>(link.reader.attr("size"));
+    source.request_cost = nb::cast<uint64_t>(link.reader.attr("request_cost"));
+    source.max_parallel_reads = nb::cast<uint32_t>(link.reader.attr("max_parallel_reads"));
   } else {
     source.data = bytes_.buf ? bytes_.buf : "";
     source.size = uint64_t(bytes_.len);
@@ -210,6 +263,8 @@ void raise_for_images(const jp2cuda_error& error, const nb::list& images) {
 jp2cuda_selection Selection::of_item(const Image& image, const Regions& regions, size_t index) const {
   const std::optional<Region> region = regions.empty() ? std::nullopt : regions.at(index);
   const auto [x, y, width, height] = region.value_or(Region{});
+  const auto size = resize.value_or(std::array<uint32_t, 2>());
+  const auto exact = box.value_or(std::array<double, 4>());
   return {.struct_size = sizeof(jp2cuda_selection),
           .reduce = reduce,
           .layers = layers,
@@ -223,7 +278,14 @@ jp2cuda_selection Selection::of_item(const Image& image, const Regions& regions,
           .color = color,
           .color_space = image.colors().space,
           .matrix = image.colors().matrix,
-          .range = image.colors().range};
+          .range = image.colors().range,
+          .resize_width = size[0],
+          .resize_height = size[1],
+          .has_box = box.has_value(),
+          .box_x = exact[0],
+          .box_y = exact[1],
+          .box_width = exact[2],
+          .box_height = exact[3]};
 }
 
 void bind_images(nb::module_& module) {
@@ -235,13 +297,18 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("layers", header_field<&jp2cuda_header::layers>)
       .def_prop_ro("pictures", header_field<&jp2cuda_header::pictures>)
       .def_prop_ro("color_space", header_field<&jp2cuda_header::color_space>)
+      .def_prop_ro("array_colors", colors_of)
+      .def_prop_ro("resolution", resolution_of)
       .def_prop_ro("boxes", boxes_of)
       .def_prop_ro("icc_profile", icc_profile_of);
   nb::class_<Selection>(module, "Selection")
-      .def(nb::init<uint32_t, uint32_t, std::vector<uint32_t>, jp2cuda_color>())
+      .def(nb::init<uint32_t, uint32_t, std::vector<uint32_t>, jp2cuda_color, decltype(Selection::resize),
+                    decltype(Selection::box)>(),
+           "reduce"_a, "layers"_a, "bands"_a, "color"_a, "resize"_a.none(), "box"_a.none())
       .def_prop_ro("reads_everything",
                    [](const Selection& own) { return own.reduce == 0 && own.layers == 0; });
   module.def("open_many", open_many, "sources"_a, "ranges"_a, "picture"_a.none(), "decoder"_a.none());
+  module.def("open_for_sizes", open_for_sizes);
   module.def("shapes", shapes);
   module.def("prepare", prepare);
   module.def("check_size", check_size, "width"_a, "height"_a, "max_pixels"_a, "host_bytes"_a);
@@ -252,6 +319,7 @@ void bind_images(nb::module_& module) {
   module.attr("COLOR_DEFAULT") = int(JP2CUDA_COLOR_DEFAULT);
   module.attr("COLOR_RAW") = int(JP2CUDA_COLOR_RAW);
   module.attr("COLOR_SRGB") = int(JP2CUDA_COLOR_SRGB);
+  module.attr("COLOR_SRGB3") = int(JP2CUDA_COLOR_SRGB3);
   module.attr("SPACE_UNKNOWN") = int(JP2CUDA_SPACE_UNKNOWN);
   module.attr("SPACE_RGB") = int(JP2CUDA_SPACE_RGB);
   module.attr("SPACE_YCBCR") = int(JP2CUDA_SPACE_YCBCR);

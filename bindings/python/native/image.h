@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -37,6 +38,8 @@ class Image {
  public:
   // `source` is a path as str, an object with the buffer protocol, or a jp2cuda._readers.Reader.
   explicit Image(nb::handle source);
+  // A mosaic. It takes over the readers of its files.
+  Image(jp2cuda_image* mosaic, const std::vector<std::unique_ptr<Image>>& files);
   Image(const Image&) = delete;
   Image& operator=(const Image&) = delete;
   ~Image();
@@ -50,16 +53,18 @@ class Image {
   void state_colors(const StatedColors& colors) { colors_ = colors; }
 
   size_t path_size() const { return nb::len(path_); }
-  nb::object take_reader_failure() { return link_ ? std::move(link_->failure) : nb::object(); }
-  bool has_reader() const { return link_ != nullptr; }
-  bool may_stall() const { return link_ && link_->may_stall; }
+  nb::object take_reader_failure();
+  bool has_reader() const { return !links_.empty(); }
+  bool may_stall() const {
+    return std::ranges::any_of(links_, [](const auto& link) { return link->may_stall; });
+  }
 
  private:
   jp2cuda_image* handle_ = nullptr;
   StatedColors colors_;
   nb::object path_;  // as bytes
   Py_buffer bytes_{};
-  std::unique_ptr<ReaderLink> link_;
+  std::vector<std::unique_ptr<ReaderLink>> links_;
 };
 
 // Raises the failure of one of the images, from what its reader raised.
@@ -74,6 +79,15 @@ inline bool has_any(const Regions& regions) {
 
 // What the user should be told of items: the index, the text, and whether it is damage.
 using Notes = std::vector<std::tuple<size_t, std::string, bool>>;
+
+// The items that have failed and are left out, and why.
+using Skipped = std::map<size_t, std::string>;
+
+// Whether the others of a call may go on without an item that has failed so.
+inline bool is_items_own(jp2cuda_status status) {
+  return status != JP2CUDA_NO_DEVICE && status != JP2CUDA_DEVICE_FAILED && status != JP2CUDA_CANCELLED &&
+         status != JP2CUDA_TRY_LATER && status != JP2CUDA_FORKED;
+}
 
 // The offset and the size for each source, or none at all.
 using ByteRanges = std::vector<std::pair<uint64_t, uint64_t>>;
@@ -90,6 +104,8 @@ struct Selection {
   uint32_t layers;
   std::vector<uint32_t> bands;
   jp2cuda_color color;
+  std::optional<std::array<uint32_t, 2>> resize;
+  std::optional<std::array<double, 4>> box;
 
   jp2cuda_selection of_item(const Image& image, const Regions& regions, size_t index) const;
 };

@@ -47,13 +47,18 @@ class ImageList {
   const Image& operator[](size_t index) const { return *images_[index]; }
   const Shape& shape(size_t index) const { return shapes_[index]; }
 
+  // From here on, an item that fails by its own fault is noted there, and passed over.
+  void skip_into(Skipped& skipped) { skipped_ = &skipped; }
+  bool is_skipped(size_t index) const { return skipped_ && skipped_->contains(index); }
+  const std::string& why_unopened(size_t index) const { return unopened_.at(images_[index]); }
+
   // Each of these needs no GIL. Those that can fail are then false.
 
   bool open(Run run, jp2cuda_decoder* helper) {
     std::vector<size_t> indices;
     std::vector<jp2cuda_source> sources;
     for (const auto& [index, source] : own_in(run)) {
-      if (images_[index]->handle()) continue;
+      if (images_[index]->handle() || unopened_.contains(images_[index])) continue;
       indices.push_back(index);
       sources.push_back(source);
     }
@@ -62,7 +67,15 @@ class ImageList {
         jp2cuda_decoder_open_many(helper, sources.data(), handles.size(), handles.data(), &error_);
     for (size_t i = 0; i < indices.size(); ++i) images_[indices[i]]->adopt(handles[i]);
     if (status != JP2CUDA_OK && error_.index < indices.size()) error_.index = indices[error_.index];
-    return status == JP2CUDA_OK;
+    if (!skipped_ || !is_items_own(status)) return status == JP2CUDA_OK;
+    // Only the first failure is told, so the others are tried again for theirs.
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (handles[i]) continue;
+      if (jp2cuda_image_open(&sources[i], &handles[i], &error_) != JP2CUDA_OK)
+        unopened_[images_[indices[i]]] = error_.message;
+      images_[indices[i]]->adopt(handles[i]);
+    }
+    return true;
   }
 
   bool measure(Run run, const Selection& selection, const Regions& regions) {
@@ -151,10 +164,10 @@ class ImageList {
   template <class Test>
   bool all_pass(Run run, const Selection& selection, const Regions& regions, const Test& test) {
     for (size_t i = run.first; i < run.end; ++i) {
-      if (test(i, selection.of_item(*images_[i], regions, i)) != JP2CUDA_OK) {
-        error_.index = i;
-        return false;
-      }
+      if (is_skipped(i) || test(i, selection.of_item(*images_[i], regions, i)) == JP2CUDA_OK) continue;
+      error_.index = i;
+      if (!skipped_ || !is_items_own(error_.status)) return false;
+      skipped_->emplace(i, images_[i]->handle() ? error_.message : why_unopened(i));
     }
     return true;
   }
@@ -164,6 +177,8 @@ class ImageList {
   std::vector<Image*> images_;
   std::vector<Own> own_;
   std::vector<Shape> shapes_;
+  Skipped* skipped_ = nullptr;
+  std::map<const Image*, std::string> unopened_;  // and why
   jp2cuda_error error_{};
 };
 

@@ -23,7 +23,7 @@ class Job {
     for (size_t i = 0; i < images_.size(); ++i) {
       const nb::handle listed = images_[i];
       const auto& image = nb::cast<Image&>(listed);
-      work_.add(image, selection_.of_item(image, regions, i), destination_.at(places.at(i)));
+      work_.add(i, image, selection_.of_item(image, regions, i), destination_.at(places.at(i)));
     }
   }
 
@@ -37,9 +37,7 @@ class Job {
 
   Notes finish(bool salvage) {
     Notes notes;
-    const auto attempt = [&](int32_t timeout_ms) {
-      return work_.finish(salvage, timeout_ms, 0, notes, error_);
-    };
+    const auto attempt = [&](int32_t timeout_ms) { return work_.finish(salvage, timeout_ms, notes, error_); };
     if (interruptibly(attempt) != JP2CUDA_OK) raise_for_images(error_, images_);
     images_ = nb::list();
     return notes;

@@ -32,6 +32,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_jobs(module);
   bind_stacks(module);
   bind_arrays(module);
-  bind_tiles(module);
+  bind_mosaics(module);
   bind_pixel_data(module);
 }

@@ -110,6 +110,19 @@ class PixelData {
     return std::pair(sources, ranges);
   }
 
+  // After count(). The items of each frame, as an array of jp2cuda_tile.
+  nb::bytes tiles(uint64_t source) const {
+    std::vector<jp2cuda_tile> all(frames_ ? frames_->size() : table_.size());
+    for (size_t i = 0; i < all.size(); ++i) {
+      const uint64_t start = origin_ + (frames_ ? offset_of((*frames_)[i].front()) : table_[i]);
+      const uint64_t end = frames_              ? (*frames_)[i].back().end
+                           : i + 1 < all.size() ? origin_ + table_[i + 1]
+                                                : std::max(end_, start + 1);
+      all[i] = {start, end - start, source};
+    }
+    return nb::bytes(all.data(), all.size() * sizeof(jp2cuda_tile));
+  }
+
  private:
   std::string read(uint64_t start, uint64_t end) const {
     if (start >= end_) return {};
@@ -225,6 +238,7 @@ void bind_pixel_data(nb::module_& module) {
   nb::class_<PixelData>(module, "PixelData")
       .def(nb::init<nb::object, uint64_t, const nb::bytes&>())
       .def_prop_ro("faults", &PixelData::faults)
+      .def("tiles", &PixelData::tiles)
       .def("count", &PixelData::count)
       .def("codestreams", &PixelData::codestreams, "numbers"_a, "whole"_a.none());
 }

@@ -1,7 +1,9 @@
 // A StackFiller as Python drives it: on the caller's thread, or with its opening on an I/O thread.
 #include <jp2cuda/io_threads.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/set.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -16,11 +18,12 @@ namespace {
 class Stack {
  public:
   Stack(nb::object decoder, const nb::list& sources, const Selection& selection, Regions regions,
-        uint64_t max_pixels, bool salvage, const ArrayForm& form, std::optional<Target> target)
+        uint64_t max_pixels, bool salvage, const ArrayForm& form, ItemForms items,
+        std::optional<Target> target)
       : filler_(new StackFiller(
             std::move(decoder), sources, selection, std::move(regions),
             {.struct_size = sizeof(jp2cuda_limits), .max_pixels = max_pixels, .salvage = salvage}, form,
-            std::move(target))) {}
+            std::move(items), std::move(target))) {}
   Stack(const Stack&) = delete;
   Stack& operator=(const Stack&) = delete;
 
@@ -65,6 +68,8 @@ class Stack {
 
   // After wait().
   const Notes& notes() const { return filler_->notes(); }
+  const Skipped& skipped() const { return filler_->skipped(); }
+  const std::set<uint32_t>& depths() const { return filler_->depths(); }
   nb::tuple result() {
     if (status_ != JP2CUDA_OK) filler_->raise_failure();
     return nb::make_tuple(filler_->take_memory(), filler_->shape());
@@ -117,14 +122,17 @@ class Stack {
 void bind_stacks(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<ArrayForm>(module, "ArrayForm")
-      .def(nb::init<bool, bool, std::optional<jp2cuda_type>, std::vector<double>, std::vector<double>>(),
-           "on_device"_a, "planar"_a, "type"_a.none(), "mean"_a, "std"_a);
+      .def(nb::init<bool, bool, std::optional<jp2cuda_type>, std::vector<double>, std::vector<double>, bool,
+                    bool>(),
+           "on_device"_a, "planar"_a, "type"_a.none(), "mean"_a, "std"_a, "by_depth"_a, "skips_bad"_a);
+  nb::class_<ItemForms>(module, "ItemForms")
+      .def(nb::init<std::vector<bool>, decltype(ItemForms::rescales)>());
   nb::class_<Target>(module, "Target").def(nb::init<Destination, Place, int64_t>());
   nb::class_<Stack>(module, "Stack")
       .def(nb::init<nb::object, const nb::list&, const Selection&, Regions, uint64_t, bool, const ArrayForm&,
-                    std::optional<Target>>(),
+                    ItemForms, std::optional<Target>>(),
            "decoder"_a, "sources"_a, "selection"_a, "regions"_a, "max_pixels"_a, "salvage"_a, "form"_a,
-           "target"_a.none())
+           "items"_a, "target"_a.none())
       .def("start", &Stack::start)
       .def_prop_ro("is_opening", &Stack::is_opening)
       .def_prop_ro("is_ready", &Stack::is_ready)
@@ -132,6 +140,8 @@ void bind_stacks(nb::module_& module) {
       .def("wait_until_open", &Stack::wait_until_open)
       .def("wait", &Stack::wait)
       .def_prop_ro("notes", &Stack::notes)
+      .def_prop_ro("skipped", &Stack::skipped)
+      .def_prop_ro("depths", &Stack::depths)
       .def("result", &Stack::result)
       .def("close", &Stack::close);
   static const PyType_Slot kSlots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(HostBuffer::get_buffer)},

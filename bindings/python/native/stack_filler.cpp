@@ -3,6 +3,7 @@
 #include <jp2cuda/decoder.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace jp2cuda::python {
 namespace {
@@ -33,15 +34,19 @@ jp2cuda_type common_type(jp2cuda_type a, jp2cuda_type b) {
 }
 
 StackFiller::StackFiller(nb::object decoder, const nb::list& sources, Selection selection, Regions regions,
-                         const jp2cuda_limits& limits, ArrayForm form, std::optional<Target> target)
+                         const jp2cuda_limits& limits, ArrayForm form, ItemForms items,
+                         std::optional<Target> target)
     : decoder_object_(std::move(decoder)),
       decoder_(nb::cast<Decoder&>(decoder_object_)),
       selection_(std::move(selection)),
       regions_(std::move(regions)),
       limits_(limits),
       form_(std::move(form)),
+      items_(std::move(items)),
       images_(sources, {}, std::nullopt, has_any(regions_)),
-      target_(std::move(target)) {}
+      target_(std::move(target)) {
+  if (form_.skips_bad) images_.skip_into(skipped_);
+}
 
 jp2cuda_status StackFiller::submit(int32_t timeout_ms) noexcept {
   try {
@@ -59,6 +64,10 @@ jp2cuda_status StackFiller::submit_chunks(int32_t timeout_ms) {
 
     const std::lock_guard lock(mutex_);
     if (is_closed_) return JP2CUDA_CANCELLED;
+    if (!shape_) {  // all so far are skipped
+      submitted_ = described_ = run.end;
+      continue;
+    }
     if (target_ && !form_.type && target_->memory.type != type_) {  // a deeper picture: all starts again
       close_chunks();
       target_.reset();
@@ -67,12 +76,10 @@ jp2cuda_status StackFiller::submit_chunks(int32_t timeout_ms) {
     }
     if (!target_ && !allocate()) return error_.status;
     if (described_ == submitted_) describe(run);
-    Chunk& chunk = chunks_.back();
-    if (const jp2cuda_status status = chunk.work.submit(timeout_ms, error_)) return blame(chunk, status);
-    depth_limit_ = chunk.work.depth_limit();
+    if (const jp2cuda_status status = chunks_.back().submit(timeout_ms, error_)) return status;
     images_.close_own(run);
     submitted_ = run.end;
-    while (chunks_.size() > 1 && chunks_.front().work.has_finished()) {
+    while (chunks_.size() > 1 && chunks_.front().has_finished()) {
       if (const jp2cuda_status status = finish_oldest(JP2CUDA_FOREVER)) return status;
     }
   }
@@ -87,14 +94,16 @@ bool StackFiller::prepare(ImageList::Run run) {
   if (run.first < opened_) return true;
   opened_ = run.end;
   images_.add_warnings(run, notes_);
-  return check_shapes(run) && (run.first > 0 || choose_scales());
+  return check_shapes(run) && (!shape_ || check_channels());
 }
 
 bool StackFiller::check_shapes(ImageList::Run run) {
-  const ImageList::Shape& first = images_.shape(0);
-  if (run.first == 0) type_ = form_.type.value_or(first.type);
   for (size_t i = run.first; i < run.end; ++i) {
+    if (images_.is_skipped(i)) continue;
     const ImageList::Shape& shape = images_.shape(i);
+    if (!shape_) type_ = form_.type.value_or(shape.type);
+    const ImageList::Shape& first = shape_ ? *shape_ : shape_.emplace(shape);
+    depths_.insert(shape.depth);
     if (shape.height != first.height || shape.width != first.width || shape.channels != first.channels) {
       return fail("its shape is " + text_of(shape) + ", and the first picture's " + text_of(first), i);
     }
@@ -103,24 +112,36 @@ bool StackFiller::check_shapes(ImageList::Run run) {
   return true;
 }
 
-// (value - mean) / std, as value * scale + bias.
-bool StackFiller::choose_scales() {
-  const uint32_t channels = images_.shape(0).channels;
+bool StackFiller::check_channels() {
+  const uint32_t channels = shape_.value().channels;
   for (const auto& [name, count] : {std::pair("mean", form_.mean.size()), {"std", form_.deviation.size()}}) {
     if (count <= 1 || count == channels) continue;
     return fail(std::string(name) + " has " + std::to_string(count) + " numbers, and the pictures have " +
                 std::to_string(channels) + " channels");
   }
-  if (form_.mean.empty() && form_.deviation.empty()) return true;
-  for (uint32_t c = 0; c < channels; ++c) {
-    scale_.push_back(float(1 / of_channel(form_.deviation, c, 1)));
-    bias_.push_back(float(-of_channel(form_.mean, c, 0) / of_channel(form_.deviation, c, 1)));
-  }
   return true;
 }
 
+// (value * slope + intercept - mean) / std, as value * scale + bias.
+const std::vector<float>& StackFiller::scales_of(size_t index) {
+  const ImageList::Shape& shape = images_.shape(index);
+  const auto [slope, intercept] =
+      items_.rescales.empty() ? std::array<double, 2>{1, 0} : items_.rescales.at(index);
+  const double unit =
+      form_.by_depth && shape.type < JP2CUDA_FLOAT16 ? std::ldexp(1, int(shape.depth)) - 1 : 1;
+  std::vector<float>& numbers = scales_[{slope, intercept, unit}];
+  if (!numbers.empty()) return numbers;
+  numbers.resize(2 * size_t(shape.channels));
+  for (uint32_t c = 0; c < shape.channels; ++c) {
+    const double deviation = of_channel(form_.deviation, c, unit);
+    numbers[c] = float(slope / deviation);
+    numbers[shape.channels + c] = float((intercept - of_channel(form_.mean, c, 0)) / deviation);
+  }
+  return numbers;
+}
+
 bool StackFiller::allocate() {
-  const ImageList::Shape& shape = images_.shape(0);
+  const ImageList::Shape& shape = shape_.value();
   const auto sample = int64_t(jp2cuda_type_size(type_));
   const int64_t plane = sample * shape.height * shape.width;
   Target target{.first = form_.planar ? Place{0, sample * shape.width, sample, plane} : Place{},
@@ -149,16 +170,22 @@ bool StackFiller::allocate() {
 
 void StackFiller::describe(ImageList::Run run) {
   const Target& target = target_.value();
-  Submission& work = chunks_.emplace_back(Chunk{run.first, {decoder_, target.memory.after_stream}}).work;
+  Submission& work =
+      chunks_.emplace_back(decoder_, target.memory.after_stream, form_.skips_bad ? &skipped_ : nullptr);
+  const bool is_scaled =
+      !form_.mean.empty() || !form_.deviation.empty() || form_.by_depth || !items_.rescales.empty();
   for (size_t i = run.first; i < run.end; ++i) {
+    if (images_.is_skipped(i)) continue;
     jp2cuda_destination destination = target.memory.at(target.first);
     destination.offset += i * size_t(target.step);
-    if (!scale_.empty()) {
-      destination.scale = scale_.data();
-      destination.bias = bias_.data();
-      destination.scale_count = uint32_t(scale_.size());
+    if (is_scaled) {
+      destination.scale_count = images_.shape(i).channels;
+      destination.scale = scales_of(i).data();
+      destination.bias = destination.scale + destination.scale_count;
     }
-    work.add(images_[i], selection_.of_item(images_[i], regions_, i), destination);
+    jp2cuda_selection selection = selection_.of_item(images_[i], regions_, i);
+    selection.flip = !items_.flips.empty() && items_.flips.at(i);
+    work.add(i, images_[i], selection, destination);
   }
   described_ = run.end;
 }
@@ -171,23 +198,18 @@ jp2cuda_status StackFiller::finish(int32_t timeout_ms) {
 }
 
 jp2cuda_status StackFiller::finish_oldest(int32_t timeout_ms) {
-  Chunk& chunk = chunks_.front();
-  if (const jp2cuda_status status =
-          chunk.work.finish(limits_.salvage, timeout_ms, chunk.first, notes_, error_)) {
-    return blame(chunk, status);
-  }
+  depth_limit_ = depth_limit();
+  if (const jp2cuda_status status = chunks_.front().finish(limits_.salvage, timeout_ms, notes_, error_))
+    return status;
   chunks_.pop_front();
   return JP2CUDA_OK;
 }
 
-jp2cuda_status StackFiller::blame(const Chunk& chunk, jp2cuda_status status) {
-  if (error_.index != JP2CUDA_NO_INDEX) error_.index += chunk.first;
-  return status;
+size_t StackFiller::depth_limit() const {
+  return std::max(depth_limit_, chunks_.empty() ? 0 : chunks_.front().depth_limit());
 }
 
-bool StackFiller::has_finished() const {
-  return std::ranges::all_of(chunks_, [](const Chunk& chunk) { return chunk.work.has_finished(); });
-}
+bool StackFiller::has_finished() const { return std::ranges::all_of(chunks_, &Submission::has_finished); }
 
 void StackFiller::close() {
   const std::lock_guard lock(mutex_);
@@ -196,8 +218,8 @@ void StackFiller::close() {
 }
 
 void StackFiller::close_chunks() {
-  for (Chunk& chunk : chunks_) chunk.work.cancel();
-  for (Chunk& chunk : chunks_) chunk.work.close();
+  for (Submission& chunk : chunks_) chunk.cancel();
+  for (Submission& chunk : chunks_) chunk.close();
   chunks_.clear();
 }
 
@@ -213,7 +235,7 @@ nb::object StackFiller::take_memory() {
 }
 
 nb::tuple StackFiller::shape() const {
-  const ImageList::Shape& first = images_.shape(0);
+  const ImageList::Shape first = shape_.value_or(ImageList::Shape{});
   return nb::make_tuple(first.height, first.width, first.channels, type_);
 }
 

@@ -30,42 +30,58 @@ struct Destination {
 // Only its destruction needs the GIL. Its steps are repeated while they say to try later.
 class Submission {
  public:
-  Submission(Decoder& decoder, std::optional<uintptr_t> after_stream)
+  // With `skipped`, an item that fails by its own fault is noted there, and is no failure of the job.
+  Submission(Decoder& decoder, std::optional<uintptr_t> after_stream, Skipped* skipped = nullptr)
       : decoder_(decoder),
+        skipped_(skipped),
         options_{sizeof(options_), after_stream.has_value(), pointer(after_stream.value_or(0))} {}
 
-  void add(const Image& image, const jp2cuda_selection& selection, const jp2cuda_destination& destination) {
+  // Notes and errors have its `index`.
+  void add(size_t index, const Image& image, const jp2cuda_selection& selection,
+           const jp2cuda_destination& destination) {
     has_readers_ |= image.has_reader();
-    described_.push_back({image.handle(), selection, destination});
+    described_.push_back({index, image.handle(), selection, destination});
   }
 
   jp2cuda_status submit(int32_t timeout_ms, jp2cuda_error& error) {
-    if (job_) return JP2CUDA_OK;
-    std::vector<jp2cuda_item> items;
-    items.reserve(described_.size());
-    for (const auto& [image, selection, destination] : described_) {
-      items.push_back({sizeof(jp2cuda_item), image, &selection, &destination});
+    while (!job_) {
+      std::vector<jp2cuda_item> items;
+      items.reserve(described_.size());
+      for (const Described& each : described_)
+        items.push_back({sizeof(jp2cuda_item), each.image, &each.selection, &each.destination});
+      jp2cuda_job* made = nullptr;
+      const jp2cuda_status status =
+          jp2cuda_submit(decoder_.handle(), items.data(), items.size(), &options_, timeout_ms, &made, &error);
+      job_.reset(made);
+      if (status == JP2CUDA_OK) break;
+      if (!skipped_ || !is_items_own(status) || error.index == JP2CUDA_NO_INDEX) return blame(error);
+      skipped_->emplace(described_[error.index].index, error.message);
+      described_.erase(described_.begin() + std::ptrdiff_t(error.index));
     }
-    jp2cuda_job* made = nullptr;
-    const jp2cuda_status status =
-        jp2cuda_submit(decoder_.handle(), items.data(), items.size(), &options_, timeout_ms, &made, &error);
-    job_.reset(made);
-    return status;
+    return JP2CUDA_OK;
   }
 
   size_t depth_limit() const { return jp2cuda_job_depth_limit(job_.get()); }
   bool has_finished() const { return jp2cuda_job_poll(job_.get()) == described_.size(); }
 
-  // Submits it if need be, waits, and releases it. In the notes its items are counted from `first`.
-  jp2cuda_status finish(bool salvage, int32_t timeout_ms, size_t first, Notes& notes, jp2cuda_error& error) {
+  // Submits it if need be, waits, and releases it.
+  jp2cuda_status finish(bool salvage, int32_t timeout_ms, Notes& notes, jp2cuda_error& error) {
     if (const jp2cuda_status status = submit(timeout_ms, error); status != JP2CUDA_OK) return status;
     const jp2cuda_status status = jp2cuda_job_wait(job_.get(), timeout_ms, &error);
-    if (status != JP2CUDA_OK && !(status == JP2CUDA_DAMAGED && salvage)) return status;
+    const auto has_pixels = [&](jp2cuda_status own) {
+      return own == JP2CUDA_OK || (own == JP2CUDA_DAMAGED && salvage);
+    };
+    if (!has_pixels(status) && !(skipped_ && is_items_own(status))) return blame(error);
     for (size_t i = 0; i < described_.size(); ++i) {
       jp2cuda_outcome outcome{sizeof(outcome)};
       if (jp2cuda_job_outcome(job_.get(), i, &outcome, &error) != JP2CUDA_OK) return error.status;
-      if (*outcome.damage != '\0') notes.emplace_back(first + i, outcome.damage, true);
-      if (*outcome.warning != '\0') notes.emplace_back(first + i, outcome.warning, false);
+      const size_t index = described_[i].index;
+      if (!has_pixels(outcome.status)) {
+        skipped_->emplace(index, outcome.message);
+        continue;
+      }
+      if (*outcome.damage != '\0') notes.emplace_back(index, outcome.damage, true);
+      if (*outcome.warning != '\0') notes.emplace_back(index, outcome.warning, false);
     }
     // Freeing a long job's items and images takes longer than all else that the caller does for them, so an
     // I/O thread does that, unless it might outlive a reader.
@@ -82,13 +98,20 @@ class Submission {
   void close() { jp2cuda_job_release(job_.release()); }
 
  private:
+  jp2cuda_status blame(jp2cuda_error& error) const {
+    if (error.index != JP2CUDA_NO_INDEX) error.index = described_[error.index].index;
+    return error.status;
+  }
+
   struct Described {
+    size_t index;
     const jp2cuda_image* image;
     jp2cuda_selection selection;
     jp2cuda_destination destination;
   };
 
   Decoder& decoder_;
+  Skipped* skipped_;
   jp2cuda_job_options options_;
   std::vector<Described> described_;
   bool has_readers_ = false;

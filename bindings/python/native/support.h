@@ -120,7 +120,7 @@ void bind_decoders(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_stacks(nb::module_& module);
 void bind_arrays(nb::module_& module);
-void bind_tiles(nb::module_& module);
+void bind_mosaics(nb::module_& module);
 void bind_pixel_data(nb::module_& module);
 
 }  // namespace jp2cuda::python

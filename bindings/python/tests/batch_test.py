@@ -93,7 +93,7 @@ def empty(dtype=np.uint8):
         ({"out": empty("f8")}, "not float64"),
         ({"out": empty(">u2")}, "byte order"),
         ({"out": empty(), "dtype": "f2"}, "dtype is float16, but out has uint8"),
-        ({"out": empty(), "mean": 1}, "need float16 or float32"),
+        ({"out": empty(), "mean": 1}, "need float16, bfloat16 or float32"),
         ({"out": empty(), "device": "cuda"}, "out is in host memory"),
         ({"out": bytes(STACK.size)}, "writable"),
         ({"out": np.broadcast_to(STACK[0], STACK.shape)}, "writable"),
@@ -149,7 +149,7 @@ def test_batches_are_only_two_ahead_of_a_loop_that_never_waits(backend):
     taken = []
 
     def take(number):
-        while not all(batch.work.is_ready for batch in batches.gi_frame.f_locals["started"]):
+        while not all(stack.work.is_ready for stack, _ in batches.gi_frame.f_locals["self"]._started):
             time.sleep(0.001)
         taken.append(number)
         return TINY_FILES[number % 7]

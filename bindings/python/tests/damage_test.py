@@ -11,8 +11,9 @@ import PIL.Image
 import pytest
 import tifffile
 from cases import CASES, answer, needs_cases
-from pictures import assert_same, dicom_dataset, encode, noise, write_slide
+from pictures import assert_same, dicom_dataset, encode, noise
 from pydicom.pixels import pixel_array
+from slides import write_slide
 
 PICTURE = noise((64, 96))
 WHOLE = encode(PICTURE, tile_size=(32, 32), no_jp2=True)
@@ -191,13 +192,15 @@ def test_an_array_of_over_half_the_hosts_memory_is_refused(cpu, tmp_path):
     with tifffile.TiffFile(tiff, mode="r+") as file:
         for name in ("ImageWidth", "ImageLength", "TileWidth", "TileLength"):
             file.pages[0].tags[name].overwrite(1 << 21, dtype="I")
+    with pytest.raises(jp2cuda.Error, match="pixels in one region; the limit is"):
+        jp2cuda.open_tiff(tiff).read()
     reads = [
         lambda: jp2cuda.imread(flat(1 << 17, 1 << 17), bands=[0] * 256),
         lambda: jp2cuda.imread_batch([item] * count),
         lambda: next(jp2cuda.batches([item] * count, size=count)),
         lambda: jp2cuda.open(item).read_windows([(0, 0, side, side)] * count),
         lambda: jp2cuda.read_dicom(dicom_dataset([item] * count, (side, side), bits=8)),
-        lambda: jp2cuda.open_tiff(tiff).read(),
+        lambda: jp2cuda.open_tiff(tiff).read_windows([(0, 0, side, side)] * count),
     ]
     for read in reads:
         with pytest.raises(jp2cuda.Error, match="half of this host's memory") as caught:

@@ -96,11 +96,6 @@ def test_a_dataset_that_does_not_fit_is_an_error(cpu, changes, frames, message):
         jp2cuda.read_dicom(dataset, frames)
 
 
-def test_another_transfer_syntax_is_refused_by_name(cpu):
-    with pytest.raises(jp2cuda.Error, match="Explicit VR Little Endian"):
-        jp2cuda.read_dicom(Path(pydicom.__file__).parent / "data/test_files/CT_small.dcm")
-
-
 def test_long_frames_are_read_from_a_path(cpu, tmp_path):
     """They are too long for the library to read whole when it opens them."""
     frames = noise((3, 448, 448))

@@ -13,7 +13,8 @@ import fsspec
 import jp2cuda
 import numpy as np
 import pytest
-from pictures import assert_same, dicom_dataset, encode, noise, run_python, tar_of, write_slide
+from pictures import assert_same, dicom_dataset, encode, noise, run_python, tar_of
+from slides import write_slide
 
 PICTURES = noise((4, 448, 448))  # too large to be read whole when they are opened
 FILES = [encode(picture, tile_size=(64, 64)) for picture in PICTURES]

@@ -176,3 +176,21 @@ def test_a_loader_leaves_another_threads_graph_capture_whole(torch):
     graph.replay()
     assert count.item() == 2
     assert_same(torch.from_dlpack(batch).cpu().numpy(), STACK)
+
+
+def test_pytorch_takes_and_lends_bfloat16(torch):
+    expected = torch.from_numpy(STACK[:, :, ::-1].copy()).cuda().bfloat16()
+    items = [jp2cuda.Item(file, flip=True) for file in FILES]
+    assert torch.equal(torch.from_dlpack(jp2cuda.imread_batch(items, dtype=torch.bfloat16, device="cuda")), expected)
+    assert torch.equal(jp2cuda.imread_batch(items, out=torch.zeros_like(expected), resize=(64, 48)), expected)
+
+
+def test_a_resized_out_is_written_after_the_work_on_its_stream(torch, stream):
+    out = torch.zeros(STACK.shape, dtype=torch.uint8, device="cuda")
+    jp2cuda.imread_batch(FILES, out=out, resize=(64, 48))
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(STALL_CYCLES)
+        out.fill_(MARK)
+        jp2cuda.imread_batch(FILES, out=out, resize=(64, 48))
+    torch.cuda.synchronize()
+    assert_same(out.cpu().numpy(), STACK)

@@ -139,3 +139,17 @@ def test_what_a_file_object_raises_is_the_cause(backend, scene, when):
         jp2cuda.imread(source)
     file.failure = None
     assert_same(jp2cuda.imread(source, region=(1000, 1000, 24, 24)), scene[0][1000:, 1000:])
+
+
+def test_it_tells_its_colour_space_opacity_and_resolution(cpu):
+    facts = [
+        (image.color_space, image.opacity) for c in (2, 3, 4) for image in [jp2cuda.open(encode(noise((8, 8, c))))]
+    ]
+    assert facts == [("gray", 1), ("rgb", None), ("rgb", 3)]
+    file = bytearray(encode(noise((8, 8))))
+    assert jp2cuda.open(file).resolution is None
+    at = file.index(b"jp2h") - 4
+    (size,) = struct.unpack_from(">I", file, at)
+    box = struct.pack(">I4sI4s4H2b", 26, b"res ", 18, b"resc", 3, 2, 11811, 1, 3, 0)
+    file[at : at + size] = struct.pack(">I", size + len(box)) + file[at + 4 : at + size] + box
+    assert jp2cuda.open(file).resolution == (11811, 1500)

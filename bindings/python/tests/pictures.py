@@ -1,8 +1,6 @@
 """Pictures and files for the tests. Other libraries encode them, losslessly."""
 
 import io
-import itertools
-import struct
 import subprocess
 import sys
 import tarfile
@@ -16,6 +14,20 @@ def noise(shape=(40, 56, 3), seed=0, dtype=np.uint8, bits=None):
     bits = bits or 8 * np.dtype(dtype).itemsize
     low = -(1 << (bits - 1)) if np.dtype(dtype).kind == "i" else 0
     return np.random.default_rng(seed).integers(low, low + (1 << bits), shape).astype(dtype)
+
+
+def smooth(shape, seed=0):
+    """Waves that are too long for dropped levels to change them much."""
+    rng = np.random.default_rng(seed)
+    y, x = np.mgrid[: shape[0], : shape[1]]
+    waves = [np.sin(x / rng.uniform(25, 40) + c) + np.cos(y / rng.uniform(25, 40) - c) for c in range((*shape, 1)[2])]
+    return (128 + 60 * np.stack(waves, -1)).round().astype(np.uint8).reshape(shape)
+
+
+def resized(picture, size, region=None):
+    """By Pillow's bilinear filter."""
+    x, y, width, height = region or (0, 0, *picture.shape[1::-1])
+    return np.asarray(PIL.Image.fromarray(picture[y : y + height, x : x + width]).resize(size, PIL.Image.BILINEAR))
 
 
 def encode(picture, **options):
@@ -60,37 +72,6 @@ def dicom_dataset(codestreams, shape, *, bits=12, signed=False, interpretation="
     dataset.NumberOfFrames, dataset.PlanarConfiguration = len(codestreams), 0
     dataset.add_new("PixelData", "OB", pydicom.encaps.encapsulate(codestreams, **encapsulation))
     return dataset
-
-
-def write_slide(path, levels, compression=33005, tile=32, missing=()):
-    """An Aperio file, with a directory for each level. `missing` names tiles of the first to leave out."""
-    file = bytearray(b"II*\0\0\0\0\0")
-    link = 4
-
-    def append(data):
-        offset = len(file)
-        file.extend(data + bytes(len(data) % 2))
-        return offset
-
-    for number, level in enumerate(levels):
-        height, width = level.shape[:2]
-        padded = np.pad(level, ((0, -height % tile), (0, -width % tile), (0, 0)))
-        corners = itertools.product(range(0, height, tile), range(0, width, tile))
-        tiles = [encode(padded[y : y + tile, x : x + tile], no_jp2=True, mct=0) for y, x in corners]
-        tiles = [b"" if number == 0 and index in missing else data for index, data in enumerate(tiles)]
-        description = f"Aperio Image Library v1\r\n{width}x{height} ({tile}x{tile}) J2K/KDU Q=70|AppMag = 20\0"
-        tags = {256: [width], 257: [height], 258: [8, 8, 8], 259: [compression], 262: [2], 270: description.encode()}
-        tags |= {277: [3], 284: [1], 322: [tile], 323: [tile]}
-        tags |= {324: [append(data) if data else 0 for data in tiles], 325: [len(data) for data in tiles]}
-        entries = b""
-        for tag, values in tags.items():
-            kind, data = (2, values) if tag == 270 else (4, struct.pack(f"<{len(values)}I", *values))
-            entries += struct.pack("<HHI", tag, kind, len(values))
-            entries += data if len(data) == 4 else struct.pack("<I", append(data))
-        struct.pack_into("<I", file, link, append(struct.pack("<H", len(tags)) + entries + bytes(4)))
-        link = len(file) - 4
-    path.write_bytes(file)
-    return path
 
 
 def run_python(script, *arguments, timeout=60):

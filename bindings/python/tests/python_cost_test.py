@@ -7,7 +7,8 @@ from pathlib import Path
 import jp2cuda
 import numpy as np
 import pytest
-from pictures import assert_same, dicom_dataset, encode, noise, write_slide
+from pictures import assert_same, dicom_dataset, encode, noise
+from slides import write_slide
 
 PACKAGE = str(Path(jp2cuda.__file__).parent)
 PICTURE = noise((16, 16))

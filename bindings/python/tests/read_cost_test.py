@@ -12,8 +12,9 @@ import fsspec
 import jp2cuda
 import numpy as np
 import pytest
-from pictures import assert_same, dicom_dataset, encode, encode_deep, noise, tar_of, write_slide
+from pictures import assert_same, dicom_dataset, encode, encode_deep, noise, tar_of
 from pydicom.encaps import encapsulate_extended
+from slides import write_slide
 
 PICTURE = noise((1024, 1024))
 FILE = encode(PICTURE, tile_size=(128, 128))

@@ -9,7 +9,8 @@ import fsspec.asyn
 import jp2cuda
 import numpy as np
 import pytest
-from pictures import assert_same, encode, encoded_stack, noise, run_python, write_slide
+from pictures import assert_same, encode, encoded_stack, noise, run_python
+from slides import write_slide
 
 STACK, FILES = encoded_stack(4)
 

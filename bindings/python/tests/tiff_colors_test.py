@@ -84,8 +84,6 @@ def test_the_tiffs_sign_wins_over_the_tiles(backend, tmp_path, dtype, coded):
 def test_colours_that_cannot_be_given_are_refused(cpu, tmp_path):
     path = write(tmp_path / "a.tif", SAMPLES, iccprofile=b"a profile")
     assert jp2cuda.open_tiff(path).icc_profile == b"a profile"
-    with pytest.raises(jp2cuda.Error, match="icc_profile"):
-        jp2cuda.open_tiff(path, color="srgb")
     with pytest.raises(jp2cuda.RequestError, match="color_space must be"):
         jp2cuda.open_tiff(path, color_space="hsv")
     with pytest.raises(jp2cuda.Error, match="cannot become sRGB"):

@@ -5,7 +5,8 @@ import numpy as np
 import openslide
 import pytest
 import tifffile
-from pictures import assert_same, assert_within, noise, write_slide
+from pictures import assert_same, assert_within, noise
+from slides import write_slide
 
 LEVELS = [noise((100, 150, 3)), noise((50, 75, 3), seed=1)]
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 
 from .. import _native
 from .._arguments import whole_number
@@ -38,76 +39,122 @@ class Pixels(NamedTuple):
         bits = max(self.bits_allocated, depth)
         return np.dtype(f"{'i' if self.signed else 'u'}{1 if bits <= 8 else 2 if bits <= 16 else 4}")
 
-    def state_colors(self, images: list[_native.Image]) -> str | None:
-        """Tells the library what the frames' samples are, and returns a warning if that is a guess."""
+    def colors(self, is_plain: bool) -> tuple[tuple[int, int, int], str | None]:
+        """What a frame's samples are, and a warning if that is a guess. A plain one says nothing of its colours."""
         if self.interpretation in YCBCR_RANGES:
-            _native.state_colors(images, _native.SPACE_YCBCR, _native.MATRIX_BT601, YCBCR_RANGES[self.interpretation])
-        if self.interpretation not in TRANSFORMS or self.size[2] < 3:
-            return None
+            return (_native.SPACE_YCBCR, _native.MATRIX_BT601, YCBCR_RANGES[self.interpretation]), None
+        if not is_plain or self.interpretation not in TRANSFORMS or self.size[2] < 3:
+            return UNSTATED, None
         # Converters of slides call Aperio's YCbCr ICT. The RCT's differences would not fit in plain components.
         is_ycbcr = self.interpretation == "YBR_ICT"
         colors = (_native.SPACE_YCBCR, _native.MATRIX_BT601, _native.RANGE_FULL) if is_ycbcr else UNSTATED
-        plain = _native.state_unknown_colors(images, *colors)
         guess = f"the codestream has no colour transform, and is taken for {'YCbCr' if is_ycbcr else 'RGB'}"
-        return f"the dataset says {self.interpretation}, but {guess}" if plain else None
+        return colors, f"the dataset says {self.interpretation}, but {guess}"
+
+    def state_colors(self, images: list[_native.Image]) -> str | None:
+        """Tells the library what the frames' samples are, and returns a warning if that is a guess."""
+        colors, guess = self.colors(is_plain=True)
+        state = _native.state_unknown_colors if guess else _native.state_colors
+        return guess if state(images, *colors) else None
 
 
 class Loaded(NamedTuple):
     """The frames that are wanted of one dataset."""
 
+    header: Any  # the dataset, which may lack its Pixel Data
     pixels: Pixels
     numbers: Sequence[int]
     sources: list[Any]
     ranges: Sequence[tuple[int, int]]  # of each source, the offset and the size of the codestream
     warnings: list[tuple[str, type[Warning]]]
+    decoded: npt.NDArray[Any] | None = None  # by pydicom, in place of sources, if they are not JPEG 2000
 
 
 def load(source: Any, frames: Any, salvage: bool) -> Loaded:
     pydicom = importlib.import_module("pydicom")
     with parser_failures("the DICOM dataset"):
         if isinstance(source, pydicom.Dataset):
-            pixels = _describe(source)
+            if not is_jpeg_2000(source):
+                return _decode_frames(source, frames)
             if "PixelData" not in source:
                 raise Error("the dataset has no Pixel Data")
             if not hasattr(value := source.PixelData, "read"):
                 view = memoryview(b"" if value is None else value)
-                return _load_frames(source, pixels, view, frames, salvage, whole=view)
+                return _load_frames(source, view, frames, salvage, whole=view)
             with reader_of(value).as_file() as file:
-                return _load_frames(source, pixels, file, frames, salvage)
+                return _load_frames(source, file, frames, salvage)
         if isinstance(source, str | os.PathLike):
             with io.FileIO(source) as raw, io.BufferedReader(raw) as file:
-                header = _read_header(pydicom, file)
-                raw.seek(file.tell())  # the buffer would be filled at each frame that is skipped
-                return _load_frames(*header, raw, frames, salvage, whole=os.fsdecode(source))
+                return _load_file(file, raw, frames, salvage, whole=os.fsdecode(source))
         if not hasattr(source, "read"):
             raise RequestError(f"DICOM comes from a dataset, a path or a file object, not from {type(source).__name__}")
         with reader_of(source).as_file() as file:
-            return _load_frames(*_read_header(pydicom, file), file, frames, salvage)
+            return _load_file(file, file, frames, salvage)
 
 
-def _read_header(pydicom: Any, file: Any) -> tuple[Any, Pixels]:
-    """It leaves the file at the value of the Pixel Data."""
+def _load_file(file: Any, raw: Any, frames: Any, salvage: bool, whole: Any = None) -> Loaded:
+    """`raw` is the file without its buffer, which would be filled at each frame that is skipped."""
+    pydicom, start = importlib.import_module("pydicom"), file.tell()
     dataset = pydicom.dcmread(file, stop_before_pixels=True)
-    pixels = _describe(dataset)
+    if not is_jpeg_2000(dataset):
+        file.seek(start)
+        return _decode_frames(pydicom.dcmread(file), frames)
+    enter_pixel_data(file)
+    raw.seek(file.tell())
+    return _load_frames(dataset, raw, frames, salvage, whole)
+
+
+def enter_pixel_data(file: Any) -> None:
+    """Moves on to its value, from where pydicom has stopped before it."""
     if not file.read(ELEMENT_HEADER_BYTES).startswith(PIXEL_DATA_TAG):
         raise Error("the dataset has no Pixel Data")
-    return dataset, pixels
 
 
-def _describe(dataset: Any) -> Pixels:
-    syntax = getattr(dataset, "file_meta", {}).get("TransferSyntaxUID")
-    if syntax not in TRANSFER_SYNTAXES:
-        name = getattr(syntax, "name", syntax)
-        raise Error(f"the dataset's transfer syntax is {name!r}, not JPEG 2000 or HTJ2K", "unsupported")
+def syntax_of(dataset: Any) -> Any:
+    return getattr(dataset, "file_meta", {}).get("TransferSyntaxUID")
+
+
+def is_jpeg_2000(dataset: Any) -> bool:
+    return syntax_of(dataset) in TRANSFER_SYNTAXES
+
+
+def frame_count(dataset: Any) -> int:
+    return max(int(dataset.get("NumberOfFrames") or 1), 1)
+
+
+def pixel_data(dataset: Any, file: Any) -> _native.PixelData:
+    return _native.PixelData(file, frame_count(dataset), bytes(dataset.get("ExtendedOffsetTable") or b""))
+
+
+def group_of(dataset: Any, frame: int, name: str) -> Any:
+    """What says something of a frame: the item of one of its functional groups, or else the dataset."""
+    for groups, index in (("PerFrameFunctionalGroupsSequence", frame), ("SharedFunctionalGroupsSequence", 0)):
+        if index < len(items := dataset.get(groups) or ()) and (group := items[index].get(name)):
+            return group[0]
+    return dataset
+
+
+def describe(dataset: Any) -> Pixels:
     size = (dataset.Rows, dataset.Columns, int(dataset.SamplesPerPixel))
     interpretation = str(dataset.PhotometricInterpretation)
     return Pixels(size, int(dataset.BitsAllocated), bool(dataset.PixelRepresentation), interpretation)
 
 
-def _load_frames(dataset: Any, pixels: Pixels, file: Any, frames: Any, salvage: bool, whole: Any = None) -> Loaded:
+def _decode_frames(dataset: Any, frames: Any) -> Loaded:
+    numbers = _frame_numbers(frames, frame_count(dataset))
+    try:
+        decoded = (
+            list(importlib.import_module("pydicom.pixels").iter_pixels(dataset, indices=numbers)) if numbers else []
+        )
+    except (NotImplementedError, RuntimeError) as error:
+        name = getattr(syntax := syntax_of(dataset), "name", syntax)
+        raise Error(f"pydicom cannot decode the transfer syntax {name!r}: {error}", "unsupported") from error
+    return Loaded(dataset, describe(dataset), numbers, [], [], [], np.array(decoded) if decoded else None)
+
+
+def _load_frames(dataset: Any, file: Any, frames: Any, salvage: bool, whole: Any = None) -> Loaded:
     """`whole` is the file as a source of the library's, which then reads the frames itself."""
-    stated = max(int(dataset.get("NumberOfFrames") or 1), 1)
-    data = _native.PixelData(file, stated, bytes(dataset.get("ExtendedOffsetTable") or b""))
+    pixels, stated, data = describe(dataset), frame_count(dataset), pixel_data(dataset, file)
     use_table, codestreams = frames is not None, None
     warnings: list[tuple[str, type[Warning]]] = []
     while codestreams is None:
@@ -119,7 +166,7 @@ def _load_frames(dataset: Any, pixels: Pixels, file: Any, frames: Any, salvage: 
             warnings.append((damage, DamageWarning))
         numbers = _frame_numbers(frames, count)
         use_table, codestreams = False, data.codestreams(numbers, whole)
-    return Loaded(pixels, numbers, *codestreams, warnings + [(fault, FileWarning) for fault in data.faults])
+    return Loaded(dataset, pixels, numbers, *codestreams, warnings + [(fault, FileWarning) for fault in data.faults])
 
 
 def _frame_numbers(frames: Any, count: int) -> Sequence[int]:
