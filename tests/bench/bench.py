@@ -58,7 +58,7 @@ def parse_arguments() -> argparse.Namespace:
     if options.runs < 1:
         parser.error("--runs must be at least 1")
     if options.settings is SETTINGS and not importlib.util.find_spec("jp2cuda"):
-        options.settings = [s for s in SETTINGS if s not in ("python", "loader")]  # as on a host of packed programs
+        options.settings = [s for s in SETTINGS if s not in ("python", "loader", "datasets")]  # as with packed programs
     if options.quick:
         options.settings, options.decoders = ["full"], ["ours", "peer"]
     for name in ("jp2cuda-bench", "jp2cuda-decode", "libgstjp2cuda.so") if options.baseline else ():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from results import OURS, OURS_ON_CPU, Key, Results
+from results import LIBRARY, OURS, OURS_ON_CPU, PILLOW, Key, Results
 from workloads import WORKLOADS
 
 # The rate that a row should reach, from this run's rows and the baseline's. None if one of them is missing.
@@ -43,6 +43,17 @@ def in_library_latency(factor: float) -> Goal:
 
 def in_cpu_time(factor: float) -> Goal:
     return lambda key, results, _: times(key._replace(decoder=OURS_ON_CPU), results, 1 / factor)
+
+
+def of_crops(key: Key, results: Results, _: Results) -> float | None:
+    rivals = times(key._replace(decoder=LIBRARY), results, 0.7), times(key._replace(decoder=PILLOW), results, 20)
+    return max(rival or 0 for rival in rivals) or None
+
+
+def in_turn(key: Key, results: Results, _: Results) -> float | None:
+    """The rate of the loader and the model, if each waited for the other."""
+    alone = [results.get(key._replace(setting=setting)) for setting in ("crops", "model")]
+    return 1 / sum(1 / row["fps"] for row in alone if row) if all(alone) else None
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,10 @@ INTERFACES = [
     Interface("loader", "python", "by-path", ["tiled"], in_library_latency(1.25)),
     Interface("loader", "python", "tiff-field", ["slide-256"], of_library(0.7), "system"),
     Interface("loader", "python", "tiff-patches", ["slide-256"], of_baseline(2)),
+    Interface("datasets", "python", "crops", ["photos"], of_crops, in_release=False, decoders=(OURS, LIBRARY, PILLOW)),
+    Interface("datasets", "python", "model", ["photos"], in_release=False),
+    Interface("datasets", "python", "crops-and-model", ["photos"], in_turn, in_release=False),
+    Interface("datasets", "python", "slide-patches", ["slide-256"], of_library(0.7), in_release=False),
     Interface("tool", "tool", "to-png", ["cinema-2k"], of_baseline(25), "system", 48),
     Interface("tool", "tool", "to-png", ["slide-256"], of_baseline(20), "system", 4000),
     Interface("tool", "tool", "to-pnm", ["cinema-2k"], of_baseline(8), "system", 480),

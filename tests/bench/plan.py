@@ -21,10 +21,10 @@ from results import (
     Key,
 )
 from runner import Host
-from workloads import CAMERAS, OPJ, PACKAGES, SCENE, Workload
+from workloads import CAMERAS, OPJ, PACKAGES, PHOTOS, SCENE, Workload
 
 SETTINGS = ["full", "ordinary", "small-host", "element", "files", "packages", "scene", "python"]
-SETTINGS += ["source", "feeds", "loader", "tool", "live"]
+SETTINGS += ["source", "feeds", "loader", "datasets", "tool", "live"]
 DECODERS = ["ours", "peer", "system", "srgb", "cpu"]
 SMALL_HOST_CORES = 4
 UHD_WIDTH = 3840
@@ -117,8 +117,8 @@ def colour_tasks(load: Workload) -> list[Task]:
 def groups(loads: list[Workload], settings: list[str], decoders: list[str]) -> Iterator[list[Task]]:
     """The rows that matter most come first, and those that can share a process are together."""
     with_scene = SCENE in loads and "scene" in settings
-    cameras = [load for load in loads if load in CAMERAS]
-    loads = [load for load in loads if load not in (SCENE, *CAMERAS)]
+    others = [load for load in loads if load in (PHOTOS, *CAMERAS)]
+    loads = [load for load in loads if load not in (SCENE, *others)]
     ours = settings if "ours" in decoders else []
     inputs = [setting for setting in ("full", "ordinary") if setting in settings]
     yield [
@@ -146,8 +146,7 @@ def groups(loads: list[Workload], settings: list[str], decoders: list[str]) -> I
         keys = (Key(load.name, SOURCE, "system", "files"), Key(load.name, setting="files"))
         yield [Task(load, key, "launch", Host()) for key in keys]
     yield from (interface_tasks(loads, group) for group in ("source", "feeds", "loader", "tool") if group in ours)
-    if "live" in ours:
-        yield interface_tasks(loads + cameras, "live")
+    yield from (interface_tasks(loads + others, group) for group in ("datasets", "live") if group in ours)
     if "cpu" in decoders and "full" in settings:
         yield sorted(map(cpu_task, loads), key=lambda task: task.driver)
 

@@ -4,11 +4,10 @@ import importlib
 import os
 import sys
 import tempfile
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -16,27 +15,16 @@ from typing import Any
 import jp2cuda
 import numpy as np
 import numpy.typing as npt
+from crop_rows import CropRows
+from python_timing import rates
 from results import OURS, OURS_ON_CPU
-from workloads import WORKLOADS
+from workloads import PHOTOS, WORKLOADS
 
 BATCH_ITEMS, STREAM_ITEMS, STREAM_BATCH, DICOM_FRAMES = 2048, 8192, 256, 500
 LOADER_ITEMS, THREADS, PATCHES = 32768, 64, 1024
 FRAMES_BATCH, PATH_BATCHES = 4, 128
 FIELD_TILES = 64  # across and down
-RUN_SECONDS = 0.3
-MAX_SECONDS = 2  # after which no other run begins
-
-
-def rates(call: Callable[[], object], frames: int, runs: int) -> list[float]:
-    found: list[float] = []
-    begun = time.perf_counter()
-    while len(found) < runs and (not found or time.perf_counter() - begun < MAX_SECONDS):
-        start, calls = time.perf_counter(), 0
-        while (elapsed := time.perf_counter() - start) < RUN_SECONDS or not calls:
-            call()
-            calls += 1
-        found.append(calls * frames / elapsed)
-    return found
+SLIDES, SLIDE_TILES = 16, 32
 
 
 class Rows:
@@ -124,18 +112,42 @@ class Rows:
         return rates(call, 1, self.runs)
 
     @contextmanager
-    def slide(self) -> Iterator[Any]:
+    def tiff(self, side: int, first: int = 0) -> Iterator[str]:
         """The pictures are its tiles, in turn. tifffile takes finished tiles only for a codec that it has."""
-        tifffile, side = importlib.import_module("tifffile"), self.count(FIELD_TILES)
-        tile = self.load.height, self.load.width
-        tiles = (self.files[n % len(self.files)] for n in range(side * side))
+        tifffile, tile = importlib.import_module("tifffile"), (self.load.height, self.load.width)
+        tiles = (self.files[(first + n) % len(self.files)] for n in range(side * side))
         with tempfile.NamedTemporaryFile(dir=Path(self.paths[0]).parent) as file:
             form = {"shape": (side * tile[0], side * tile[1], 3), "dtype": "u1", "photometric": "rgb", "tile": tile}
             tifffile.imwrite(file.name, tiles, compression="zlib", metadata=None, **form)
             with tifffile.TiffFile(file.name, mode="r+") as tiff:
                 tiff.pages[0].tags["Compression"].overwrite(tifffile.COMPRESSION.APERIO_JP2000_RGB)
-            with jp2cuda.open_tiff(file.name, backend=self.backend) as slide:
-                yield slide
+            yield file.name
+
+    @contextmanager
+    def slide(self) -> Iterator[Any]:
+        with self.tiff(self.count(FIELD_TILES)) as path, jp2cuda.open_tiff(path, backend=self.backend) as slide:
+            yield slide
+
+    def slide_patches(self, _: str) -> list[float]:
+        """In tiles a second. A tile counts once for each batch that has a part of it."""
+        side, size, rng = self.count(SLIDE_TILES), self.load.width, np.random.default_rng(0)
+        with ExitStack() as files:
+            paths = [files.enter_context(self.tiff(side, 67 * number)) for number in range(SLIDES)]
+            slides = [jp2cuda.open_slide(path, backend=self.backend) for path in paths]
+            ends = SLIDES, (side - 1) * size, (side - 1) * size
+            places = rng.integers(ends, size=(self.count(LOADER_ITEMS // 2), 3)).tolist()
+            items = [jp2cuda.Item(slides[number], (x, y, size, size)) for number, x, y in places]
+            call = partial(self.last_batch, items, STREAM_BATCH)
+            (number, x, y), patch = places[-1], np.asarray(call())[-1]
+            tile = self.expected[(67 * number + y // size * side + x // size) % len(self.files)]
+            self.compare(patch[: size - y % size, : size - x % size], tile[y % size :, x % size :])
+            tiles = {
+                (index // STREAM_BATCH, number, column // size, row // size)
+                for index, (number, x, y) in enumerate(places)
+                for column in (x, x + size - 1)
+                for row in (y, y + size - 1)
+            }
+            return rates(call, len(tiles), self.runs)
 
     def tiff_field(self, _: str) -> list[float]:
         with self.slide() as slide:
@@ -187,8 +199,12 @@ class Rows:
         return max(map(rates_of, readers), key=np.median)
 
 
+@cache  # OpenJPEG takes seconds over a workload's pictures
+def rows_of(folder: Path, backend: str, runs: int) -> Rows | CropRows:
+    return (CropRows if folder.name == PHOTOS.name else Rows)(folder, backend, runs)
+
+
 def main() -> None:
-    rows_of = cache(Rows)  # OpenJPEG takes seconds over a workload's pictures
     backend, runs = sys.argv[1], int(sys.argv[2])
     for line in sys.stdin:
         _, folder, options = line.rstrip("\n").split("\t")

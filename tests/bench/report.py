@@ -17,7 +17,7 @@ from results import Results
 
 PAGES: dict[str, list[Callable[[Results], str]]] = {
     "README.md": [tables.speed],
-    "docs/performance.md": [tables.machine, tables.engine, tables.interfaces, tables.live],
+    "docs/performance.md": [tables.machine, tables.engine, tables.interfaces, tables.datasets, tables.live],
 }
 
 

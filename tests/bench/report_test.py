@@ -9,7 +9,21 @@ from pathlib import Path
 import results
 from plan import SETTINGS, plan
 from report import PAGES
-from results import OPENJPEG, OURS, OURS_ON_CPU, PEER, PYLIBJPEG, READERS, SRGB, STAGES, Key, Results, Row
+from results import (
+    LIBRARY,
+    OPENJPEG,
+    OURS,
+    OURS_ON_CPU,
+    PEER,
+    PILLOW,
+    PYLIBJPEG,
+    READERS,
+    SRGB,
+    STAGES,
+    Key,
+    Results,
+    Row,
+)
 from runner import Host
 from summary import summary
 from workloads import ALL_WORKLOADS
@@ -174,5 +188,6 @@ class Plan(unittest.TestCase):
         self.assertEqual(len(new) + len(old), len(tasks))
         left_out = {key.setting if key.decoder == OURS else key.decoder for key in new.keys() - old.keys()}
         new = {"numbered", "joined", "uridecodebin", "feeds", "batches-of-paths", "to-tif", "rtp"}
+        new |= {"crops", "model", "crops-and-model", "slide-patches", LIBRARY, PILLOW}
         self.assertEqual(left_out - {"camera"}, new | {PEER, "multifilesrc"})  # that one needs the outside files
         self.assertEqual(old[Key("tiled", setting="small-host")].host, Host({"PATH": "old"}, cores=4))

@@ -13,6 +13,7 @@ OURS, SRGB, PEER = "jp2cudadec", "jp2cudadec-srgb", "nvjpeg2000"
 BY_MATRIX, BY_TABLE = "jp2cudadec-matrix-profile", "jp2cudadec-table-profile"
 SOURCE, READERS, OPENJPEG = "multifilesrc", "reading-threads", "openjpeg"
 OURS_ON_CPU, PYLIBJPEG, IMAGECODECS = "jp2cudadec-cpu", "pylibjpeg", "imagecodecs"
+LIBRARY, PILLOW = "jp2cuda-library", "pytorch-pillow"
 STAGES = ["parse", "plan", "upload", "blocks", "wavelet", "pack", "download"]
 
 FIGURES = ["latency_ms", "fps", "cores", "in_flight", "device_mb", "pinned_mb", "input_mb", "output_mb", "floor_ms"]

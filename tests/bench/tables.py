@@ -6,8 +6,10 @@ from interfaces import SHOWN
 from results import (
     BY_MATRIX,
     BY_TABLE,
+    LIBRARY,
     OURS,
     PEER,
+    PILLOW,
     SRGB,
     Key,
     Results,
@@ -142,6 +144,18 @@ def live(results: Results) -> str:
     columns = ("latency_ms", "fps", "cores")
     rows = ([title, *(figure(results.get(key), column) for column in columns)] for key, title in titles.items())
     return table(["Feed", "ms", "fps", "Host cores"], rows)
+
+
+def datasets(results: Results) -> str:
+    titles = {
+        Key("photos", setting="crops"): "`batches` of 256 random crops from files, resized, flipped and normalised",
+        Key("photos", LIBRARY, setting="crops"): "The library on the same regions and levels, from memory, not resized",
+        Key("photos", PILLOW, setting="crops"): "PyTorch's `DataLoader`, with Pillow on every core",
+        Key("photos", setting="model"): "A model that keeps the card busy, alone",
+        Key("photos", setting="crops-and-model"): "That model, fed by those batches",
+        Key("slide-256", setting="slide-patches"): "The tiles of random 256x256 patches from 16 slides",
+    }
+    return table(["Task", "A second"], ([title, figure(results.get(key), "fps")] for key, title in titles.items()))
 
 
 def speed(results: Results) -> str:

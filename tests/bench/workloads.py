@@ -25,6 +25,7 @@ class Workload:
     throughput_goal: float
     frames: int = 4
     suffix: str = "j2c"
+    mixed: bool = False  # each frame has a size of its own, from half of that up
 
     @property
     def small(self) -> bool:
@@ -81,9 +82,12 @@ CAMERAS = [
     Workload("camera-part1", "UHD 12-bit RGB HT at 1 bit a pixel",
              3840, 2160, "rgb", 12, OJPH, "-qstep 0.0185", 0, 0, frames=1),
 ]
+# For a training loader's random crops.
+PHOTOS = Workload("photos", "RGB pictures with sides from 256 to 512",
+                  512, 512, "rgb", 8, OPJ, "-I -r 12", 0, 0, frames=SMALL_PICTURES, suffix="jp2", mixed=True)
 # fmt: on
 OUTSIDE_FILES = Path(os.environ.get("JP2CUDA_DATA", "no-data"))
-ALL_WORKLOADS = [*WORKLOADS, SCENE, *(CAMERAS if OUTSIDE_FILES.is_dir() else [])]
+ALL_WORKLOADS = [*WORKLOADS, SCENE, PHOTOS, *(CAMERAS if OUTSIDE_FILES.is_dir() else [])]
 
 # The workload that each kind of package is made of.
 PACKAGES = {"dcp": "cinema-4k", "encrypted-dcp": "cinema-4k", "imf": "imf-uhd"}
