@@ -118,7 +118,7 @@ void choose_kernel(const CopyLaunch& launch, Start& start) {
 
 template <class Start>
 void choose_kernel(const ResampleLaunch& launch, Start& start) {
-  start(resample_arrays, Shape{launch.blocks, tuning::kPlainThreads, false}, launch);
+  start(resample_arrays, Shape{launch.blocks, tuning::kPlainThreads, true}, launch);
 }
 
 // Calls start(kernel, shape, arguments) once.

@@ -12,13 +12,17 @@ enum class Number : u8 { uint8, int8, uint16, int16, uint32, int32, float16, flo
 
 // One direction. Source sample k covers [k, k + 1), and those that lie in tiles are counted from 0.
 struct ResampleAxis {
-  double origin;  // where the result begins
-  double step;    // from one of its samples to the next
-  i32 begin;      // the filter takes only the samples from here
-  i32 end;        // up to here
-  u32 count;      // in tiles; the others are the background
-  u32 tile;       // samples in each
-  u32 phase;      // of sample 0 in its tile
+  // Places are in fixed point, since most cards are slow with doubles.
+  static constexpr u32 kFractionBits = 30;
+  static constexpr i64 kSample = i64(1) << kFractionBits;
+
+  i64 origin;  // where the result begins
+  i64 step;    // from one of its samples to the next
+  i32 begin;   // the filter takes only the samples from here
+  i32 end;     // up to here
+  u32 count;   // in tiles; the others are the background
+  u32 tile;    // samples in each
+  u32 phase;   // of sample 0 in its tile
 };
 
 // Sample (x, y) of a tile's first channel is at offset + y * pitch + x * ResampleJob::pixel_bytes.
@@ -28,8 +32,9 @@ struct SourceTile {
 };
 
 // Up to four channels of some rows of an array.
-struct ResampleJob {
+struct alignas(16) ResampleJob {
   static constexpr u32 kChannels = 4;
+  static constexpr u32 kStripHeight = 8;
 
   ResampleAxis x;
   ResampleAxis y;
@@ -49,8 +54,10 @@ struct ResampleJob {
   bool flips;
   u32 first_block;  // of the launch's thread blocks
 
-  // A thread takes a pixel.
-  u32 blocks() const { return u32(ceil_div(u64(width) * height, tuning::kPlainThreads)); }
+  // A thread takes a strip, which is one pixel wide.
+  u32 blocks() const {
+    return u32(ceil_div(u64(width) * ceil_div(height, kStripHeight), tuning::kPlainThreads));
+  }
 };
 
 struct ResampleLaunch {

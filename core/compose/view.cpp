@@ -118,15 +118,16 @@ View View::of(const Mosaic& mosaic, const Framing& framing) {
   return view;
 }
 
-// The kernel's own taps tell what is needed. It works with other numbers, so its rounding may differ, and its
-// bounds are narrowed to these.
+// The kernel's own taps tell what is needed.
 kernels::ResampleAxis View::Axis::part(u32 first, u32 last, u32& start) const {
-  const kernels::ResampleAxis whole{origin, step, i32(begin), i32(end)};
+  constexpr i64 kSample = kernels::ResampleAxis::kSample;
+  const kernels::ResampleAxis whole{std::llround(origin * kSample), std::llround(step * kSample), i32(begin),
+                                    i32(end)};
   const i64 needed_begin = kernels::Taps(whole, first).begin;
   const i64 needed_end = kernels::Taps(whole, last - 1).end;
   start = u32(std::clamp<i64>(needed_begin, 0, raster));
-  return {origin + first * step - start,
-          step,
+  return {whole.origin + first * whole.step - start * kSample,
+          whole.step,
           i32(needed_begin - start),
           i32(needed_end - start),
           u32(std::clamp<i64>(needed_end, start, raster)) - start,

@@ -24,7 +24,7 @@ struct Framing {
 // Samples are counted from the top left corner of the raster: the picture or the level, with `reduce` levels
 // dropped.
 struct View {
-  // As kernels::ResampleAxis.
+  // As kernels::ResampleAxis, but in floating point.
   struct Axis {
     double origin;
     double step;

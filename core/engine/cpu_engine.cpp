@@ -40,9 +40,10 @@ Routine CpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
 
 Routine CpuEngine::resample(Resampling& step) {
   constexpr u32 kPixelsAtOnce = 1 << 14;
+  constexpr u32 kStripHeight = kernels::ResampleJob::kStripHeight;
   std::vector<std::pair<const Resampling::Job*, u32>> shares;  // and the first row of each
   const auto rows_at_once = [](const kernels::ResampleJob& job) {
-    return ceil_div(kPixelsAtOnce, job.width);
+    return round_up(ceil_div(kPixelsAtOnce, job.width), kStripHeight);
   };
   for (const Resampling::Job& each : step.jobs) {
     for (u32 y = 0; y < each.job.height; y += rows_at_once(each.job)) shares.emplace_back(&each, y);
@@ -55,12 +56,8 @@ Routine CpuEngine::resample(Resampling& step) {
     u32 overflow = job.flag = 0;
     const kernels::ResampleLaunch launch{
         .tiles = step.tiles.data(), .store = step.store, .overflows = &overflow};
-    std::vector<kernels::Taps> across;
-    across.reserve(job.width);
-    for (u32 x = 0; x < job.width; ++x) across.push_back(kernels::taps_across(job, x));
-    for (u32 y = top; y < std::min(top + rows_at_once(job), job.height); ++y) {
-      const kernels::Taps down(job.y, y);
-      for (u32 x = 0; x < job.width; ++x) kernels::resample_pixel(launch, job, across[x], down, x, y);
+    for (u32 y = top; y < std::min(top + rows_at_once(job), job.height); y += kStripHeight) {
+      for (u32 x = 0; x < job.width; ++x) kernels::resample_strip(launch, job, x, y);
     }
     const std::lock_guard lock(mutex);
     step.overflows[band] |= overflow;

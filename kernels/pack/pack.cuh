@@ -42,11 +42,10 @@ static __global__ void pack_pictures(const PackLaunch launch) {
 }
 
 static __global__ void __launch_bounds__(tuning::kPlainThreads) resample_arrays(const ResampleLaunch launch) {
-  const ResampleJob& job = job_of_block(launch.jobs, launch.count);
-  const u32 pixel = thread_in_job(job.first_block);
-  const u32 x = pixel % job.width;
-  const u32 y = pixel / job.width;
-  if (y < job.height) resample_pixel(launch, job, taps_across(job, x), {job.y, y}, x, y);
+  __shared__ ResampleJob job;
+  load_shared(job, job_of_block(launch.jobs, launch.count));
+  const u32 strip = thread_in_job(job.first_block);
+  resample_strip(launch, job, strip % job.width, strip / job.width * ResampleJob::kStripHeight);
 }
 
 }  // namespace jp2cuda::kernels

@@ -12,12 +12,16 @@ namespace jp2cuda::kernels {
 // much wider as the picture shrinks.
 struct Taps {
   JP2_SHARED_CODE Taps(const ResampleAxis& axis, u32 index) {
-    const double reach = greater(axis.step, 1.0);
-    const double centre = clamped(axis.origin + (index + 0.5) * axis.step, axis.begin + 0.5, axis.end - 0.5);
-    begin = i32(greater<double>(floor(centre - reach + 0.5), axis.begin));
-    end = i32(lesser<double>(ceil(centre + reach - 0.5), axis.end));
-    slope = 1 / float(reach);
-    first = float(begin + 0.5 - centre) * slope;
+    constexpr i64 kWhole = ResampleAxis::kSample;
+    constexpr i64 kHalf = kWhole / 2;
+    const i64 reach = greater(axis.step, kWhole);
+    const i64 centre = clamped(axis.origin + index * axis.step + axis.step / 2, axis.begin * kWhole + kHalf,
+                               axis.end * kWhole - kHalf);
+    begin = i32(greater<i64>((centre - reach + kHalf) >> ResampleAxis::kFractionBits, axis.begin));
+    end = i32(lesser<i64>((centre + reach + kHalf - 1) >> ResampleAxis::kFractionBits, axis.end));
+    const float unit = 1 / float(reach);
+    first = float(begin * kWhole + kHalf - centre) * unit;
+    slope = float(kWhole) * unit;
   }
 
   JP2_SHARED_CODE float weight(i32 at) const {
@@ -70,57 +74,88 @@ JP2_SHARED_CODE void store_resampled(const ResampleJob& job, u32* overflows, u32
   target.write(target.at(x, y), code);
 }
 
-// A float does not hold every integer of 32 bits.
+// Weighted samples of each channel, and the sum of their weights. A float does not hold every integer of 32
+// bits.
 template <class Sample>
-JP2_SHARED_CODE void resample_as(const ResampleLaunch& launch, const ResampleJob& job, const Taps& across,
-                                 const Taps& down, u32 x, u32 y) {
+struct WeightedPixel {
   using Sum = std::conditional_t<std::is_integral_v<Sample> && sizeof(Sample) == 4, double, float>;
+
+  JP2_SHARED_CODE void add(const WeightedPixel& other, Sum weight) {
+    JP2_UNROLL
+    for (u32 c = 0; c < ResampleJob::kChannels; ++c) sums[c] += weight * other.sums[c];
+    total += weight * other.total;
+  }
+
   Sum sums[ResampleJob::kChannels] = {};
   Sum total = 0;
-  for (i32 row = down.begin; row < down.end; ++row) {
-    const TileRun rows(job.y, row);
-    const float row_weight = down.weight(row);
-    for (i32 column = across.begin; column < across.end;) {
-      const TileRun run(job.x, column);
-      const SourceTile tile = rows.in_tile && run.in_tile
-                                  ? launch.tiles[job.first_tile + rows.tile * job.tiles_across + run.tile]
-                                  : SourceTile{};
-      i64 offset = tile.offset + row * i64(tile.pitch) + column * i64(job.pixel_bytes);
-      for (const i32 end = lesser(run.end, across.end); column < end; ++column, offset += job.pixel_bytes) {
-        const Sum weight = row_weight * across.weight(column);
-        total += weight;
-        JP2_UNROLL
-        for (u32 c = 0; c < ResampleJob::kChannels; ++c) {
-          if (c >= job.channels) break;
-          sums[c] += weight *
-                     (tile.pitch ? Sum(reinterpret_cast<const Sample*>(launch.store + offset)[job.sources[c]])
+};
+
+template <class Sample>
+JP2_SHARED_CODE WeightedPixel<Sample> filter_row(const ResampleLaunch& launch, const ResampleJob& job,
+                                                 const Taps& across, i32 row) {
+  using Sum = typename WeightedPixel<Sample>::Sum;
+  WeightedPixel<Sample> pixel;
+  const TileRun rows(job.y, row);
+  for (i32 column = across.begin; column < across.end;) {
+    const TileRun run(job.x, column);
+    const SourceTile tile = rows.in_tile && run.in_tile
+                                ? launch.tiles[job.first_tile + rows.tile * job.tiles_across + run.tile]
+                                : SourceTile{};
+    i64 offset = tile.offset + row * i64(tile.pitch) + column * i64(job.pixel_bytes);
+    for (const i32 end = lesser(run.end, across.end); column < end; ++column, offset += job.pixel_bytes) {
+      const Sum weight = across.weight(column);
+      pixel.total += weight;
+      JP2_UNROLL
+      for (u32 c = 0; c < ResampleJob::kChannels; ++c) {
+        if (c >= job.channels) break;
+        pixel.sums[c] +=
+            weight * (tile.pitch ? Sum(reinterpret_cast<const Sample*>(launch.store + offset)[job.sources[c]])
                                  : Sum(job.background));
-        }
       }
     }
   }
-  const Sum unit = 1 / total;
-  JP2_UNROLL
-  for (u32 c = 0; c < ResampleJob::kChannels; ++c) {
-    if (c < job.channels) store_resampled(job, launch.overflows, c, x, y, sums[c] * unit);
+  return pixel;
+}
+
+// Unless the picture shrinks to under half, a pixel shares at most two source rows with the one above it. So
+// the last two are kept.
+template <class Sample>
+JP2_SHARED_CODE void resample_strip_of(const ResampleLaunch& launch, const ResampleJob& job, u32 x, u32 top) {
+  const Taps across(job.x, job.flips ? job.width - 1 - x : x);
+  WeightedPixel<Sample> last_row;
+  WeightedPixel<Sample> row_before;
+  i32 kept_begin = 0;
+  i32 kept_end = 0;
+  for (u32 y = top; y < lesser(top + ResampleJob::kStripHeight, job.height); ++y) {
+    const Taps down(job.y, y);
+    if (down.begin < kept_begin || down.begin > kept_end) kept_begin = kept_end = down.begin;
+    WeightedPixel<Sample> pixel;
+    for (i32 row = down.begin; row < down.end; ++row) {
+      if (row == kept_end) {
+        row_before = last_row;
+        last_row = filter_row<Sample>(launch, job, across, row);
+        kept_begin = greater(kept_begin, ++kept_end - 2);
+      }
+      row == kept_end - 1 ? pixel.add(last_row, down.weight(row)) : pixel.add(row_before, down.weight(row));
+    }
+    const auto unit = 1 / pixel.total;
+    JP2_UNROLL
+    for (u32 c = 0; c < ResampleJob::kChannels; ++c) {
+      if (c < job.channels) store_resampled(job, launch.overflows, c, x, y, pixel.sums[c] * unit);
+    }
   }
 }
 
-JP2_SHARED_CODE Taps taps_across(const ResampleJob& job, u32 x) {
-  return {job.x, job.flips ? job.width - 1 - x : x};
-}
-
-JP2_SHARED_CODE void resample_pixel(const ResampleLaunch& launch, const ResampleJob& job, const Taps& across,
-                                    const Taps& down, u32 x, u32 y) {
+JP2_SHARED_CODE void resample_strip(const ResampleLaunch& launch, const ResampleJob& job, u32 x, u32 top) {
   switch (job.from) {
-    case Number::uint8: return resample_as<u8>(launch, job, across, down, x, y);
-    case Number::int8: return resample_as<std::int8_t>(launch, job, across, down, x, y);
-    case Number::uint16: return resample_as<u16>(launch, job, across, down, x, y);
-    case Number::int16: return resample_as<i16>(launch, job, across, down, x, y);
-    case Number::uint32: return resample_as<u32>(launch, job, across, down, x, y);
-    case Number::int32: return resample_as<i32>(launch, job, across, down, x, y);
-    case Number::float16: return resample_as<HalfFloat>(launch, job, across, down, x, y);
-    default: return resample_as<float>(launch, job, across, down, x, y);
+    case Number::uint8: return resample_strip_of<u8>(launch, job, x, top);
+    case Number::int8: return resample_strip_of<std::int8_t>(launch, job, x, top);
+    case Number::uint16: return resample_strip_of<u16>(launch, job, x, top);
+    case Number::int16: return resample_strip_of<i16>(launch, job, x, top);
+    case Number::uint32: return resample_strip_of<u32>(launch, job, x, top);
+    case Number::int32: return resample_strip_of<i32>(launch, job, x, top);
+    case Number::float16: return resample_strip_of<HalfFloat>(launch, job, x, top);
+    default: return resample_strip_of<float>(launch, job, x, top);
   }
 }
 
