@@ -105,8 +105,8 @@ constexpr u64 kMinPacedUpload = 4 << 20;
 
 // Arrays that are resized or joined from tiles are made in waves. What one decodes may take this much, and
 // this fraction of the budget. Its tiles are read and submitted so many at a time.
-constexpr u64 kMaxWaveBytes = 384 << 20;
-constexpr u32 kBudgetOverWave = 8;
+constexpr u64 kMaxWaveBytes = 256 << 20;
+constexpr u32 kBudgetOverWave = 12;
 constexpr u64 kBytesOfOpenTile = 4096;
 constexpr u32 kTilesOpenedTogether = 512;
 

@@ -24,6 +24,7 @@ void Composer::cancel() {
 // Once the lock is let go, the composer may be destroyed.
 void Composer::run() {
   const Status status = status_of([&] { fly_all(); });
+  for (Flight& flight : flights_) resample(flight);
   for (; !flights_.empty(); flights_.pop_front()) land(flights_.front());
   for (const auto& item : items_) {
     if (item->finished) continue;
@@ -37,7 +38,7 @@ void Composer::run() {
 
 // Items that may share tiles come together.
 void Composer::fly_all() {
-  constexpr std::size_t kFlights = 2;
+  constexpr std::size_t kFlights = 3;  // one is read, one decoded, and one resampled and copied out
   std::vector<ComposedItem*> order;
   order.reserve(items_.size());
   for (const auto& item : items_) order.push_back(item.get());
@@ -62,6 +63,7 @@ void Composer::fly_all() {
     }
     Flight& flight = flights_.emplace_back(Flight{std::move(wave)});
     flight.failure = status_of([&] { launch(flight); });
+    if (flights_.size() > 1) resample(flights_.end()[-2]);
     if (flights_.size() < kFlights) continue;
     land(flights_.front());
     flights_.pop_front();
@@ -91,27 +93,32 @@ void Composer::launch(Flight& flight) {
   share_of_item_ = shares / std::max<u64>(flight.wave.bands().size(), 1) + 1;
 }
 
-void Composer::land(Flight& flight) {
+// Waits for its tiles. A second call does nothing.
+void Composer::resample(Flight& flight) {
   for (TileTasks& tasks : flight.tasks) {
     queue_.wait(tasks.job(), std::nullopt);
     const std::lock_guard lock(mutex_);
     running_.pop_front();
   }
-  Resampling step;
-  const Status status = status_of([&] {
-    check(flight.failure);
+  const std::list<TileTasks> decoded = std::exchange(flight.tasks, {});
+  if (flight.resampled.valid() || !flight.failure.ok()) return;
+  flight.failure = status_of([&] {
     throw_if_cancelled(cancelled_);
-    for (const TileTasks& tasks : flight.tasks) tasks.tell_tiles();
-    step = flight.wave.resampling(flight.store.get());
-    step.destination_free = destinations_free_;
-    queue_.resample(step);
+    for (const TileTasks& tasks : decoded) tasks.tell_tiles();
+    flight.step = flight.wave.resampling(flight.store.get());
+    flight.step.destination_free = destinations_free_;
+    flight.resampled = queue_.start_resampling(flight.step);
   });
+}
+
+void Composer::land(Flight& flight) {
+  const Status status = flight.failure.ok() ? flight.resampled.get() : flight.failure;
   for (std::size_t i = 0; i < flight.wave.bands().size(); ++i) {
     const Wave::Band& band = flight.wave.bands()[i];
     ComposedItem& item = *band.item;
     if (item.finished) continue;
     if (item.frame.has_pixels() && !status.ok()) item.frame = {.status = status};
-    if (item.frame.has_pixels() && step.overflows[i]) {
+    if (item.frame.has_pixels() && flight.step.overflows[i]) {
       item.frame = {.status = {Code::bad_request,
                                "a value is too large for float16; scale it, or take float32 or bfloat16"}};
     }

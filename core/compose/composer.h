@@ -1,5 +1,5 @@
 // Makes a job's composed items, a wave at a time, on an I/O thread: it may have to wait for readers and for
-// room. While one wave is resampled the next is decoded, so memory does not grow with the job.
+// room. Only a few waves are under way at once, so memory does not grow with the job.
 #pragma once
 
 #include <list>
@@ -32,11 +32,14 @@ class Composer {
     std::shared_ptr<u8> store;
     std::list<TileTasks> tasks;
     Status failure;
+    Resampling step;
+    std::future<Status> resampled;  // once that has started
   };
 
   void run();
   void fly_all();
   void launch(Flight& flight);
+  void resample(Flight& flight);
   void land(Flight& flight);
   void finish(ComposedItem& item);
 
@@ -45,7 +48,7 @@ class Composer {
   const ColorManager& colors_;
   const std::vector<std::unique_ptr<ComposedItem>> items_;
   std::shared_ptr<const Event> destinations_free_;
-  std::list<Flight> flights_;
+  std::deque<Flight> flights_;
   std::atomic<std::size_t> finished_ = 0;
   std::atomic<u64> share_of_item_ = 0;
   std::atomic<bool> cancelled_ = false;

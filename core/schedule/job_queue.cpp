@@ -168,19 +168,18 @@ bool JobQueue::wait(Job& job, Timeout timeout) {
   return wait_until_true(job.progress, lock, timeout, [&] { return job.finished == job.items.size(); });
 }
 
-void JobQueue::resample(Resampling& step) {
+std::future<Status> JobQueue::start_resampling(Resampling& step) {
   step.overflows.assign(step.bands.size(), 0);
-  if (step.jobs.empty()) return;
   std::promise<Status> ended;
   std::future<Status> status = ended.get_future();
   run_resampling(step, std::move(ended));
-  check(status.get());
+  return status;
 }
 
 DetachedRoutine JobQueue::run_resampling(Resampling& step, std::promise<Status> ended) {
   Status status;
   try {
-    co_await engine_->resample(step);
+    if (!step.jobs.empty()) co_await engine_->resample(step);
   } catch (const std::exception&) {
     status = current_failure();
   }

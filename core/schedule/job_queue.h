@@ -35,8 +35,8 @@ class JobQueue {
   void submit(Job& job);
   bool wait(Job& job, Timeout timeout);
 
-  // Once the tiles that it reads are decoded. It waits until it is done, so it is not for a worker.
-  void resample(Resampling& step);
+  // Once the tiles that it reads are decoded. The step must live until it has ended. It is not for a worker.
+  std::future<Status> start_resampling(Resampling& step);
 
   // ---- A video. It must live until its items have been received.
 
