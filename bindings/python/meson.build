@@ -14,6 +14,7 @@ nanobind = declare_dependency(
   dependencies: nanobind_headers)
 
 native_sources = files('native/array.cpp', 'native/decoder.cpp', 'native/image.cpp', 'native/job.cpp',
-  'native/module.cpp', 'native/mosaic.cpp', 'native/pixel_data.cpp', 'native/stack.cpp', 'native/stack_filler.cpp')
+  'native/module.cpp', 'native/mosaic.cpp', 'native/pixel_data.cpp', 'native/sizes.cpp', 'native/stack.cpp',
+  'native/stack_filler.cpp')
 native_exports = meson.current_source_dir() / 'native/exports.map'
 subdir('jp2cuda')

@@ -74,19 +74,26 @@ class Loader:
             first += len(group.sources)
             yield group
 
-    def _opened_ahead(self, groups: Iterator[Items]) -> Iterator[Items]:
-        """Where functions choose the regions, a group's pictures are opened while those of the last are chosen."""
-        waiting: list[Items] = []
+    def _opened_ahead(self, groups: Iterator[Items]) -> Generator[Items, None, None]:
+        """Where functions choose the regions, the next groups' pictures are opened meanwhile."""
+        waiting: deque[Items] = deque()
+        most = MIN_AHEAD if self._ahead is None else min(self._ahead, 1)
         try:
-            for group in groups:
-                waiting.append(group)
-                is_opening = self._ahead != 0 and group.open_ahead(self._output.decoder)
-                while len(waiting) > is_opening:
-                    yield waiting.pop(0)
-        except Exception:
-            yield from waiting
-            raise
-        yield from waiting
+            try:
+                for group in groups:
+                    waiting.append(group)
+                    is_opening = most > 0 and group.open_ahead(self._output.decoder)
+                    while len(waiting) > (most if is_opening else 0):
+                        yield waiting.popleft()
+            except Exception:
+                while waiting:
+                    yield waiting.popleft()
+                raise
+            while waiting:
+                yield waiting.popleft()
+        finally:
+            for group in waiting:
+                group.cancel()
 
     def _decoded(self, whole_only: bool) -> Generator[Run, None, None]:
         groups, failure = self._opened_ahead(self._groups(whole_only)), None
@@ -107,6 +114,7 @@ class Loader:
                 raise failure
         finally:
             failure = None  # its traceback leads back here
+            groups.close()
             while self._started:
                 self._started.pop()[0].cancel()
 

@@ -1,17 +1,16 @@
 """The items of a batch, turned into sources and regions."""
 
 import dataclasses
-import functools
 import os
 import pathlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from . import _native, _tasks
+from . import _native
 from ._arguments import Region, region_of
 from ._errors import Error, RequestError
-from ._jobs import Jobs, reading
-from ._readers import MAX_COPIED_BYTES, CopyReader, Reader
+from ._jobs import Jobs
+from ._readers import MAX_COPIED_BYTES, CopyReader, Reader, abandon_readers
 from ._sources import Opened, Source, name_of, source_of, unify
 
 RegionChooser: TypeAlias = Callable[[int, int], Sequence[int]]
@@ -71,7 +70,8 @@ class Items:
         self._handles: dict[int, tuple[Opened, _native.Image]] = {}
         self._flipped: set[int] = set()
         self._choosers: dict[int, RegionChooser] = {}
-        self._opened: Callable[[], Any] | None = None
+        self._sizes: _native.Sizes | None = None
+        self._unsized: list[Any] = []  # the sources of those with a function, in their order
         if not isinstance(items, list | tuple):
             for number, item in enumerate(items):
                 self.sources.append(item)
@@ -97,31 +97,40 @@ class Items:
     def open_ahead(self, decoder: _native.Decoder) -> bool:
         """Starts to open those whose sizes choose_regions will need, and returns whether it has."""
         if self._choosers and not self.share_positions:
-            self._opened = _tasks.start(
-                functools.partial(_native.open_for_sizes, self._unsized(), decoder, self._skip_bad)
-            )
-        return self._opened is not None
+            self._open(decoder)
+        return self._sizes is not None
 
     def choose_regions(self, decoder: _native.Decoder) -> None:
         if not self._choosers:
             return
         numbers, jobs = sorted(self._choosers), Jobs(self.label)
-        opened = self._opened or (lambda: reading(_native.open_for_sizes, self._unsized(), decoder, self._skip_bad))
-        images, sizes, notes = jobs.call(numbers, opened)
+        try:
+            images, sizes, notes = jobs.call(numbers, (self._sizes or self._open(decoder)).wait)
+        except BaseException:
+            self.cancel()
+            raise
         jobs.tell(numbers, notes)
+        sources, regions, choosers = self.sources, self.regions, self._choosers
+        self._replaced = dict(enumerate(sources)) | self._replaced
         for number, image, size in zip(numbers, images, sizes, strict=True):
-            if isinstance(size, str):
+            if type(size) is str:
                 self._fail(number, Error(size))
                 continue
-            self._replaced.setdefault(number, self.sources[number])
-            self.sources[number], region = image, self._choosers[number](*size)
+            sources[number], region = image, choosers[number](*size)
             try:
-                self.regions[number] = region_of(region)
+                regions[number] = region_of(region)
             except Error as error:
                 self._fail(number, error)
 
-    def _unsized(self) -> list[Any]:
-        return unify([self.sources[number] for number in sorted(self._choosers)])
+    def cancel(self) -> None:
+        """The files that are being opened are left alone."""
+        abandon_readers(self._unsized)
+
+    def _open(self, decoder: _native.Decoder) -> _native.Sizes:
+        numbers = sorted(self._choosers)
+        self._unsized = unify(list(map(self.sources.__getitem__, numbers)))
+        self._sizes = Jobs(self.label).call(numbers, _native.Sizes, self._unsized, decoder, self._skip_bad)
+        return self._sizes
 
     def _convert(self, number: int) -> None:
         item, region = self.sources[number], None

@@ -68,9 +68,6 @@ class Selection:
 def open_many(
     sources: list[Any], ranges: _Ranges, picture: int | None, decoder: Decoder | None
 ) -> tuple[list[Image], _Notes]: ...
-def open_for_sizes(
-    sources: list[Any], decoder: Decoder, skip_bad: bool, /
-) -> tuple[list[Image], list[tuple[int, int] | str], _Notes]: ...
 def shapes(images: list[Image], selection: Selection, regions: _Regions, /) -> list[_Shape]: ...
 def prepare(
     sources: list[Any], selection: Selection, regions: _Regions, max_pixels: int, salvage: bool, decoder: Decoder, /
@@ -153,6 +150,11 @@ class ItemForms:
 @final
 class Target:
     def __init__(self, memory: Destination, first: _Place, step: int, /) -> None: ...
+
+@final
+class Sizes:
+    def __init__(self, sources: list[Any], decoder: Decoder, skip_bad: bool, /) -> None: ...
+    def wait(self) -> tuple[list[Image], list[tuple[int, int] | str], _Notes]: ...
 
 @final
 class Stack:

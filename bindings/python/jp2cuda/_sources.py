@@ -66,6 +66,8 @@ def source_of(source: Any, request_cost: int = 0) -> Any:
 def unify(sources: list[Any]) -> list[Any]:
     """Makes one object of those that source_of has made of one path, or of one file at one position."""
     firsts: dict[Hashable, Any] = {}
+    if set(map(type, sources)) <= {str, _native.Image}:  # the usual ones are their own identities
+        return list(map(firsts.setdefault, sources, sources))
     return list(map(firsts.setdefault, map(_identity_of, sources), sources))
 
 

@@ -15,8 +15,10 @@ def must_stay_free(sources: list[Any]) -> bool:
     return threading.get_ident() == threading.main_thread().ident and _native.may_stall(sources)
 
 
-def start(work: Callable[[], T]) -> Callable[[], T]:
-    """Returns a function that waits for its result."""
+def interruptibly(work: Callable[[], T], sources: list[Any]) -> T:
+    """For a call of the library's that reads the sources."""
+    if not must_stay_free(sources):
+        return work()
     outcome: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
 
     def run() -> None:
@@ -25,19 +27,11 @@ def start(work: Callable[[], T]) -> Callable[[], T]:
         except BaseException as error:
             outcome.put((None, error))
 
-    def wait() -> T:
-        result, failure = outcome.get()
-        try:
-            if failure:
-                raise failure
-        finally:
-            failure = None  # its traceback leads back here
-        return cast(T, result)
-
     _native.run_on_io_thread(run)
-    return wait
-
-
-def interruptibly(work: Callable[[], T], sources: list[Any]) -> T:
-    """For a call of the library's that reads the sources."""
-    return start(work)() if must_stay_free(sources) else work()
+    result, failure = outcome.get()
+    try:
+        if failure:
+            raise failure
+    finally:
+        failure = None  # its traceback leads back here
+    return cast(T, result)

@@ -19,44 +19,13 @@
 namespace jp2cuda::python {
 namespace {
 
-jp2cuda_header header_of(const Image& image) {
-  jp2cuda_header header{sizeof(header)};
-  call(jp2cuda_image_header, image.handle(), &header);
-  return header;
-}
-
-Notes warnings_of(const ImageList& images) {
-  Notes notes;
-  images.add_warnings(images.all(), notes);
-  return notes;
-}
-
 // Returns the images, and the warnings of the new ones.
 nb::tuple open_many(const nb::list& sources, const ByteRanges& ranges, std::optional<uint32_t> picture,
                     const Decoder* decoder) {
   ImageList images(sources, ranges, picture, !ranges.empty());
   jp2cuda_decoder* const helper = decoder ? decoder->handle() : nullptr;
   if (!without_gil([&] { return images.open(images.all(), helper); })) images.raise_failure();
-  return nb::make_tuple(images.objects(), warnings_of(images));
-}
-
-// Returns the images, the width and height of each, and their warnings. With `skip_bad`, one that fails to
-// open has the cause in place of its size.
-nb::tuple open_for_sizes(const nb::list& sources, const Decoder& decoder, bool skip_bad) {
-  ImageList images(sources, {}, std::nullopt, true);
-  Skipped skipped;
-  if (skip_bad) images.skip_into(skipped);
-  if (!without_gil([&] { return images.open(images.all(), decoder.handle()); })) images.raise_failure();
-  nb::list sizes;
-  for (size_t i = 0; i < images.size(); ++i) {
-    if (images[i].handle()) {
-      const jp2cuda_header header = header_of(images[i]);
-      sizes.append(nb::make_tuple(header.width, header.height));
-    } else {
-      sizes.append(images.why_unopened(i));
-    }
-  }
-  return nb::make_tuple(images.objects(), sizes, warnings_of(images));
+  return nb::make_tuple(images.objects(), images.warnings());
 }
 
 nb::list shapes(const nb::list& opened, const Selection& selection, const Regions& regions) {
@@ -74,7 +43,7 @@ nb::tuple prepare(const nb::list& sources, const Selection& selection, const Reg
           [&] { return images.prepare(images.all(), decoder.handle(), selection, regions, limits); })) {
     images.raise_failure();
   }
-  return nb::make_tuple(images.objects(), warnings_of(images), images.shapes());
+  return nb::make_tuple(images.objects(), images.warnings(), images.shapes());
 }
 
 // The same limits, for an array that is not one image's.
@@ -101,7 +70,7 @@ size_t state_colors(const nb::list& images, jp2cuda_color_space space, jp2cuda_m
   size_t count = 0;
   for (const nb::handle object : images) {
     auto& image = nb::cast<Image&>(object);
-    if (kOnlyIfUnknown && header_of(image).color_space != JP2CUDA_SPACE_UNKNOWN) continue;
+    if (kOnlyIfUnknown && image.header().color_space != JP2CUDA_SPACE_UNKNOWN) continue;
     image.state_colors({space, matrix, range});
     ++count;
   }
@@ -110,7 +79,7 @@ size_t state_colors(const nb::list& images, jp2cuda_color_space space, jp2cuda_m
 
 nb::list boxes_of(const Image& image) {
   nb::list boxes;
-  for (uint32_t i = 0, count = header_of(image).boxes; i < count; ++i) {
+  for (uint32_t i = 0, count = image.header().boxes; i < count; ++i) {
     jp2cuda_box box{sizeof(box)};
     call(jp2cuda_image_box, image.handle(), i, &box);
     boxes.append(nb::make_tuple(nb::str(box.type), nb::bytes(box.uuid, sizeof box.uuid),
@@ -120,7 +89,7 @@ nb::list boxes_of(const Image& image) {
 }
 
 nb::object icc_profile_of(const Image& image) {
-  const jp2cuda_header header = header_of(image);
+  const jp2cuda_header header = image.header();
   if (!header.icc_profile) return nb::none();
   return nb::bytes(header.icc_profile, header.icc_profile_size);
 }
@@ -139,13 +108,13 @@ nb::tuple colors_of(const Image& image) {
 }
 
 std::pair<double, double> resolution_of(const Image& image) {
-  const jp2cuda_header header = header_of(image);
+  const jp2cuda_header header = image.header();
   return {header.pixels_per_metre_x, header.pixels_per_metre_y};
 }
 
 template <auto member>
 auto header_field(const Image& image) {
-  return header_of(image).*member;
+  return image.header().*member;
 }
 
 }  // namespace
@@ -165,6 +134,12 @@ Image::Image(nb::handle source) {
 Image::Image(jp2cuda_image* mosaic, const std::vector<std::unique_ptr<Image>>& files) : handle_(mosaic) {
   for (const auto& file : files)
     std::ranges::move(std::exchange(file->links_, {}), std::back_inserter(links_));
+}
+
+jp2cuda_header Image::header() const {
+  jp2cuda_header header{sizeof(header)};
+  call(jp2cuda_image_header, handle_, &header);
+  return header;
 }
 
 nb::object Image::take_reader_failure() {
@@ -308,7 +283,6 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("reads_everything",
                    [](const Selection& own) { return own.reduce == 0 && own.layers == 0; });
   module.def("open_many", open_many, "sources"_a, "ranges"_a, "picture"_a.none(), "decoder"_a.none());
-  module.def("open_for_sizes", open_for_sizes);
   module.def("shapes", shapes);
   module.def("prepare", prepare);
   module.def("check_size", check_size, "width"_a, "height"_a, "max_pixels"_a, "host_bytes"_a);

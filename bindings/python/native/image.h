@@ -48,6 +48,14 @@ class Image {
   jp2cuda_source describe_source();
   void adopt(jp2cuda_image* handle) { jp2cuda_image_close(std::exchange(handle_, handle)); }
   const jp2cuda_image* handle() const { return handle_; }
+  jp2cuda_header header() const;
+
+  // One that no caller holds is closed as soon as a job has it, and its memory then ends with that job's. A
+  // reader's image is closed with the reader.
+  void make_temporary() { is_temporary_ = !has_reader(); }
+  void close_if_temporary() {
+    if (is_temporary_) adopt(nullptr);
+  }
 
   const StatedColors& colors() const { return colors_; }
   void state_colors(const StatedColors& colors) { colors_ = colors; }
@@ -61,6 +69,7 @@ class Image {
 
  private:
   jp2cuda_image* handle_ = nullptr;
+  bool is_temporary_ = false;
   StatedColors colors_;
   nb::object path_;  // as bytes
   Py_buffer bytes_{};

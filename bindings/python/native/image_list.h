@@ -106,12 +106,21 @@ class ImageList {
     }
   }
 
-  // Once a job has them, their memory can end with that. A reader's image is closed with the reader.
-  void close_own(Run run) {
-    for (const Own& own : shares_ ? std::span<const Own>() : own_in(run)) {
-      Image& image = *images_[own.index];
-      if (!image.has_reader()) image.adopt(nullptr);
-    }
+  Notes warnings() const {
+    Notes notes;
+    add_warnings(all(), notes);
+    return notes;
+  }
+
+  // Those that it opens.
+  void make_temporary() {
+    for (const Own& own : own_) images_[own.index]->make_temporary();
+  }
+
+  // Of the items up to the run's end, which jobs now have. A later item may share an image.
+  void close_temporary(Run run) {
+    if (shares_ && run.end < size()) return;
+    for (size_t i = shares_ ? 0 : run.first; i < run.end; ++i) images_[i]->close_if_temporary();
   }
 
   const jp2cuda_error& error() const { return error_; }

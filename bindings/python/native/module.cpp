@@ -30,6 +30,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_decoders(module);
   bind_images(module);
   bind_jobs(module);
+  bind_sizes(module);
   bind_stacks(module);
   bind_arrays(module);
   bind_mosaics(module);

@@ -1,5 +1,4 @@
 // A StackFiller as Python drives it: on the caller's thread, or with its opening on an I/O thread.
-#include <jp2cuda/io_threads.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -8,8 +7,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <condition_variable>
-
+#include "bindings/python/native/background.h"
 #include "bindings/python/native/stack_filler.h"
 
 namespace jp2cuda::python {
@@ -20,45 +18,30 @@ class Stack {
   Stack(nb::object decoder, const nb::list& sources, const Selection& selection, Regions regions,
         uint64_t max_pixels, bool salvage, const ArrayForm& form, ItemForms items,
         std::optional<Target> target)
-      : filler_(new StackFiller(
-            std::move(decoder), sources, selection, std::move(regions),
-            {.struct_size = sizeof(jp2cuda_limits), .max_pixels = max_pixels, .salvage = salvage}, form,
-            std::move(items), std::move(target))) {}
-  Stack(const Stack&) = delete;
-  Stack& operator=(const Stack&) = delete;
-
-  // A source may never open, so the I/O thread is left what it still uses. A forked child has no such thread.
-  ~Stack() {
-    if (!is_opening()) return;
-    if (getpid() != opening_->process) {
-      std::ignore = filler_.release();
-      return;
-    }
-    const std::lock_guard lock(opening_->mutex);
-    if (opening_->status == JP2CUDA_TRY_LATER) opening_->abandoned = std::move(filler_);
-  }
+      : filler_(std::in_place, std::move(decoder), sources, selection, std::move(regions),
+                jp2cuda_limits{
+                    .struct_size = sizeof(jp2cuda_limits), .max_pixels = max_pixels, .salvage = salvage},
+                form, std::move(items), std::move(target)) {}
 
   void start() {
-    const auto opening = std::make_shared<Opening>();
-    check(run_on_io_thread([opening, filler = filler_.get()] { opening->run(*filler); }));
-    opening_ = opening;
+    filler_.start([](StackFiller& filler) { return filler.submit(kSignalCheckMs); });
   }
 
-  bool is_opening() const { return opening_ && opening_->status == JP2CUDA_TRY_LATER; }
+  bool is_opening() const { return filler_.is_running(); }
   bool is_ready() const { return !is_opening() && (status_ != JP2CUDA_TRY_LATER || filler_->has_finished()); }
   size_t depth_limit() const { return is_opening() ? 0 : filler_->depth_limit(); }
 
   // False if it is still opening.
   bool wait_until_open(int32_t timeout_ms) {
-    require_own_process();
-    return !is_opening() || without_gil([&] { return opening_->wait(timeout_ms); }) != JP2CUDA_TRY_LATER;
+    filler_.require_own_process();
+    return !is_opening() || without_gil([&] { return filler_.wait(timeout_ms); }) != JP2CUDA_TRY_LATER;
   }
 
   // Until it has finished or failed. Only Ctrl-C raises.
   void wait() {
-    require_own_process();
+    filler_.require_own_process();
     const auto attempt = [&](int32_t timeout_ms) {
-      jp2cuda_status status = opening_ ? opening_->wait(timeout_ms) : filler_->submit(timeout_ms);
+      jp2cuda_status status = filler_.has_started() ? filler_.wait(timeout_ms) : filler_->submit(timeout_ms);
       if (status == JP2CUDA_OK) status = filler_->finish(timeout_ms);
       if (status != JP2CUDA_OK && status != JP2CUDA_TRY_LATER) filler_->close();
       return status;
@@ -76,44 +59,11 @@ class Stack {
   }
 
   void close() {
-    if (!opening_ || getpid() == opening_->process) without_gil([&] { filler_->close(); });
+    if (!filler_.is_inherited()) without_gil([&] { filler_->close(); });
   }
 
  private:
-  struct Opening {
-    void run(StackFiller& filler) {
-      jp2cuda_status ended = JP2CUDA_TRY_LATER;
-      while (ended == JP2CUDA_TRY_LATER) ended = filler.submit(kSignalCheckMs);
-      std::unique_lock lock(mutex);
-      status = ended;
-      StackFiller* const left = abandoned.release();
-      lock.unlock();
-      has_ended.notify_one();
-      if (left) with_gil([&] { delete left; });
-    }
-
-    jp2cuda_status wait(int32_t timeout_ms) {
-      std::unique_lock lock(mutex);
-      has_ended.wait_for(lock, std::chrono::milliseconds(timeout_ms),
-                         [&] { return status != JP2CUDA_TRY_LATER; });
-      return status;
-    }
-
-    const pid_t process = getpid();
-    std::mutex mutex;
-    std::condition_variable has_ended;
-    std::atomic<jp2cuda_status> status = JP2CUDA_TRY_LATER;
-    std::unique_ptr<StackFiller> abandoned;
-  };
-
-  void require_own_process() const {
-    if (!opening_ || getpid() == opening_->process) return;
-    raise({JP2CUDA_FORKED, 0, JP2CUDA_NO_INDEX,
-           "this work was started before a fork, and goes on only in the parent process"});
-  }
-
-  std::unique_ptr<StackFiller> filler_;
-  std::shared_ptr<Opening> opening_;  // if it was started
+  Background<StackFiller> filler_;
   jp2cuda_status status_ = JP2CUDA_TRY_LATER;
 };
 

@@ -46,15 +46,11 @@ StackFiller::StackFiller(nb::object decoder, const nb::list& sources, Selection 
       images_(sources, {}, std::nullopt, has_any(regions_)),
       target_(std::move(target)) {
   if (form_.skips_bad) images_.skip_into(skipped_);
+  images_.make_temporary();
 }
 
 jp2cuda_status StackFiller::submit(int32_t timeout_ms) noexcept {
-  try {
-    return submit_chunks(timeout_ms);
-  } catch (const std::exception& error) {
-    error_ = error_of({Code::out_of_memory, error.what()});
-    return error_.status;
-  }
+  return guarded(error_, [&] { return submit_chunks(timeout_ms); });
 }
 
 jp2cuda_status StackFiller::submit_chunks(int32_t timeout_ms) {
@@ -77,7 +73,7 @@ jp2cuda_status StackFiller::submit_chunks(int32_t timeout_ms) {
     if (!target_ && !allocate()) return error_.status;
     if (described_ == submitted_) describe(run);
     if (const jp2cuda_status status = chunks_.back().submit(timeout_ms, error_)) return status;
-    images_.close_own(run);
+    images_.close_temporary(run);
     submitted_ = run.end;
     while (chunks_.size() > 1 && chunks_.front().has_finished()) {
       if (const jp2cuda_status status = finish_oldest(JP2CUDA_FOREVER)) return status;

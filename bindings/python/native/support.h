@@ -38,6 +38,17 @@ inline jp2cuda_error error_of(const Status& status) {
   return error;
 }
 
+// For work without the GIL, which throws only for want of memory.
+template <class Work>
+jp2cuda_status guarded(jp2cuda_error& error, const Work& work) noexcept {
+  try {
+    return work();
+  } catch (const std::exception& cause) {
+    error = error_of({Code::out_of_memory, cause.what()});
+    return error.status;
+  }
+}
+
 inline void check(const Status& status) {
   if (!status.ok()) raise(error_of(status));
 }
@@ -118,6 +129,7 @@ using Owned = std::unique_ptr<Handle, ReleaseWithoutGil<release>>;
 void bind_images(nb::module_& module);
 void bind_decoders(nb::module_& module);
 void bind_jobs(nb::module_& module);
+void bind_sizes(nb::module_& module);
 void bind_stacks(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_mosaics(nb::module_& module);

@@ -137,7 +137,7 @@ def test_a_wrong_tensor_is_refused(torch):
     def empty(**options):
         return torch.empty(STACK.shape, **{"dtype": torch.float32, "device": "cuda"} | options)
 
-    wrong = {"shape": empty()[:3], "type": empty(dtype=torch.bfloat16), "overlap": empty()[:1].expand(STACK.shape)}
+    wrong = {"shape": empty()[:3], "type": empty(dtype=torch.float64), "overlap": empty()[:1].expand(STACK.shape)}
     for message, out in (wrong | {"gradient": empty(requires_grad=True)}).items():
         with pytest.raises(jp2cuda.RequestError, match=message):
             jp2cuda.imread_batch(FILES, out=out)
