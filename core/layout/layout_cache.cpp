@@ -118,9 +118,16 @@ std::shared_ptr<const SliceLayout> LayoutCache::find(const SliceSpec& spec) {
   return layout;
 }
 
+// Random crops never come again. They would only fill the cache, and each would be made in cold memory.
+bool LayoutCache::is_worth_keeping(std::string_view key) {
+  const std::size_t hash = std::hash<std::string_view>()(key);
+  return offered_[hash % offered_.size()].exchange(hash, std::memory_order_relaxed) == hash ||
+         bytes() < kBytesKeptAtOnce;
+}
+
 void LayoutCache::keep(std::shared_ptr<const SliceLayout> layout) {
   const u64 bytes = bytes_of(*layout);
-  if (bytes > max_bytes_) return;
+  if (bytes > max_bytes_ || !is_worth_keeping(layout->key)) return;
   Entries added{{std::move(layout), bytes}};
   const std::string_view key = added.front().layout->key;
   Entries removed;  // freed outside the lock

@@ -3,6 +3,8 @@
 // Quantisation is no part of a layout, since rate control may rewrite it in every frame.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <list>
 #include <mutex>
 #include <string>
@@ -41,7 +43,8 @@ class LayoutCache {
   // The cached layout, or else a new one with no tile laid out.
   std::shared_ptr<const SliceLayout> find(const SliceSpec& spec);
 
-  // Takes the place of any with the same key. Those longest unused make room for it.
+  // Takes the place of any with the same key. Those longest unused make room for it. Once the cache has
+  // some, a layout is kept only the second time that it is offered.
   void keep(std::shared_ptr<const SliceLayout> layout);
 
   u64 bytes() const;
@@ -53,6 +56,9 @@ class LayoutCache {
   };
   using Entries = std::list<Entry>;
 
+  static constexpr u64 kBytesKeptAtOnce = 4 << 20;
+
+  bool is_worth_keeping(std::string_view key);
   void remove(Entries::iterator entry, Entries& removed);
 
   const u64 max_bytes_;
@@ -60,6 +66,7 @@ class LayoutCache {
   Entries entries_;  // the longest unused first
   std::unordered_map<std::string_view, Entries::iterator> by_key_;
   u64 bytes_ = 0;
+  std::array<std::atomic<std::size_t>, 4096> offered_{};  // the hashes of recent keys
 };
 
 }  // namespace jp2cuda

@@ -55,10 +55,12 @@ Ledger::Buffers Ledger::evict_down_to(u64 bytes) {
   return evicted;
 }
 
+// Tables are small and many, so the budget is looked at only each time they have grown past a step.
 void* Ledger::do_allocate(std::size_t bytes, std::size_t alignment) {
+  constexpr u64 kStep = 256 << 10;
   const u64 tables = table_bytes_ += bytes;
   try {
-    if (tables > kFreeTableBytes) {
+    if (tables > kFreeTableBytes && tables / kStep != (tables - bytes) / kStep) {
       Buffers evicted;
       const std::lock_guard lock(mutex_);
       if (committed() > budget_) {
