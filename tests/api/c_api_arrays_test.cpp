@@ -344,7 +344,7 @@ TEST_P(CArrays, AWrongDestinationIsRefusedWithItsCause) {
   EXPECT_TRUE(refused({.row_stride = 62, .column_stride = 3, .channel_stride = 1}, "overlap"));
   EXPECT_TRUE(refused({.row_stride = 63, .column_stride = 3}, "overlap"));
   EXPECT_TRUE(refused({.type = JP2CUDA_INT8}, "do not fit in int8"));
-  EXPECT_TRUE(refused({.type = 8}, "type is 8"));
+  EXPECT_TRUE(refused({.type = 9}, "type is 9"));
   EXPECT_TRUE(refused({.scale = two, .scale_count = 2}, "scale_count is 2"));
   EXPECT_TRUE(refused({.scale = two, .scale_count = 1}, "needs floats"));
   EXPECT_TRUE(
