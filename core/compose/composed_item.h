@@ -7,6 +7,7 @@
 
 #include "core/compose/view.h"
 #include "core/layout/output_format.h"
+#include "jp2cuda/decoder.h"
 
 namespace jp2cuda {
 
