@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import time
 
 import jp2cuda
 import numpy as np
@@ -122,15 +121,6 @@ class Counted(io.BytesIO):
         data = super().read(size)
         self.requests, self.bytes = self.requests + 1, self.bytes + len(data)
         return data
-
-
-def least_time(call):
-    times = []
-    for _ in range(30):
-        start = time.thread_time()
-        call()
-        times.append(time.thread_time() - start)
-    return min(times)
 
 
 def test_opening_reads_only_headers(cpu, tmp_path):
