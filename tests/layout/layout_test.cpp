@@ -173,5 +173,21 @@ TEST(LayoutCaches, KeepTheLatestUsedWithinTheirBound) {
   EXPECT_NE(find(2), second);
 }
 
+TEST(LayoutCaches, CropsThatNeverComeAgainDoNotFillIt) {
+  const Job job({.size = {400, 100}});
+  const Layout channels = ChannelLayout{};
+  LayoutCache cache(1 << 30);
+  const auto find = [&](u32 number) {
+    const Area area{0, 0, 1 + number % 400, 1 + number / 400};
+    return cache.find({job.image.source(), channels, 0, area, area});
+  };
+  for (u32 number = 0; number < 30000; ++number) cache.keep(find(number));
+  EXPECT_LT(cache.bytes(), 5U << 20);
+  const auto again = find(29999);
+  EXPECT_NE(find(29999), again);
+  cache.keep(again);
+  EXPECT_EQ(find(29999), again);
+}
+
 }  // namespace
 }  // namespace jp2cuda::testing
