@@ -2,7 +2,8 @@
 //
 // The kernels write to planes in the batch's device buffer. A lone picture's pinned planes are filled from
 // there by a transfer each, if it has only a few. So are a batch's large ones, and one kernel fills
-// its small ones. All others come down in one transfer to the staging buffer, and host threads take them from there.
+// its small ones. All others come down in one transfer to the staging buffer, and host threads take them from
+// there.
 #pragma once
 
 #include <span>

@@ -41,8 +41,9 @@ struct BandBase {
         bands[i].offset += ll;
       } else if (source != kFromZeros && subbands[source].has_data) {
         bands[i].offset += coefficients;
-        if (windows[source].depth < narrow_levels)
+        if (windows[source].depth < narrow_levels) {
           bands[i].offset += narrowing_of(windows[source], coefficients);
+        }
         bands[i].half_step = subbands[source].half_step;
       } else {
         bands[i] = {0, 0};

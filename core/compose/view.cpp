@@ -40,8 +40,9 @@ u32 levels_to_drop(const Image::Source& picture, const Selection& selection, Siz
   const auto is_enough = [&](const Area& area) {
     return area.width() >= size.width && area.height() >= size.height;
   };
-  while (reduce < picture.header.levels && !picture.has_indices && is_enough(region.reduced(reduce + 1)))
+  while (reduce < picture.header.levels && !picture.has_indices && is_enough(region.reduced(reduce + 1))) {
     ++reduce;
+  }
   return reduce;
 }
 
@@ -52,8 +53,9 @@ ExactRect box_of(const Mosaic& mosaic, const Framing& framing) {
       ExactRect{double(region.x), double(region.y), double(region.width), double(region.height)});
   if (!(box.width > 0 && box.height > 0)) fail(Code::bad_request, "the region holds no pixels");
   for (const double edge : {box.x, box.y, box.x + box.width, box.y + box.height}) {
-    if (!(std::abs(edge) <= limits::kSide))
+    if (!(std::abs(edge) <= limits::kSide)) {
       fail(Code::limit, "the region reaches to pixel ", edge, "; the limit is ", limits::kSide);
+    }
   }
   if (framing.box && !framing.resize) fail(Code::bad_request, "a box needs a size to be resized to");
   return box;
@@ -90,8 +92,9 @@ View View::of(const Mosaic& mosaic, const Framing& framing) {
   View view{.size = checked_size(framing.resize.value_or(
                 Size{ceil_shift(u64(box.width), asked), ceil_shift(u64(box.height), asked)}))};
   const double shrink = kSlack * std::min(box.width / view.size.width, box.height / view.size.height);
-  while (view.level + 1 < mosaic.levels.size() && mosaic.levels[view.level + 1].downsample <= shrink)
+  while (view.level + 1 < mosaic.levels.size() && mosaic.levels[view.level + 1].downsample <= shrink) {
     ++view.level;
+  }
   const Mosaic::Level& level = mosaic.levels[view.level];
   // The tiles must still join once they are reduced.
   while (view.reduce < level.max_reduce && ((level.tile.width | level.tile.height) >> view.reduce & 1) == 0 &&

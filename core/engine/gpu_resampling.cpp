@@ -11,8 +11,9 @@ Routine GpuEngine::resample(Resampling& step) {
   Downloads downloads(device_, step.bands.size() == 1);
   std::vector<std::size_t> first_planes;
   first_planes.reserve(step.bands.size());
-  for (const auto& [memory, planes, sizes] : step.bands)
+  for (const auto& [memory, planes, sizes] : step.bands) {
     first_planes.push_back(downloads.add(memory, planes, sizes));
+  }
   Arena tables;
   const u64 jobs_at = tables.take(step.jobs.size() * sizeof(ResampleJob));
   const u64 tiles_at = tables.take(step.tiles.size() * sizeof(SourceTile));

@@ -36,8 +36,9 @@ void Mosaic::check() const {
     fail(Code::bad_request, "a mosaic needs a level, a plane and a channel");
   }
   check_limit(u64(planes) * tile_channels, limits::kComponents, "channels");
-  if (depth == 0 || depth > 8 * jp2cuda::bytes_of(type))
+  if (depth == 0 || depth > 8 * jp2cuda::bytes_of(type)) {
     fail(Code::bad_request, "its type cannot have ", depth, " bits");
+  }
   double before = 1;
   for (const Level& level : levels) {
     for (const u32 side : {level.size.width, level.size.height, level.tile.width, level.tile.height}) {

@@ -18,8 +18,9 @@ class Fields {
 
   std::string text(std::size_t width) {
     const Bytes field = bytes_.peek(at_, width, 1024);
-    if (field.size() < width)
+    if (field.size() < width) {
       fail(Code::truncated, "truncated: the NITF file ends within a header, at byte ", bytes_.size());
+    }
     at_ += width;
     return {field.begin(), field.begin() + std::ptrdiff_t(width)};
   }
@@ -101,8 +102,9 @@ NitfImages NitfImages::read(const ByteSource& source) {
       continue;
     }
     // A mask table comes first, and starts with its own length, IMDATOFF.
-    if (compression == "M8" && end - start >= 4)
+    if (compression == "M8" && end - start >= 4) {
       start = std::min(start + big_endian(bytes.peek(start, 4), 0, 4), end);
+    }
     found.segments.push_back(
         {{start, end - start}, representation == "YCbCr601", representation == "RGB/LUT "});
   }
@@ -120,9 +122,10 @@ void NitfImages::describe(u64 offset, Header& header, std::vector<std::string>& 
     header.color_space = ColorSpace::ycbcr;
   }
   if (segment.has_lookup_table) warnings.emplace_back("the NITF segment's lookup table is not applied");
-  if (others > 0)
+  if (others > 0) {
     warnings.push_back(
         concat(others, " of the NITF file's image segments are not JPEG 2000, and are not counted"));
+  }
 }
 
 }  // namespace jp2cuda

@@ -39,8 +39,9 @@ JoinedFiles split_files(const ByteSource& source) {
 
 PictureList::PictureList(const ByteSource& source) {
   if (is_nitf(source)) {
-    for (const NitfImages::Segment& segment : nitf_.emplace(NitfImages::read(source)).segments)
+    for (const NitfImages::Segment& segment : nitf_.emplace(NitfImages::read(source)).segments) {
       add_file(source, segment.data);
+    }
     return;
   }
   if (add_file(source, {0, source.size()})) return;

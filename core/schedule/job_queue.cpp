@@ -107,8 +107,9 @@ void JobQueue::prepare(Task& task) const {
 }
 
 void JobQueue::check_memory(Memory memory) const {
-  if (memory == Memory::device && !device_)
+  if (memory == Memory::device && !device_) {
     fail(Code::bad_request, "the cpu backend cannot write to device memory");
+  }
 }
 
 Cost JobQueue::cost_of(const Task& task) const {

@@ -154,8 +154,9 @@ class SoloPasses {
     JP2_NO_UNROLL
     for (i32 left = i32(count); left > 0; left -= kGroup, ++word) {
       const u32 contexts = *word;
-      if (!kRaw && left >= i32(kGroup) && contexts < RefinementList::kLone && decode_group(contexts, *word))
+      if (!kRaw && left >= i32(kGroup) && contexts < RefinementList::kLone && decode_group(contexts, *word)) {
         continue;
+      }
       *word = decode_singly<kRaw>(contexts, lesser<u32>(left, kGroup));
     }
   }

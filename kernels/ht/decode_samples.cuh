@@ -167,8 +167,9 @@ class SampleDecoder {
     }
     // What Dequantizer comes to here.
     const u32 doubled = significant ? (code | 1) + 2 : 0;
-    if (kKind == HtKind::wide && job_.half_step != 0)
+    if (kKind == HtKind::wide && job_.half_step != 0) {
       return __float_as_uint(float(doubled) * scaled_step_) | (code << 31);
+    }
     const u32 magnitude = (doubled << job_.cleanup_plane) >> (kKind == HtKind::wide || job_.half_step == 0);
     return code & 1 ? 0 - magnitude : magnitude;
   }
@@ -188,8 +189,9 @@ class SampleDecoder {
       to[0] = left;
       if (columns > 1) to[1] = right;
     };
-    if (is_narrow())
+    if (is_narrow()) {
       return store(reinterpret_cast<u16*>(memory_.coefficients) + offset, two_shorts(left, right));
+    }
     store(memory_.coefficients + offset, uint2{left, right});
   }
 

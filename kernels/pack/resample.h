@@ -2,6 +2,7 @@
 // run this code.
 #pragma once
 
+#include <cfloat>
 #include <type_traits>
 
 #include "kernels/resample_jobs.h"
@@ -68,9 +69,10 @@ JP2_SHARED_CODE void store_resampled(const ResampleJob& job, u32* overflows, u32
     return target.write(target.at(x, y), to_bfloat16(float(value) * scale.scale + scale.offset));
   }
   const u32 code = float_code(target, scale, float(value));
-  const bool was_finite = value - value == 0;
-  if (job.to == Number::float16 && (code & ~half::kSign) == half::kInfinity && was_finite)
+  const bool was_finite = fabsf(float(value)) <= FLT_MAX;
+  if (job.to == Number::float16 && (code & ~half::kSign) == half::kInfinity && was_finite) {
     overflows[job.flag] = 1;
+  }
   target.write(target.at(x, y), code);
 }
 

@@ -91,8 +91,9 @@ TEST_P(CMosaics, AJobDecodesASharedTileOnce) {
   }
   check(wait(submit(items)));
   EXPECT_EQ(counter("frames-decoded"), 4U);
-  for (std::size_t i = 0; i < windows.size(); ++i)
+  for (std::size_t i = 0; i < windows.size(); ++i) {
     EXPECT_EQ(Data(arrays[i].begin(), arrays[i].end()), interleaved(expected(windows[i])));
+  }
 }
 
 TEST_P(CMosaics, AResizedLevelIsTheSameInManyWaves) {
@@ -153,9 +154,10 @@ TEST_P(CMosaics, APictureIsHalvedByATriangleFilter) {
   const Data row = encode(recipe);
   const std::vector<i32> in = picture_of(recipe)[0].values;
   const Planes out = decode(open(row), sized<jp2cuda_selection>({.resize_width = 8, .resize_height = 1}));
-  for (std::size_t x = 1; x < 7; ++x)
+  for (std::size_t x = 1; x < 7; ++x) {
     EXPECT_NEAR(out[0].values[x], (in[2 * x - 1] + 3 * in[2 * x] + 3 * in[2 * x + 1] + in[2 * x + 2]) / 8.0,
                 0.51);
+  }
 }
 
 ON_ALL_BACKENDS(CMosaics);

@@ -62,8 +62,9 @@ TEST_P(Batches, CoefficientsOnEitherSideOfSixteenBitsAreExact) {
   for (u32 i = 0; i < 16; ++i) {
     const Recipe recipe{.size = {37, 21}, .channels = {{10 + i / 2}}, .ht = i % 2 == 1};
     Planes picture = picture_of(recipe);
-    for (u32 k = 0; k < picture[0].values.size(); ++k)
+    for (u32 k = 0; k < picture[0].values.size(); ++k) {
       picture[0].values[k] = k % 2 ? (1 << (10 + i / 2)) - 1 : 0;
+    }
     EXPECT_TRUE(is_exactly(decode(encode(recipe, picture)), picture)) << recipe;
   }
 }

@@ -132,8 +132,9 @@ Image::Image(nb::handle source) {
 }
 
 Image::Image(jp2cuda_image* mosaic, const std::vector<std::unique_ptr<Image>>& files) : handle_(mosaic) {
-  for (const auto& file : files)
+  for (const auto& file : files) {
     std::ranges::move(std::exchange(file->links_, {}), std::back_inserter(links_));
+  }
 }
 
 jp2cuda_header Image::header() const {
@@ -164,6 +165,7 @@ Image::~Image() {
     ReleaseWithoutGil<jp2cuda_image_close>()(handle_);
     return;
   }
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): they cannot be freed here, so there is no way on
   const auto* const links = new auto(std::move(links_));
   if (Py_IsInitialized() == 0) return;
   std::ignore = run_on_io_thread([links, handle = handle_] {

@@ -71,8 +71,9 @@ class ImageList {
     // Only the first failure is told, so the others are tried again for theirs.
     for (size_t i = 0; i < indices.size(); ++i) {
       if (handles[i]) continue;
-      if (jp2cuda_image_open(&sources[i], &handles[i], &error_) != JP2CUDA_OK)
+      if (jp2cuda_image_open(&sources[i], &handles[i], &error_) != JP2CUDA_OK) {
         unopened_[images_[indices[i]]] = error_.message;
+      }
       images_[indices[i]]->adopt(handles[i]);
     }
     return true;

@@ -195,8 +195,9 @@ jp2cuda_status StackFiller::finish(int32_t timeout_ms) {
 
 jp2cuda_status StackFiller::finish_oldest(int32_t timeout_ms) {
   depth_limit_ = depth_limit();
-  if (const jp2cuda_status status = chunks_.front().finish(limits_.salvage, timeout_ms, notes_, error_))
+  if (const jp2cuda_status status = chunks_.front().finish(limits_.salvage, timeout_ms, notes_, error_)) {
     return status;
+  }
   chunks_.pop_front();
   return JP2CUDA_OK;
 }

@@ -47,8 +47,9 @@ class Submission {
     while (!job_) {
       std::vector<jp2cuda_item> items;
       items.reserve(described_.size());
-      for (const Described& each : described_)
+      for (const Described& each : described_) {
         items.push_back({sizeof(jp2cuda_item), each.image, &each.selection, &each.destination});
+      }
       jp2cuda_job* made = nullptr;
       const jp2cuda_status status =
           jp2cuda_submit(decoder_.handle(), items.data(), items.size(), &options_, timeout_ms, &made, &error);

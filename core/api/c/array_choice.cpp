@@ -56,18 +56,21 @@ void choose_of_picture(const Image& image, const jp2cuda_selection& asked, Array
 ColorContext stated_colors(jp2cuda_color_space space, jp2cuda_matrix matrix, jp2cuda_range range) {
   ColorContext context;
   context.options.forced = enumerator<ColorSpace>(space, JP2CUDA_SPACE_CMYK, "color_space");
-  if (enumerator<i32>(matrix, JP2CUDA_MATRIX_BT2020, "matrix"))
+  if (enumerator<i32>(matrix, JP2CUDA_MATRIX_BT2020, "matrix")) {
     context.forced.matrix = YcbcrCoding::Matrix(matrix - 1);
-  if (enumerator<i32>(range, JP2CUDA_RANGE_LIMITED, "range"))
+  }
+  if (enumerator<i32>(range, JP2CUDA_RANGE_LIMITED, "range")) {
     context.forced.full_range = range == JP2CUDA_RANGE_FULL;
+  }
   return context;
 }
 
 Framing framing_of(const jp2cuda_selection& asked) {
   Framing framing{{asked.reduce, asked.layers}};
   if (asked.has_region) framing.selection.region = Rect{asked.x, asked.y, asked.width, asked.height};
-  if (asked.resize_width > 0 || asked.resize_height > 0)
+  if (asked.resize_width > 0 || asked.resize_height > 0) {
     framing.resize = Size{asked.resize_width, asked.resize_height};
+  }
   if (asked.has_box) framing.box = ExactRect{asked.box_x, asked.box_y, asked.box_width, asked.box_height};
   return framing;
 }

@@ -24,8 +24,9 @@ bool may_overflow_float16(const jp2cuda_image& image, const ArrayChoice& choice,
                           const jp2cuda_destination& destination) {
   constexpr double kTooLarge = 65520;
   if (destination.type != JP2CUDA_FLOAT16) return false;
-  if (choice.shape.type >= JP2CUDA_FLOAT16)
+  if (choice.shape.type >= JP2CUDA_FLOAT16) {
     return choice.shape.type > JP2CUDA_FLOAT16 || destination.scale || destination.bias;
+  }
   for (u32 c = 0; c < choice.shape.channels; ++c) {
     const Channel format = choice.format_of(image, c);
     const u32 own = c < destination.scale_count ? c : 0;
@@ -46,8 +47,9 @@ ItemMaker::Made ItemMaker::make(const jp2cuda_item& asked) {
   const jp2cuda_destination destination = given(asked.destination, "the destination");
   ArrayChoice choice(image, asked.selection);
   const StridedArray array(destination, choice.shape);
-  if (destination.memory == JP2CUDA_MEMORY_DEVICE && decoder_.choice.device)
+  if (destination.memory == JP2CUDA_MEMORY_DEVICE && decoder_.choice.device) {
     require_on_device(array.extent());
+  }
   std::vector<float> scale =
       for_each_channel(destination.scale, destination.scale_count, choice.shape.channels);
   std::vector<float> bias =
@@ -97,8 +99,9 @@ std::unique_ptr<ComposedItem> ItemMaker::compose(const jp2cuda_image& image, Arr
   item->tile_type = SampleType(choice.shape.type);
   item->mosaic = image.mosaic;
   item->tile_channels = image.mosaic ? image.mosaic->tile_channels : u32(choice.plan.layout.bands.size());
-  if (!image.mosaic)
+  if (!image.mosaic) {
     item->picture_format = format_of(item->picture.emplace(image.picture()), choice.plan, item->warning);
+  }
   return item;
 }
 

@@ -43,10 +43,12 @@ void make_items(jp2cuda_job& job, const jp2cuda_item* items, std::size_t count) 
     job.outcomes.push_back({item->frame, item->warning, item->finished});
     list.push_back(std::move(item));
   };
-  for (ItemMaker::Made& each : made)
+  for (ItemMaker::Made& each : made) {
     each.task ? add(each.task, job.work.items) : add(each.composed, composed);
-  if (!composed.empty())
+  }
+  if (!composed.empty()) {
     job.composer.emplace(*decoder.queue, decoder.account, decoder.colors, std::move(composed));
+  }
 }
 
 void start(jp2cuda_job& job, const jp2cuda_job_options& options) {
@@ -72,9 +74,10 @@ JobQueue& queue_of(const jp2cuda_job* job) {
 bool wait_for(jp2cuda_job& job, JobQueue::Timeout timeout) {
   const auto begun = std::chrono::steady_clock::now();
   if (!queue_of(&job).wait(job.work, timeout)) return false;
-  if (timeout)
+  if (timeout) {
     *timeout -=
         std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - begun);
+  }
   return !job.composer || job.composer->wait(timeout);
 }
 

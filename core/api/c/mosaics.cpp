@@ -39,6 +39,7 @@ jp2cuda_status jp2cuda_mosaic_open(const jp2cuda_mosaic* mosaic, jp2cuda_image**
     const jp2cuda_mosaic asked = given(mosaic, "the mosaic");
     std::vector<jp2cuda_source> sources;
     std::vector<std::shared_ptr<const void>> owners;  // first, so that a failure releases them all
+    owners.reserve(asked.source_count);
     for (std::size_t i = 0; i < asked.source_count; ++i) {
       owners.push_back(owner_of(sources.emplace_back(given_at(asked.sources, i, "the source"))));
     }
@@ -49,13 +50,15 @@ jp2cuda_status jp2cuda_mosaic_open(const jp2cuda_mosaic* mosaic, jp2cuda_image**
                 .depth = asked.depth,
                 .background = asked.background,
                 .in_dicom_items = asked.in_dicom_items != 0};
-    if (asked.icc_profile)
+    if (asked.icc_profile) {
       made.icc_profile.assign(asked.icc_profile, asked.icc_profile + asked.icc_profile_size);
+    }
     for (std::size_t i = 0; i < sources.size(); ++i) {
       with_index(i, [&] { made.sources.push_back(open_mosaic_source(sources[i], std::move(owners[i]))); });
     }
-    for (std::size_t i = 0; i < asked.level_count; ++i)
+    for (std::size_t i = 0; i < asked.level_count; ++i) {
       made.levels.push_back(level_of(given_at(asked.levels, i, "the level")));
+    }
     made.check();
     *image = new jp2cuda_image{std::nullopt, std::make_shared<const Mosaic>(std::move(made))};
   });

@@ -53,8 +53,9 @@ void WholeFile::read_all(std::FILE* file, std::size_t expected) {
     size_ += std::fread(grown + size_, 1, capacity - size_, file);
     if (std::ferror(file)) fail_to_read();
     if (size_ < capacity ||
-        (capacity >= kFirstReadBytes && sniff(bytes()) == FileKind::unknown && !is_nitf(bytes())))
+        (capacity >= kFirstReadBytes && sniff(bytes()) == FileKind::unknown && !is_nitf(bytes()))) {
       return;
+    }
   }
 }
 
