@@ -66,23 +66,20 @@ constexpr Shape shape_of_strips(u32 strips) {
   return cooperative(u64(ceil_div(strips, kStripsOfWarp)) * tuning::kWarp, tuning::kWaveletThreads);
 }
 
-// These give kernel_for the type of a wavelet launch's filter.
+// Gives kernel_for the type of a wavelet launch's filter.
 template <class WaveletLaunch, class KernelFor>
-auto* with_part1_filter(const WaveletLaunch& launch, KernelFor kernel_for) {
+auto* with_filter(const WaveletLaunch& launch, KernelFor kernel_for) {
   using std::type_identity;
+  if (launch.levels) {
+    return launch.reversible ? kernel_for(type_identity<AnyReversible>())
+                             : kernel_for(type_identity<AnyIrreversible>());
+  }
   if (launch.is_narrow) {
     return launch.reversible ? kernel_for(type_identity<Narrow<Reversible53>>())
                              : kernel_for(type_identity<Narrow<Irreversible97>>());
   }
   return launch.reversible ? kernel_for(type_identity<Reversible53>())
                            : kernel_for(type_identity<Irreversible97>());
-}
-
-template <class WaveletLaunch, class KernelFor>
-auto* with_filter(const WaveletLaunch& launch, KernelFor kernel_for) {
-  if (!launch.levels) return with_part1_filter(launch, kernel_for);
-  return launch.reversible ? kernel_for(std::type_identity<AnyReversible>())
-                           : kernel_for(std::type_identity<AnyIrreversible>());
 }
 
 template <class Start>
@@ -97,12 +94,6 @@ void choose_kernel(const FinishLaunch& launch, Start& start) {
     return launch.color_transform ? &finish_samples<Filter, 3> : &finish_samples<Filter, 1>;
   };
   start(with_filter(launch, kernel_for), shape_of_strips(launch.strips), launch);
-}
-
-template <class Start>
-void choose_kernel(const FinishPixelsLaunch& launch, Start& start) {
-  const auto kernel_for = []<class Filter>(std::type_identity<Filter>) { return &finish_pixels<Filter>; };
-  start(with_part1_filter(launch.finish, kernel_for), shape_of_strips(launch.finish.strips), launch);
 }
 
 template <class Start>

@@ -13,7 +13,7 @@ namespace jp2cuda::kernels {
 
 // One kernel launch, with all its arguments.
 using Launch = std::variant<JoinLaunch, ClassicLaunch, HtLaunch, LevelLaunch, FinishLaunch, MapLaunch,
-                            PackJob, PackLaunch, CopyLaunch, ResampleLaunch, FinishPixelsLaunch>;
+                            PackJob, PackLaunch, CopyLaunch, ResampleLaunch>;
 
 // A launch as CUDA takes it.
 struct KernelCall {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/lifting.h"
-#include "kernels/pack_jobs.h"
+#include "kernels/sample_target.h"
 #include "kernels/tuning.h"
 
 namespace jp2cuda::kernels {
@@ -86,13 +86,6 @@ struct FinishLaunch {
   bool has_floats = false;  // some of those
   const AnyLevel* levels = nullptr;
   bool is_narrow = false;
-};
-
-// The last level and the pack step in one pass, so that the samples need not be stored in between. It takes
-// Part 1's filters with a colour transform, whole strips, and regular targets.
-struct FinishPixelsLaunch {
-  FinishLaunch finish;
-  PackJob pack;
 };
 
 }  // namespace jp2cuda::kernels

@@ -6,7 +6,6 @@ void Launches::bind_coefficients(Stream& stream, u8* memory) {
   u32* const words = at_offset<u32>(memory, 0);
   const auto bind = [words](auto& arguments) {
     if constexpr (requires { arguments.coefficients; }) arguments.coefficients = words;
-    if constexpr (requires { arguments.finish; }) arguments.finish.coefficients = words;
     if constexpr (requires { arguments.memory; }) arguments.memory.coefficients = words;
   };
   for (kernels::Launch& launch : coefficients) std::visit(bind, launch);

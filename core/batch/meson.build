@@ -3,7 +3,6 @@ core_sources += files(
   'batch_reader.cpp',
   'block_planner.cpp',
   'downloads.cpp',
-  'fusion.cpp',
   'launches.cpp',
   'table_writer.cpp',
   'task.cpp',

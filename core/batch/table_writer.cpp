@@ -3,7 +3,6 @@
 
 #include "core/base/tuning.h"
 #include "core/batch/batch_plan.h"
-#include "core/batch/fusion.h"
 
 namespace jp2cuda {
 namespace {
@@ -112,7 +111,6 @@ class BatchPlan::TableWriter {
   void write_output_launches(Launches& launches) const {
     write_outputs(launches.pack);
     write_wavelet(launches.wavelet);
-    fuse_packing(launches);
   }
 
  private:
@@ -256,23 +254,6 @@ class BatchPlan::TableWriter {
     if (maps.blocks > 0) launches.emplace_back(maps);
     if (packs.count == 1) launches.emplace_back(*table<kernels::PackJob>(at_.packs));
     if (packs.count > 1) launches.emplace_back(packs);
-  }
-
-  void fuse_packing(Launches& launches) const {
-    const auto is_last_level = [](const kernels::Launch& launch) {
-      return std::holds_alternative<kernels::FinishLaunch>(launch);
-    };
-    const auto* pack = launches.pack.size() == 1 ? std::get_if<kernels::PackJob>(&launches.pack[0]) : nullptr;
-    if (!pack || std::ranges::count_if(launches.wavelet, is_last_level) != 1) return;
-    const auto finish = std::get<kernels::FinishLaunch>(launches.wavelet.back());
-    const u32 launch = wavelet_launch::of_finish(finish.color_transform,
-                                                 wavelet_launch::filter_of(finish.reversible, finish.levels));
-    if (!can_fuse(finish, {table<kernels::FinishJob>(at_.wavelet[launch]), finish.count},
-                  {table<kernels::ComponentTarget>(at_.targets), totals_.targets}, *pack)) {
-      return;
-    }
-    launches.wavelet.back() = kernels::FinishPixelsLaunch{finish, *pack};
-    launches.pack.clear();
   }
 
   template <class T>

@@ -62,20 +62,19 @@ JP2_SHARED_CODE void convert_light(const ColorSteps& steps, const ColorTables& t
   through(steps.from_light, steps.from_light, steps.from_light);
 }
 
-// Turns a run's colours into output codes, not yet rounded. With kColorsOnly the job has no other source, and
-// no grid.
-template <bool kColorsOnly>
-JP2_SHARED_CODE void convert_colors(const PackJob& job, Run& run, u32 x, u32 y) {
-  if (job.conversion == Conversion::none) return;
+// A run's colours in output codes, not yet rounded.
+JP2_SHARED_CODE Run output_colors(const PackJob& job, u32 x, u32 y) {
+  Run run = load_colors(job, x, y);
+  if (job.conversion == Conversion::none) return run;
   run.change([&](const Color& in, u32) { return apply(job.first, in); });
-  if (job.conversion == Conversion::affine) return;
+  if (job.conversion == Conversion::affine) return run;
 
   const ColorSteps& steps = job.steps;
-  if (!kColorsOnly && steps.premultiplied) {
+  if (steps.premultiplied) {
     const Fractions alpha(job.sources[PackJob::kAlpha], x, y);
     run.change([&](const Color& in, u32 i) { return saturated(in * (alpha.v[i] > 0 ? 1 / alpha.v[i] : 0)); });
   }
-  if (!kColorsOnly && (steps.black_ink || steps.grid.points > 0)) {
+  if (steps.black_ink || steps.grid.points > 0) {
     const Fractions black(job.sources[PackJob::kBlack], x, y);
     run.change([&](const Color& in, u32 i) {
       return steps.black_ink ? saturated(in) * (1 - black.v[i])
@@ -84,6 +83,7 @@ JP2_SHARED_CODE void convert_colors(const PackJob& job, Run& run, u32 x, u32 y) 
   }
   if (steps.through_light) convert_light(steps, job.tables, run);
   run.change([&](const Color& in, u32) { return apply(job.last, in); });
+  return run;
 }
 
 // Writes the runs of a cell, row by row.
@@ -181,11 +181,7 @@ JP2_SHARED_CODE void pack_cell(const PackJob& job, u32 cell_x, u32 cell_y) {
   JP2_NO_UNROLL
   for (u32 y = 2 * cell_y; y < lesser(2 * cell_y + 2, job.height); ++y) {
     JP2_NO_UNROLL
-    for (u32 x = left; x < right; x += kRunPixels) {
-      Run run = load_colors(job, x, y);
-      convert_colors<false>(job, run, x, y);
-      writer.write(run, x, y);
-    }
+    for (u32 x = left; x < right; x += kRunPixels) writer.write(output_colors(job, x, y), x, y);
   }
 }
 

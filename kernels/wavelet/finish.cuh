@@ -1,7 +1,6 @@
 // The last wavelet level, the colour transform, the level shift and the store, in one pass over the picture.
 #pragma once
 
-#include "kernels/wavelet/strip_packer.cuh"
 #include "kernels/wavelet/strip_writer.cuh"
 
 namespace jp2cuda::kernels {
@@ -33,12 +32,14 @@ constexpr u32 finish_blocks(bool is_part1, int components) {
                            : tuning::kPlainFinishBlocksPerMultiprocessor;
 }
 
-template <class Filter, int kComponents, class MakeWriter>
-JP2_DEVICE void finish_strip(const FinishLaunch& launch, MakeWriter make_writer) {
+template <class Filter, int kComponents>
+static __global__ void __launch_bounds__(tuning::kWaveletThreads,
+                                         finish_blocks(Filter::kIsPart1, kComponents))
+    finish_samples(const FinishLaunch launch) {
   if (first_strip_of_warp() >= launch.strips) return;
   const FinishJob& job = job_of_thread(launch);
   const Strip strip(job.grid, launch);
-  const auto writer = make_writer(job, strip);
+  const StripWriter<kComponents> writer(job, strip, launch);
 
   const auto emit = [&](i32 y, auto& rows) {
     i32 samples[kComponents][kStripWidth];
@@ -61,23 +62,6 @@ JP2_DEVICE void finish_strip(const FinishLaunch& launch, MakeWriter make_writer)
   StripSynthesis<Filter, kComponents>({launch.levels, u32(&job - launch.jobs)}, job.grid, lifted, job.bands,
                                       job.has_level, launch.coefficients)
       .run(emit);
-}
-
-template <class Filter, int kComponents>
-static __global__ void __launch_bounds__(tuning::kWaveletThreads,
-                                         finish_blocks(Filter::kIsPart1, kComponents))
-    finish_samples(const FinishLaunch launch) {
-  finish_strip<Filter, kComponents>(launch, [&](const FinishJob& job, const Strip& strip) {
-    return StripWriter<kComponents>(job, strip, launch);
-  });
-}
-
-template <class Filter>
-static __global__ void __launch_bounds__(tuning::kWaveletThreads, tuning::kColorFinishBlocksPerMultiprocessor)
-    finish_pixels(const FinishPixelsLaunch launch) {
-  finish_strip<Filter, 3>(launch.finish, [&](const FinishJob& job, const Strip& strip) {
-    return StripPacker(job, strip, launch.pack);
-  });
 }
 
 }  // namespace jp2cuda::kernels

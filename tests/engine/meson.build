@@ -2,7 +2,6 @@ runtime_test_sources += files(
   'batch_test.cpp',
   'device_failure_test.cpp',
   'early_upload_test.cpp',
-  'fusion_test.cpp',
   'loaded_files_test.cpp',
   'mutation_test.cpp',
   'runtime_test.cpp',

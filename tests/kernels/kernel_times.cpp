@@ -15,9 +15,8 @@ namespace {
 const char* kernel_of(const kernels::Launch& launch) {
   constexpr const char* kHtSteps[] = {"decode_ht_quads", "decode_ht_refinement", "decode_ht_samples"};
   constexpr const char* kNames[std::variant_size_v<kernels::Launch>] = {
-      "join_segments",   "decode_classic_blocks", nullptr,        "synthesize_level",
-      "finish_samples",  "map_channels",          "pack_picture", "pack_pictures",
-      "copy_rectangles", "resample_arrays",       "finish_pixels"};
+      "join_segments", "decode_classic_blocks", nullptr,         "synthesize_level", "finish_samples",
+      "map_channels",  "pack_picture",          "pack_pictures", "copy_rectangles",  "resample_arrays"};
   const auto* classic = std::get_if<kernels::ClassicLaunch>(&launch);
   if (classic && classic->step == kernels::ClassicLaunch::Step::coefficients) {
     return "write_classic_coefficients";
