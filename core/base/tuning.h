@@ -41,6 +41,9 @@ constexpr u64 kBlocksPerThread = 2048;
 constexpr u64 kBlocksOfPicture = 96;
 constexpr u32 kMaxHostThreads = 16;
 
+// After a packet of at most this length, so many bytes are prefetched for the next headers.
+constexpr std::size_t kPrefetchedPacketBytes = 4096;
+
 // A thread helps to open images in memory, or to check a job's items, only if it gets this many.
 constexpr u64 kItemsPerThread = 64;
 

@@ -2,6 +2,7 @@
 
 #include "core/base/tuning.h"
 #include "core/packets/found_packets.h"
+#include "core/packets/packet_prefetcher.h"
 #include "core/packets/packet_split.h"
 #include "core/packets/zeroed_end.h"
 #include "kernels/block_jobs.h"
@@ -215,11 +216,13 @@ void TileIndex::read_in_order(const Wanted& wanted, WorkAllowance& allowance) {
   cursor_ = {{}, header_.packed_headers()};
   next_layers_.assign(geometry_->precinct_count(), 0);
   u16 number = 0;
+  PacketPrefetcher prefetcher;
   geometry_->packet_order().walk(next_layers_, allowance, [&](const PacketId& packet) {
     if (!advance_to_data()) {
       if (may_end_early()) return false;
       fail(Code::truncated, "the data ends before the last packet");
     }
+    prefetcher.at_packet(cursor_.body);
     const bool is_wanted = wanted(packet);
     skips_numbers_ |= i16(packet_number_at(cursor_.body, 0).value_or(number) - number) > 0;
     has_stand_ins_ |= is_wanted && cursor_.headers().front() == kLostPacket;
