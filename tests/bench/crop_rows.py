@@ -62,7 +62,7 @@ class CropRows:
         self.device = "cpu" if backend == "cpu" else "cuda"
         random.seed(0)
 
-    def batches(self, items: Iterable[jp2cuda.Item]) -> Iterator[Any]:
+    def batches(self, items: Iterable["jp2cuda.Item"]) -> Iterator[Any]:
         form: dict[str, Any] = {"layout": "chw", "dtype": "float16", "mean": MEAN, "std": STD, "color": "srgb"}
         form |= {"device": self.device, "backend": self.backend}
         return jp2cuda.batches(items, BATCH, resize=(SIDE, SIDE), with_labels=True, skip_bad=True, **form)
