@@ -159,11 +159,14 @@ class Summary(unittest.TestCase):
             Key("cinema-4k", setting="small-host"): ours(latency_ms=2, fps=800),
             Key("uhd-lossless-ht", setting="small-host"): ours(latency_ms=2, fps=2000),
             Key("cinema-4k", SRGB): ours(latency_ms=2, fps=1200),
-            Key("tiled"): ours(latency_ms=12, fps=100, device_mb=7900),
+            Key("tiled"): ours(latency_ms=12, fps=100, device_mb=5900, cores=4.2),
+            Key("tiled", setting="small-host"): ours(latency_ms=12, fps=61),
             Key("untiled"): ours(latency_ms=10, fps=100),
         }
         short = [line.split("short: ")[1] for line in summary(figures, {}).splitlines() if "short: " in line]
         expected = [
+            "tiled 4.2 cores",
+            "uhd-lossless-ht 7.5 cores",
             "cinema-4k 50% on 3.0 cores",
             "uhd-lossless-ht 4100 MB",
             "cinema-4k ordinary 0.90 in latency, 5.00 in throughput",

@@ -25,8 +25,9 @@ from results import (
 from workloads import WORKLOADS
 
 MIN_BUS_SHARE = 0.85  # a row that uses this much of the bus has met its throughput
-MIN_SMALL_HOST_SHARE = 0.6
-MAX_DEVICE_MB, MAX_DEVICE_MB_IF_HUGE = 4000, 8000
+MAX_HOST_CORES = 4
+MIN_SMALL_HOST_SHARE, MIN_SMALL_HOST_SHARE_IF_HUGE = 0.8, 0.6
+MAX_DEVICE_MB, MAX_DEVICE_MB_IF_HUGE = 3000, 6000
 MAX_TILING_COST = 1.1
 MAX_COLOUR_COSTS = {SRGB: ("sRGB", 0.1), BY_MATRIX: ("matrix", 0.1), BY_TABLE: ("table", 0.25)}
 MIN_PYTHON_RATIOS = {"imread_batch": 0.8, "dicom": 50, "imread": 1 / 1.2}
@@ -87,11 +88,17 @@ def other_rates(results: Results) -> Iterator[str]:
             yield (f"{name:16}" + "".join(cell(row, "fps", 11, 1) for row in rows)).rstrip()
 
 
+def host_cores(results: Results) -> Iterator[Finding]:
+    for load in WORKLOADS:
+        if row := results.get(Key(load.name)):
+            yield f"{load.name} {row['cores']:.1f} cores", row["cores"] <= MAX_HOST_CORES
+
+
 def small_host(results: Results) -> Iterator[Finding]:
-    for key, row in results.items():
-        if key.setting == "small-host" and (full := results.get(Key(key.workload))):
-            share = row["fps"] / full["fps"]
-            yield f"{key.workload} {share:.0%} on {row['cores']:.1f} cores", share >= MIN_SMALL_HOST_SHARE
+    for load in WORKLOADS:
+        if (row := results.get(Key(load.name, setting="small-host"))) and (full := results.get(Key(load.name))):
+            share, least = row["fps"] / full["fps"], MIN_SMALL_HOST_SHARE_IF_HUGE if load.huge else MIN_SMALL_HOST_SHARE
+            yield f"{load.name} {share:.0%} on {row['cores']:.1f} cores", share >= least
 
 
 def device_memory(results: Results) -> Iterator[Finding]:
@@ -138,7 +145,9 @@ def packages(results: Results) -> Iterator[Finding]:
 
 def conditions(results: Results) -> Iterator[str]:
     checks = {
-        f"small-host keeps {MIN_SMALL_HOST_SHARE:.0%} of the full rate": small_host,
+        f"at most {MAX_HOST_CORES} host cores, flat out": host_cores,
+        f"small-host keeps {MIN_SMALL_HOST_SHARE_IF_HUGE:.0%} at 8192x8192, and else {MIN_SMALL_HOST_SHARE:.0%} "
+        "of the full rate": small_host,
         f"at most {MAX_DEVICE_MB_IF_HUGE} MB of the card at 8192x8192, and else {MAX_DEVICE_MB}": device_memory,
         "ordinary and element are level with the peer": level_with_peer,
         f"tiles cost at most {MAX_TILING_COST} times, and colour under 10%, or 25% by a table": tiling_and_colour,
