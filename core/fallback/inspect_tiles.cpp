@@ -160,7 +160,8 @@ void require_declared_eph(const TileIndex& tile) {
   if (!tile.header().packed_headers()) {
     const u8* data = contributions_of(tile).front().data;
     for (const TilePart& part : tile.header().parts()) {
-      if (data >= part.body.data() + 2 && data <= part.body.data() + part.body.size()) {
+      if (part.body.size() >= 2 && data >= part.body.data() + 2 &&
+          data <= part.body.data() + part.body.size()) {
         headers.assign(data - 2, data);
       }
     }

@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include <cmath>
+#include <cstring>
 
 namespace jp2cuda::media {
 namespace {
@@ -24,6 +25,15 @@ template <class T>
 T in_units(AVRational value, double units) {
   const double count = value.den > 0 ? std::round(av_q2d(value) * units) : 0;
   return T(std::clamp<double>(count, 0, std::numeric_limits<T>::max()));
+}
+
+// libavformat stores any number from the file in these enums, and C++ must not read such a one as the enum.
+template <class Enum>
+u32 code_in(const Enum& field) {
+  static_assert(sizeof(Enum) == sizeof(u32));
+  u32 code = 0;
+  std::memcpy(&code, &field, sizeof(code));
+  return code;
 }
 
 void describe_light(const AVStream& stream, StreamInfo& out) {
@@ -78,15 +88,16 @@ StreamInfo describe_picture_stream(const AVStream& stream, ContainerKind kind) {
   info.interlaced = codec.field_order > AV_FIELD_PROGRESSIVE;
   info.bottom_field_first = codec.field_order == AV_FIELD_BB || codec.field_order == AV_FIELD_BT;
 
-  const auto stated = [](int code) { return code == 0 || code == 3 ? kUnspecifiedCode : u32(code); };
+  const auto stated = [](u32 code) { return code == 0 || code == 3 ? kUnspecifiedCode : code; };
   info.color.in_container = true;
-  info.color.colorimetry = {Colorimetry::Primaries(stated(codec.color_primaries)),
-                            Colorimetry::Transfer(stated(codec.color_trc))};
-  info.set_matrix(codec.color_space == AVCOL_SPC_RGB ? 0 : stated(codec.color_space));
-  if (codec.color_range == AVCOL_RANGE_JPEG ||
-      (codec.color_range == AVCOL_RANGE_MPEG &&
-       (info.matrix_code != 0 || kind != ContainerKind::quicktime))) {
-    info.color.coding.full_range = codec.color_range == AVCOL_RANGE_JPEG;
+  info.color.colorimetry = {Colorimetry::Primaries(stated(code_in(codec.color_primaries))),
+                            Colorimetry::Transfer(stated(code_in(codec.color_trc)))};
+  const u32 matrix = code_in(codec.color_space);
+  info.set_matrix(matrix == AVCOL_SPC_RGB ? 0 : stated(matrix));
+  const u32 range = code_in(codec.color_range);
+  if (range == AVCOL_RANGE_JPEG ||
+      (range == AVCOL_RANGE_MPEG && (info.matrix_code != 0 || kind != ContainerKind::quicktime))) {
+    info.color.coding.full_range = range == AVCOL_RANGE_JPEG;
   }
   describe_light(stream, info);
   return info;
