@@ -7,6 +7,7 @@
 // base class: base_adapter.h says why.
 #include <utility>
 
+#include "gst/common/event_flow.h"
 #include "gst/common/features.h"
 #include "gst/decoder/session.h"
 #include "gst/input/input.h"
@@ -258,6 +259,7 @@ void jp2cuda_dec_init(GstJp2CudaDec* self) {
   GstPad* sink = GST_VIDEO_DECODER_SINK_PAD(element);
   self->state = new State(sink, BaseAdapter::replace_chain(element, chain));
   gst_pad_set_activate_function(sink, activate);
+  report_flushes_to_events(sink);
   gst_video_decoder_set_packetized(element, TRUE);
   gst_video_decoder_set_use_default_pad_acceptcaps(element, TRUE);
   GST_PAD_SET_ACCEPT_TEMPLATE(sink);

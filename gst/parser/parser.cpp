@@ -6,6 +6,7 @@
 // Framing, times and seeks are Input's, as they are in the decoder.
 #include <utility>
 
+#include "gst/common/event_flow.h"
 #include "gst/common/features.h"
 #include "gst/common/neighbours.h"
 #include "gst/common/warnings.h"
@@ -220,6 +221,7 @@ void jp2cuda_parse_init(GstJp2CudaParse* self) {
   gst_pad_set_event_function(sink, [](GstPad*, GstObject* element, GstEvent* event) -> gboolean {
     return parser_of(element).on_event(Owned<GstEvent>(event));
   });
+  report_flushes_to_events(sink);
   gst_pad_set_event_function(source, [](GstPad* pad, GstObject* element, GstEvent* event) -> gboolean {
     const Owned<GstEvent> owned(event);
     const auto send_upstream = [&] { return gst_pad_event_default(pad, element, gst_event_ref(event)); };

@@ -150,6 +150,21 @@ TEST_P(Seeking, PansDecodeTheKeptPictureAgainWithoutReadingOrNegotiating) {
 
 ON_ALL_BACKENDS(Seeking);
 
+// A stop deactivates an element's source pad first, while upstream may be sending its first events.
+TEST(Stopping, AnEventThatCannotGoOnMeansFlushingAndIsNoError) {
+  for (const std::string name : {"jp2cudadec backend=cpu", "jp2cudaparse"}) {
+    Pipeline pipeline("identity name=before ! " + name + " name=own ! fakesink async=false");
+    ASSERT_TRUE(pipeline.set_state(GST_STATE_PAUSED));
+    gst_pad_set_active(pipeline.pad("own", "src"), FALSE);
+    GstPad* const upstream = pipeline.pad("before", "src");
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_BYTES);
+    gst_pad_push_event(upstream, gst_event_new_stream_start("stopping"));
+    gst_pad_push_event(upstream, gst_event_new_segment(&segment));
+    EXPECT_EQ(gst_pad_push(upstream, gst_buffer_new()), GST_FLOW_FLUSHING) << name;
+  }
+}
+
 using Stress = Seeking;
 
 // `./dev test` runs this under GStreamer's leak tracer too.
