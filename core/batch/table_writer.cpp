@@ -347,7 +347,7 @@ class BatchPlan::TableWriter {
 void BatchPlan::write_block_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const {
   const TableWriter writer(*this, device, pinned);
   const Team writers = team.limited_to((totals_.classic + totals_.ht) / tuning::kJobsPerTableThread);
-  const u32 shares = ceil_div(writers.size(), runs_.size());  // of each run
+  const u32 shares = ceil_div(writers.size(), std::max<u64>(runs_.size(), 1));  // of each run
   writers.for_each(u32(1 + shares * runs_.size()), [&](u32 index) {
     if (index == 0) return writer.write_block_launches(launches);
     writer.write_run(runs_[(index - 1) / shares], (index - 1) % shares, shares);

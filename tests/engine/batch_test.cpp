@@ -296,6 +296,14 @@ TEST_P(Input, ThreadsShareTheTablesOfAPictureWithManyBlocks) {
   }
 }
 
+TEST_P(Input, ARegionBetweenTheSamplesTouchesNoTile) {
+  recipe = {.channels = {{8, false, 4, 4}}};
+  const Selection between{.region = Rect{1, 1, 2, 2}};
+  const Decoded decoded = decode(encode(recipe), between);
+  EXPECT_EQ(decoded.status.message, "");
+  EXPECT_EQ(decoded.planes.at(0).values.size(), 0U);
+}
+
 ON_KERNEL_BACKENDS(Input);
 
 }  // namespace
