@@ -43,6 +43,7 @@ class Loader:
     ) -> None:
         self._items, self._size, self._ahead, self._region = items, size, ahead, region
         self._selection, self._output, self._salvage = selection, output, salvage
+        self._waiting: deque[Items] = deque()  # for their regions to be chosen
         self._started: deque[tuple[Stack, Items]] = deque()
         self._opening: deque[_native.Stack] = deque()
         self._depth_limit = 0  # in items, as the library tells it
@@ -74,26 +75,22 @@ class Loader:
             first += len(group.sources)
             yield group
 
-    def _opened_ahead(self, groups: Iterator[Items]) -> Generator[Items, None, None]:
+    def _opened_ahead(self, groups: Iterator[Items]) -> Iterator[Items]:
         """Where functions choose the regions, the next groups' pictures are opened meanwhile."""
-        waiting: deque[Items] = deque()
         most = MIN_AHEAD if self._ahead is None else min(self._ahead, 1)
         try:
-            try:
-                for group in groups:
-                    waiting.append(group)
-                    is_opening = most > 0 and group.open_ahead(self._output.decoder)
-                    while len(waiting) > (most if is_opening else 0):
-                        yield waiting.popleft()
-            except Exception:
-                while waiting:
-                    yield waiting.popleft()
-                raise
-            while waiting:
-                yield waiting.popleft()
-        finally:
-            for group in waiting:
-                group.cancel()
+            for group in groups:
+                self._waiting.append(group)
+                is_opening = most > 0 and group.open_ahead(self._output.decoder)
+                yield from self._take_waiting(most if is_opening else 0)
+        except Exception:
+            yield from self._take_waiting()
+            raise
+        yield from self._take_waiting()
+
+    def _take_waiting(self, keep: int = 0) -> Iterator[Items]:
+        while len(self._waiting) > keep:
+            yield self._waiting.popleft()
 
     def _decoded(self, whole_only: bool) -> Generator[Run, None, None]:
         groups, failure = self._opened_ahead(self._groups(whole_only)), None
@@ -114,7 +111,8 @@ class Loader:
                 raise failure
         finally:
             failure = None  # its traceback leads back here
-            groups.close()
+            for group in self._take_waiting():
+                group.cancel()
             while self._started:
                 self._started.pop()[0].cancel()
 

@@ -71,7 +71,6 @@ class Items:
         self._flipped: set[int] = set()
         self._choosers: dict[int, RegionChooser] = {}
         self._sizes: _native.Sizes | None = None
-        self._unsized: list[Any] = []  # the sources of those with a function, in their order
         if not isinstance(items, list | tuple):
             for number, item in enumerate(items):
                 self.sources.append(item)
@@ -123,13 +122,13 @@ class Items:
                 self._fail(number, error)
 
     def cancel(self) -> None:
-        """The files that are being opened are left alone."""
-        abandon_readers(self._unsized)
+        """Before their regions are chosen. Their files are left alone from now on."""
+        abandon_readers(self.sources)
 
     def _open(self, decoder: _native.Decoder) -> _native.Sizes:
         numbers = sorted(self._choosers)
-        self._unsized = unify(list(map(self.sources.__getitem__, numbers)))
-        self._sizes = Jobs(self.label).call(numbers, _native.Sizes, self._unsized, decoder, self._skip_bad)
+        unsized = unify(list(map(self.sources.__getitem__, numbers)))
+        self._sizes = Jobs(self.label).call(numbers, _native.Sizes, unsized, decoder, self._skip_bad)
         return self._sizes
 
     def _convert(self, number: int) -> None:
