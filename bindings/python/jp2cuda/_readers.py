@@ -173,7 +173,17 @@ def _rest_of(file: Any) -> bytes | mmap.mmap:
     return b"".join(pieces)
 
 
-class ReaderFile(io.RawIOBase):
+class FileByRead(io.RawIOBase):
+    """For a file whose own method is read(). RawIOBase would make that of readinto()."""
+
+    def readinto(self, buffer: Any) -> int:
+        into = memoryview(buffer).cast("B")
+        data = self.read(len(into))
+        into[: len(data)] = data
+        return len(data)
+
+
+class ReaderFile(FileByRead):
     """A reader as a file. While reads follow one another, it reads ahead by a quarter of what they have covered."""
 
     def __init__(self, reader: Reader) -> None:
@@ -196,12 +206,6 @@ class ReaderFile(io.RawIOBase):
         data = self._held[start - self._held_at : end - self._held_at] if start < end else b""
         self._position += len(data)
         return data
-
-    def readinto(self, buffer: Any) -> int:
-        into = memoryview(buffer).cast("B")
-        data = self.read(len(into))
-        into[: len(data)] = data
-        return len(data)
 
     def _fetch(self, start: int, end: int) -> None:
         reader, least = self._reader, self._reader.min_request

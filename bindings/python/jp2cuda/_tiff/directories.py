@@ -1,7 +1,6 @@
 """A TIFF's directories, as tifffile reads them: its levels, their planes, and where their tiles are."""
 
 import importlib
-import io
 import os
 import struct
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import numpy.typing as npt
 from .._arguments import sample_type_of
 from .._errors import Error, RequestError
 from .._mosaic import TiledFile, Tiles
+from .._readers import FileByRead
 from .colors import APERIO_RGB, APERIO_YCBCR, LOSSY, PLAIN, Tags
 
 TILE_OFFSETS, TILE_BYTE_COUNTS = 324, 325
@@ -21,7 +21,7 @@ TABLE_TYPES = {3: "u2", 4: "u4", 16: "u8"}
 LONG_TABLE = 4096  # tiles
 
 
-class ShortTables(io.RawIOBase):
+class ShortTables(FileByRead):
     """The file, but that its first directory seems to list one tile, if it has many.
 
     tifffile makes a Python number of each offset and size, which is nearly all of the time that a slide takes to open.
@@ -59,12 +59,6 @@ class ShortTables(io.RawIOBase):
             if start <= at <= start + len(data) - len(one):
                 data = data[: at - start] + one + data[at - start + len(one) :]
         return data
-
-    def readinto(self, buffer: Any) -> int:
-        into = memoryview(buffer).cast("B")
-        data = self.read(len(into))
-        into[: len(data)] = data
-        return len(data)
 
 
 class Series:
