@@ -24,7 +24,7 @@ void Composer::cancel() {
 // Once the lock is let go, the composer may be destroyed.
 void Composer::run() {
   const Status status = status_of([&] { fly_all(); });
-  for (Flight& flight : flights_) resample(flight);
+  if (!flights_.empty()) resample(flights_.back());
   for (; !flights_.empty(); flights_.pop_front()) land(flights_.front());
   for (const auto& item : items_) {
     if (item->finished) continue;
@@ -93,7 +93,7 @@ void Composer::launch(Flight& flight) {
   share_of_item_ = shares / std::max<u64>(flight.wave.bands().size(), 1) + 1;
 }
 
-// Waits for its tiles. A second call does nothing.
+// Waits for its tiles, once the next flight is launched or there is none.
 void Composer::resample(Flight& flight) {
   for (TileTasks& tasks : flight.tasks) {
     queue_.wait(tasks.job(), std::nullopt);
@@ -101,7 +101,7 @@ void Composer::resample(Flight& flight) {
     running_.pop_front();
   }
   const std::list<TileTasks> decoded = std::exchange(flight.tasks, {});
-  if (flight.resampled.valid() || !flight.failure.ok()) return;
+  if (!flight.failure.ok()) return;
   flight.failure = status_of([&] {
     throw_if_cancelled(cancelled_);
     for (const TileTasks& tasks : decoded) tasks.tell_tiles();
