@@ -27,7 +27,7 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
   colors_.clear();
   packer_.clear();
   totals_ = {};
-  totals_.narrow_levels = kMaxLevels;
+  totals_.narrow_levels = kNarrowLevels;
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
     for (const auto& run : picture.runs) {
       for (const JobLists::Tile& tile : run->jobs.tiles) {
@@ -35,13 +35,13 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
       }
     }
   }
-  totals_.coefficient_words = round_up(totals_.zero_row, TileLayout::kBandAlignment / sizeof(u32));
   totals_.clears = ceil_div(totals_.zero_row, tuning::kClearJobWords);
 
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) place_picture(picture);
   packer_.pack(load.multiprocessors * tuning::kClassicWarpsPerMultiprocessor / load.batches,
                load.batches == 1 ? team : Team());
   place_tables();
+  place_coefficients();
   place_buffers(numbered);
 }
 
@@ -75,8 +75,7 @@ void BatchPlan::place_run(const JobLists& jobs, const std::optional<Uploads::Slo
   totals_.classic += jobs.classic.size();
   totals_.ht += jobs.ht.size();
   totals_.clears += jobs.clears.size();
-  totals_.coefficient_words += jobs.coefficient_words;
-  totals_.ll_words += jobs.ll_words;
+  for (u32 tier = 0; tier <= kWideTier; ++tier) totals_.coefficients[tier] += jobs.coefficients[tier];
   totals_.ht_scratch_units += jobs.ht_scratch_units;
   totals_.narrow_levels = std::min(totals_.narrow_levels, jobs.narrow_levels);
   totals_.styled |= jobs.styled;
@@ -114,6 +113,24 @@ void BatchPlan::place_tables() {
   has_late_outputs_ = load_.batches == 1 && wavelet_jobs >= tuning::kMinLateWaveletJobs;
 }
 
+void BatchPlan::place_coefficients() {
+  coefficients_ = Arena();
+  coefficients_.take(sizeof(u32) * totals_.zero_row);
+  for (u32 tier = 0; tier <= kWideTier; ++tier) {
+    const u64 size = coefficient_size(tier);
+    offsets_.tiers[tier] = coefficients_.take(size * totals_.coefficients[tier]) / size;
+  }
+}
+
+ByTier<u32> BatchPlan::tier_starts(const RunOffsets& run, const JobLists::Tile* tile) const {
+  ByTier<u32> starts;
+  for (u32 tier = 0; tier <= kWideTier; ++tier) {
+    starts[tier] = u32(offsets_.tiers[tier] + run.before.coefficients[tier] +
+                       (tile ? tile->first_coefficients[tier] : 0));
+  }
+  return starts;
+}
+
 // The block decoders have ended before the wavelet starts, so what it writes takes the place of their scratch
 // memory. With red zones it does not, since each would run into the other's.
 void BatchPlan::place_buffers(std::size_t pictures) {
@@ -127,18 +144,14 @@ void BatchPlan::place_buffers(std::size_t pictures) {
   offsets_.downloads = device_.take(downloads_.device_bytes());
   if (with_scratch.size() > device_.size()) device_ = with_scratch;
 
-  coefficients_ = Arena();
-  coefficients_.take(sizeof(u32) * totals_.coefficient_words);
-  offsets_.ll = coefficients_.take(sizeof(u32) * totals_.ll_words);
-
   pinned_ = Arena();
   pinned_.take(uploads_.staging_bytes());
   damage_offset_ = pinned_.take(pictures * sizeof(u32));
   download_offset_ = pinned_.take(downloads_.staging_bytes());
 
   constexpr u64 kMaxOffset = u64(1) << 31;  // in a job
-  if (std::max({uploads_.device_bytes(), totals_.coefficient_words + totals_.ll_words,
-                packer_.scratch_units(), totals_.ht_scratch_units}) >= kMaxOffset) {
+  if (std::max({uploads_.device_bytes(), coefficients_.size() / sizeof(u32), packer_.scratch_units(),
+                totals_.ht_scratch_units}) >= kMaxOffset) {
     fail(Code::out_of_memory, "two rows of the picture are too much to decode at once; choose a region");
   }
 }
@@ -188,10 +201,11 @@ std::vector<ByteRange> BatchPlan::coefficient_red_zones() const {
   coefficients_.list_red_zones(0, zones);
   for (const RunOffsets& run : runs_) {
     for (const JobLists::Tile& tile : run.jobs->tiles) {
-      tile.layout->coefficient_memory.list_red_zones(
-          sizeof(u32) * (run.before.coefficient_words + tile.first_coefficient), zones);
-      tile.layout->ll_memory.list_red_zones(offsets_.ll + sizeof(u32) * (run.before.ll_words + tile.first_ll),
-                                            zones);
+      const ByTier<u32> starts = tier_starts(run, &tile);
+      for (u32 tier = 0; tier <= kWideTier; ++tier) {
+        const u64 size = coefficient_size(tier);
+        tile.layout->tiers[tier].list_red_zones(size * starts[tier], zones, size);
+      }
     }
   }
   return zones;

@@ -4,7 +4,7 @@
 // them. Device memory is two buffers, of which the second is needed only after the serial steps:
 //
 //     | input and tables | block scratch, and later channel scratch and downloads |
-//     | coefficients | LL bands |
+//     | a row of zeros | the coefficients, tier by tier |
 #pragma once
 
 #include "core/batch/batch_reader.h"
@@ -55,7 +55,8 @@ class BatchPlan {
   // The lengths of the arrays in which each run has a share.
   struct Lengths {
     u64 joins, segments, classic, ht, clears, targets;
-    u64 coefficient_words, ll_words, ht_scratch_units;
+    u64 ht_scratch_units;
+    ByTier<u64> coefficients;
   };
 
   struct RunOffsets {
@@ -95,7 +96,7 @@ class BatchPlan {
 
   struct DeviceOffsets {
     u64 classic_scratch, ht_scratch, channel_scratch, downloads;
-    u64 ll;  // after the coefficients
+    ByTier<u64> tiers;  // in their own buffer, each counted in its own kind of coefficient
   };
 
   class TableWriter;
@@ -104,6 +105,12 @@ class BatchPlan {
   void place_run(const JobLists& jobs, const std::optional<Uploads::Slot>& codestream);
   void place_tables();
   void place_buffers(std::size_t pictures);
+  void place_coefficients();
+  u64 coefficient_size(u32 tier) const { return tier < totals_.narrow_levels ? sizeof(u16) : sizeof(u32); }
+
+  // Where a run's share of each tier starts, or one of its tiles'.
+  ByTier<u32> tier_starts(const RunOffsets& run, const JobLists::Tile* tile = nullptr) const;
+
   void write_block_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const;
   void write_output_tables(u8* device, u8* pinned, Launches& launches);
   std::vector<ByteRange> device_red_zones() const;

@@ -262,7 +262,7 @@ void plan_blocks(const TileIndex& index, const SubbandWindow& window,
   const u32 blocks_in_clear =
       tuning::kClearJobWords >> (resolution.block_width_log2 + resolution.block_height_log2);
   for (u32 y = window.blocks.y0; y < window.blocks.y1; ++y) {
-    const BlockRow row(window, resolution, y, jobs.coefficient_words);
+    const BlockRow row(window, resolution, y, jobs.coefficients[window.tier]);
     u32 planned = window.blocks.x0;  // the blocks from here to the next with data are empty
     const auto clear_up_to = [&](u32 end) {
       for (; planned < end; planned += blocks_in_clear) {
@@ -287,7 +287,7 @@ void plan_blocks(const TileIndex& index, const SubbandWindow& window,
     if (planned < window.blocks.x1) clear_up_to(window.blocks.x1);
   }
   add_subband(coding.half_step, true);
-  if (!planner.may_be_narrow()) jobs.narrow_levels = std::min(jobs.narrow_levels, window.depth);
+  if (!planner.may_be_narrow()) jobs.narrow_levels = std::min(jobs.narrow_levels, window.tier);
 }
 
 }  // namespace jp2cuda

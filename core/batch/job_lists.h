@@ -13,8 +13,7 @@ namespace jp2cuda {
 struct JobLists {
   struct Tile {
     std::shared_ptr<const TileLayout> layout;
-    u64 first_coefficient;  // in words
-    u64 first_ll;
+    ByTier<u64> first_coefficients;
     std::size_t first_subband;  // in `subbands`
   };
 
@@ -52,8 +51,9 @@ struct JobLists {
     tiles.clear();
     subbands.clear();
     wavelet = {};
-    coefficient_words = ll_words = ht_scratch_units = 0;
-    narrow_levels = kMaxLevels;
+    coefficients = {};
+    ht_scratch_units = 0;
+    narrow_levels = kNarrowLevels;
     styled = ht_refinement = ht_may_be_too_deep = false;
     damage.clear();
   }
@@ -72,10 +72,9 @@ struct JobLists {
   Table<Subband> subbands;  // for each SubbandWindow of each tile
 
   std::array<WaveletTotal, wavelet_launch::kCount> wavelet{};
-  u64 coefficient_words = 0;
-  u64 ll_words = 0;
+  ByTier<u64> coefficients{};
   u64 ht_scratch_units = 0;
-  u32 narrow_levels = kMaxLevels;  // so many of the last levels have only bands that may be narrow
+  u32 narrow_levels = kNarrowLevels;  // so many of the last levels have only bands that may be narrow
   bool styled = false;
   bool ht_refinement = false;
   bool ht_may_be_too_deep = false;  // some block is allowed fewer bit-planes than its subband has

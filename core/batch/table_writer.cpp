@@ -19,30 +19,19 @@ struct InputBase {
   }
 };
 
-// What is added to an offset in a band that is made narrow. It then fills the first half of its memory, and
-// its columns keep their alignment.
-u32 narrowing_of(const SubbandWindow& window, u32 first_coefficient) {
-  return (first_coefficient + window.memory.offset) / kernels::kStripWidth * kernels::kStripWidth;
-}
-
 // Turns a tile's own bands into the batch's.
 struct BandBase {
-  u32 coefficients;
-  u32 ll;
+  ByTier<u32> starts;
   const SubbandWindow* windows;
   const JobLists::Subband* subbands;
-  u32 narrow_levels;
 
   void apply(kernels::Band (&bands)[4], const BandSource (&sources)[4]) const {
     for (u32 i = 0; i < 4; ++i) {
       const BandSource source = sources[i];
       if (source == kFromLevelBelow) {
-        bands[i].offset += ll;
+        bands[i].offset += starts[kWideTier];
       } else if (source != kFromZeros && subbands[source].has_data) {
-        bands[i].offset += coefficients;
-        if (windows[source].depth < narrow_levels) {
-          bands[i].offset += narrowing_of(windows[source], coefficients);
-        }
+        bands[i].offset += starts[windows[source].tier];
         bands[i].half_step = subbands[source].half_step;
       } else {
         bands[i] = {0, 0};
@@ -78,19 +67,17 @@ class BatchPlan::TableWriter {
   // Threads may do this for different runs, or shares of one, at once.
   void write_run(const RunOffsets& run, u32 share, u32 shares) const {
     const JobLists& jobs = *run.jobs;
-    const Lengths& before = run.before;
     const InputBase base{u32(plan_.uploads_.offset_of(run.codestream)),
                          u32(plan_.uploads_.offset_of(run.moved))};
-    const auto coefficients = u32(before.coefficient_words);
+    const ByTier<u32> starts = plan_.tier_starts(run);
     if (share == 0) write_segments(run, base);
     u32 turn = 0;
     JobLists::Subband done{};
     for (const JobLists::Tile& tile : jobs.tiles) {
       const JobLists::Subband* subband = jobs.subbands.data() + tile.first_subband;
       for (const SubbandWindow& window : tile.layout->subbands) {
-        const bool is_narrow = window.depth < totals_.narrow_levels;
-        const u32 shift = is_narrow ? narrowing_of(window, coefficients + u32(tile.first_coefficient)) : 0;
-        if (turn == share) write_blocks(run, base, done, *subband, {coefficients + shift, is_narrow});
+        const AreaBase areas{starts[window.tier], window.tier < totals_.narrow_levels};
+        if (turn == share) write_blocks(run, base, done, *subband, areas);
         done = *subband++;
         if (++turn == shares) turn = 0;
       }
@@ -286,14 +273,12 @@ class BatchPlan::TableWriter {
   }
 
   void write_strips(const RunOffsets& run, const JobLists::Tile& tile, StripTables& tables) const {
-    const u64 first_ll = plan_.offsets_.ll / sizeof(u32);
-    const BandBase base{u32(run.before.coefficient_words + tile.first_coefficient),
-                        u32(first_ll + run.before.ll_words + tile.first_ll), tile.layout->subbands.data(),
-                        run.jobs->subbands.data() + tile.first_subband, totals_.narrow_levels};
+    const BandBase base{plan_.tier_starts(run, &tile), tile.layout->subbands.data(),
+                        run.jobs->subbands.data() + tile.first_subband};
     for (const LevelStep& step : tile.layout->levels) {
       kernels::LevelJob job = step.job;
       base.apply(job.bands, step.sources);
-      job.target.offset += base.ll;
+      job.target.offset += base.starts[kWideTier];
       tables[step.launch].add(job, *tile.layout, step.any_level);
     }
     for (const FinishStep& step : tile.layout->finishes) {

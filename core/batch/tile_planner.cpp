@@ -14,11 +14,9 @@ void TilePlanner::plan(u32 tile, const TileIndex& index, std::shared_ptr<const T
   }
 
   count_wavelet_jobs(*layout);
-  const u64 coefficient_words = layout->coefficient_memory.size() / sizeof(u32);
-  const u64 ll_words = layout->ll_memory.size() / sizeof(u32);
-  jobs_.tiles.push_back({std::move(layout), jobs_.coefficient_words, jobs_.ll_words, first_subband});
-  jobs_.coefficient_words += coefficient_words;
-  jobs_.ll_words += ll_words;
+  const JobLists::Tile& added =
+      jobs_.tiles.emplace_back(JobLists::Tile{std::move(layout), jobs_.coefficients, first_subband});
+  for (u32 tier = 0; tier <= kWideTier; ++tier) jobs_.coefficients[tier] += added.layout->tiers[tier].size();
 }
 
 void TilePlanner::count_wavelet_jobs(const TileLayout& layout) {

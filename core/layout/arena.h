@@ -38,9 +38,10 @@ class Arena {
 
   u64 size() const { return size_; }
 
-  // Appends the red zones, for an arena that starts at `base` in its buffer.
-  void list_red_zones(u64 base, std::vector<ByteRange>& zones) const {
-    for (const ByteRange& zone : red_zones_) zones.push_back({base + zone.offset, zone.length});
+  // Appends the red zones, for an arena that starts at `base` in its buffer, and counts in units of so many
+  // bytes.
+  void list_red_zones(u64 base, std::vector<ByteRange>& zones, u64 unit = 1) const {
+    for (const ByteRange& zone : red_zones_) zones.push_back({base + zone.offset * unit, zone.length * unit});
   }
 
  private:

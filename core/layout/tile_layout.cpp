@@ -19,7 +19,7 @@ kernels::Band allocate(Arena& memory, const Area& area) {
   const u32 pitch = round_up(lead + area.width(), area.width() >= 64   ? 16
                                                   : area.width() >= 32 ? 8
                                                                        : kernels::kStripWidth);
-  return {u32(memory.take(sizeof(u32) * pitch * area.height()) / sizeof(u32)) + lead, pitch};
+  return {u32(memory.take(u64(pitch) * area.height())) + lead, pitch};
 }
 
 class LayoutBuilder {
@@ -116,9 +116,10 @@ class LayoutBuilder {
   // Returns where the window's samples will be, `depth` launches before the last.
   Input add_resolution(const Resolution& resolution, const Area& window, u32 depth) {
     if (window.empty()) return {};
-    if (resolution.index == 0) return add_subband(resolution, 0, window, kAlwaysWide);
+    if (resolution.index == 0) return add_subband(resolution, 0, window, kWideTier);
     LevelStep step{
-        {grid_of(input_window(resolution, window), window), {}, allocate(layout_.ll_memory, window)}, {}};
+        {grid_of(input_window(resolution, window), window), {}, allocate(layout_.tiers[kWideTier], window)},
+        {}};
     step.launch = wavelet_launch::of_level(depth, add_filter(resolution, step.any_level));
     layout_.widest_band = std::max(layout_.widest_band, u32(step.job.grid.x.in_end));
     add_inputs(resolution, window, depth, step.job.bands, step.sources);
@@ -151,8 +152,9 @@ class LayoutBuilder {
     Input made[4] = {add_resolution(lower, resolution.in_subband(input, 0), depth + 1)};
     for (u32 i = 0; i < resolution.subband_count(); ++i) {
       const u8 orientation = resolution.orientation(i);
-      made[orientation] = add_subband(resolution, i, resolution.in_subband(input, orientation),
-                                      geometry_->any_level(resolution) ? kAlwaysWide : depth);
+      made[orientation] =
+          add_subband(resolution, i, resolution.in_subband(input, orientation),
+                      geometry_->any_level(resolution) ? kWideTier : std::min(depth, kWideTier));
     }
     for (u32 i = 0; i < 4; ++i) {
       const Input own = input.subband(i).empty() ? Input{} : made[i & u32(resolution.split)];
@@ -165,15 +167,15 @@ class LayoutBuilder {
     }
   }
 
-  Input add_subband(const Resolution& resolution, u32 index, const Area& window, u32 depth) {
+  Input add_subband(const Resolution& resolution, u32 index, const Area& window, u32 tier) {
     if (window.empty()) return {};
     const u32 subband = resolution.first_subband + index;
     const Area blocks = window.cells(resolution.block_width_log2, resolution.block_height_log2);
     const Area covered = geometry_->subbands()[subband].area.covered_by(blocks, resolution.block_width_log2,
                                                                         resolution.block_height_log2);
-    const kernels::Band memory = allocate(layout_.coefficient_memory, covered);
+    const kernels::Band memory = allocate(layout_.tiers[tier], covered);
     layout_.subbands.push_back(
-        {u32(&resolution - geometry_->resolutions().data()), subband, blocks, covered, memory, depth});
+        {u32(&resolution - geometry_->resolutions().data()), subband, blocks, covered, memory, tier});
     return {
         {memory.offset + (window.y0 - covered.y0) * memory.pitch + (window.x0 - covered.x0), memory.pitch},
         BandSource(layout_.subbands.size() - 1)};

@@ -2,6 +2,7 @@
 // behind them and their places in memory. It is immutable, and does not depend on the tile's packets.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "core/layout/arena.h"
@@ -10,6 +11,14 @@
 
 namespace jp2cuda {
 
+// A batch's coefficients lie in tiers. The HL, LH and HH bands of each of the last levels have one, which
+// takes half the memory if they can all be narrow. The last tier has the rest, with all of Part 2's levels.
+constexpr u32 kNarrowLevels = 2;
+constexpr u32 kWideTier = kNarrowLevels;
+
+template <class T>
+using ByTier = std::array<T, kWideTier + 1>;
+
 // The code-blocks of a subband that the slice needs. Blocks are decoded whole, so their memory covers them
 // all.
 struct SubbandWindow {
@@ -17,18 +26,14 @@ struct SubbandWindow {
   u32 subband;     // likewise
   Area blocks;
   Area coefficients;     // that those blocks cover
-  kernels::Band memory;  // of their corner, among the tile's coefficients
-  u32 depth;             // the levels that follow the one which reads it, or kAlwaysWide
+  kernels::Band memory;  // of their corner, in the tile's share of the tier
+  u32 tier;
 };
-
-// LL bands are, and all those of Part 2's levels.
-constexpr u32 kAlwaysWide = ~0U;
 
 // Where a wavelet job reads one of its bands: the index of a SubbandWindow, or one of these.
 using BandSource = u32;
-constexpr BandSource kFromZeros = ~0U;  // the band has no coefficients there
-constexpr BandSource kFromLevelBelow =
-    ~1U;  // an LL band that an earlier launch makes, in the tile's LL memory
+constexpr BandSource kFromZeros = ~0U;       // the band has no coefficients there
+constexpr BandSource kFromLevelBelow = ~1U;  // an LL band that an earlier launch makes, in the wide tier
 
 // Wavelet jobs that share a number can share a launch, and launches run in the order of their numbers.
 namespace wavelet_launch {
@@ -53,7 +58,7 @@ constexpr u64 job_bytes(u32 launch) {
 }
 }  // namespace wavelet_launch
 
-// In these, offsets count from the start of the tile's own memory, and targets from the picture's first.
+// In these, offsets count from the start of the tile's share of a tier, and targets from the picture's first.
 struct LevelStep {
   kernels::LevelJob job;
   BandSource sources[4];
@@ -76,17 +81,17 @@ struct TileLayout {
 
   std::size_t bytes() const;
 
-  // A sector of the card's memory.
-  static constexpr u64 kBandAlignment = 32;
+  // In coefficients: a sector of the card's memory, even if they are narrow.
+  static constexpr u64 kBandAlignment = 16;
 
   std::shared_ptr<const TileGeometry> geometry;
   Table<SubbandWindow> subbands;
   Table<LevelStep> levels;
   Table<FinishStep> finishes;
   Table<kernels::AnyLevel> any_levels;  // of the steps whose launches have them
-  Arena coefficient_memory{kBandAlignment};
-  Arena ll_memory{kBandAlignment};
-  u32 widest_band = 1;  // any band may have to be read from a row of zeros
+  ByTier<Arena> tiers{Arena(kBandAlignment), Arena(kBandAlignment),
+                      Arena(kBandAlignment)};  // in coefficients
+  u32 widest_band = 1;                         // any band may have to be read from a row of zeros
 };
 
 }  // namespace jp2cuda
