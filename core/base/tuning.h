@@ -44,6 +44,11 @@ constexpr u32 kMaxHostThreads = 16;
 // After a packet of at most this length, so many bytes are prefetched for the next headers.
 constexpr std::size_t kPrefetchedPacketBytes = 4096;
 
+// To search so many bytes for SOP markers takes a fraction of the time that a block's part of a packet header
+// does. A thread helps with that only if it gets the second figure.
+constexpr u64 kSearchedBytesPerBlockHeader = 24;
+constexpr u64 kSearchedBytesPerThread = 32 << 10;
+
 // A thread helps to open images in memory, or to check a job's items, only if it gets this many.
 constexpr u64 kItemsPerThread = 64;
 

@@ -104,4 +104,15 @@ u64 find_delimiter(ByteWindow& bytes, u64 from, u64 to) {
   return to;
 }
 
+std::size_t find_sop(Bytes bytes, std::size_t from) {
+  const auto is_sop = [](auto first, auto second) {
+    return (first == 0xFF) & (second == (marker::kSop & 0xFF));
+  };
+  for (std::size_t at = from; at + marker::kSopBytes <= bytes.size(); ++at) {
+    at += find_pair(bytes.subspan(at), is_sop);
+    if (packet_number_at(bytes, at)) return at;
+  }
+  return bytes.size();
+}
+
 }  // namespace jp2cuda

@@ -54,6 +54,9 @@ inline std::optional<u16> packet_number_at(Bytes bytes, std::size_t at) {
   return is_sop ? std::optional(u16(big_endian(bytes, at + 4, 2))) : std::nullopt;
 }
 
+// The next SOP segment from there on, or else the size. Packet data never holds one by chance.
+std::size_t find_sop(Bytes bytes, std::size_t from);
+
 // The fields of an SOT segment (A.4.2).
 struct Sot {
   explicit Sot(Bytes segment)

@@ -1,7 +1,5 @@
 #include "core/packets/found_packets.h"
 
-#include <cstring>
-
 #include "core/packets/excerpt.h"
 #include "core/packets/precinct_store.h"
 
@@ -25,14 +23,6 @@ bool touches_hole(const Stretch& stretch, const u8* begin, const u8* end) {
   const auto hole =
       std::ranges::partition_point(stretch.holes, [&](Bytes each) { return end_of(each) <= begin; });
   return hole != stretch.holes.end() && hole->data() < end;
-}
-
-// Packet data never holds such a marker by chance. Gives the size if there is none.
-std::size_t find_sop(Bytes bytes, std::size_t from) {
-  constexpr u8 kStart[] = {marker::kSop >> 8, marker::kSop & 0xFF, 0, marker::kSopBytes - 2};
-  if (from + marker::kSopBytes > bytes.size()) return bytes.size();
-  const void* found = memmem(&bytes[from], bytes.size() - from - sizeof(u16), kStart, sizeof kStart);
-  return found ? static_cast<const u8*>(found) - bytes.data() : bytes.size();
 }
 
 // Until something is lost, the packets need no precinct's name, and a sender may number those in another way.

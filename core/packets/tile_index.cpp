@@ -176,9 +176,9 @@ void TileIndex::reset(u32 stores) {
 
 // False if the tile is not worth splitting, or if anything is amiss: reading in order then finds out what.
 bool TileIndex::read_in_parallel(const Wanted& wanted, WorkAllowance& allowance, const Team& team) {
-  const u64 threads = std::min<u64>(team.size(), geometry_->block_count() / tuning::kBlocksPerThread);
-  if (threads < 2 || geometry_->block_count() > limits::kBlocksInTile) return false;
-  const PacketSplit split(header_, *geometry_, u32(threads), memory_);
+  const Team readers = team.limited_to(geometry_->block_count() / tuning::kBlocksPerThread);
+  if (readers.size() < 2 || geometry_->block_count() > limits::kBlocksInTile) return false;
+  const PacketSplit split(header_, *geometry_, wanted.is_all(*geometry_), readers, memory_);
   std::span<const PacketSplit::Run> runs = split.runs;
   while (!runs.empty() && std::none_of(runs.back().packets.begin(), runs.back().packets.end(), wanted)) {
     runs = runs.first(runs.size() - 1);
@@ -234,7 +234,7 @@ void TileIndex::read_in_order(const Wanted& wanted, WorkAllowance& allowance) {
     if (is_one_packet_ && !cursor_.body.empty()) fail(Code::invalid, "a packet is shorter than PLT says");
     return !is_wanted || --outstanding > 0;
   });
-  if (wanted.reduce == 0 && wanted.layers == geometry_->layers()) check_unread_data();
+  if (wanted.is_all(*geometry_)) check_unread_data();
 }
 
 // A header that is corrupt, or bytes that are lost, can leave packets that still parse. But they then end too

@@ -73,6 +73,7 @@ class TileIndex {
     bool operator()(const PacketId& packet) const {
       return packet.layer < layers && resolutions[packet.resolution].levels_down >= reduce;
     }
+    bool is_all(const TileGeometry& geometry) const { return reduce == 0 && layers == geometry.layers(); }
     u64 count() const;
   };
 

@@ -1,4 +1,4 @@
-// Threads share one tile's packets where PLT or tile-parts tell their places, and never trust those.
+// Threads share one tile's packets where PLT, SOP or tile-parts tell their places, and never trust those.
 #include "core/image/source.h"
 #include "core/packets/tile_index.h"
 #include "tests/support/backends.h"
@@ -18,6 +18,11 @@ Recipe many_blocks(u32 order) {
 
 Recipe with_plt(Recipe recipe) {
   recipe.plt = true;
+  return recipe;
+}
+
+Recipe with_sop(Recipe recipe) {
+  recipe.sop = recipe.eph = true;
   return recipe;
 }
 
@@ -57,6 +62,17 @@ TEST(PacketSplits, FollowPltInEveryProgression) {
   }
 }
 
+TEST(PacketSplits, FollowSopMarkersThatCountOn) {
+  for (u32 order = 0; order < 5; ++order) {
+    EXPECT_EQ(threads_that_read(encode(with_sop(many_blocks(order)))), 3U) << order;
+  }
+  EXPECT_EQ(threads_that_read(encode(with_sop(in_tile_parts(0, 'L')))), 3U);
+  Dissected misnumbered(encode(with_sop(many_blocks(0))));
+  Data& body = misnumbered.parts[0].body;
+  --body[find_sop(body, body.size() / 2) + 5];
+  EXPECT_EQ(threads_that_read(misnumbered.join()), 1U);
+}
+
 TEST(PacketSplits, FollowTilePartsOfOneComponentOrResolutionEach) {
   EXPECT_EQ(threads_that_read(encode(in_tile_parts(4, 'C'))), 3U);
   EXPECT_EQ(threads_that_read(encode(in_tile_parts(2, 'R'))), 3U);
@@ -73,7 +89,8 @@ using SplitPackets = BackendTest;
 TEST_P(SplitPackets, GiveThePixelsThatOneThreadDoes) {
   config.max_threads = 3;
   for (const Data& stream : {encode(with_plt(many_blocks(0))), encode(with_plt(in_tile_parts(3, 'R'))),
-                             encode(in_tile_parts(4, 'C')), with_false_plt(with_plt(many_blocks(2)))}) {
+                             encode(in_tile_parts(4, 'C')), encode(with_sop(many_blocks(2))),
+                             with_false_plt(with_plt(many_blocks(2)))}) {
     EXPECT_TRUE(is_exactly(decode(stream), picture_of(many_blocks(0))));
     const Selection selection{.layers = 2};
     EXPECT_TRUE(is_exactly(decode(stream, selection), decode_with_reference(stream, selection).value()));
@@ -83,13 +100,19 @@ TEST_P(SplitPackets, GiveThePixelsThatOneThreadDoes) {
 TEST_P(SplitPackets, ReportTheDamageThatOneThreadDoes) {
   config.max_threads = 3;
   Decoder serial = value_of(Decoder::create({.backend = GetParam(), .max_threads = 1}));
-  Dissected stream(encode(with_plt(many_blocks(2))));
-  overwrite(stream.parts[0].body, stream.parts[0].body.size() / 2, noise(4000, 1));
-  const Decoded expected = testing::decode(serial, stream.join());
-  const Decoded decoded = decode(stream.join());
-  EXPECT_NE(expected.damage, "");
-  EXPECT_EQ(decoded.damage, expected.damage);
-  EXPECT_TRUE(matches(decoded.planes, expected.planes));
+  Dissected noisy(encode(with_plt(many_blocks(2))));
+  overwrite(noisy.parts[0].body, noisy.parts[0].body.size() / 2, noise(4000, 1));
+  Dissected lossy(encode(with_sop(many_blocks(2))));
+  Data& body = lossy.parts[0].body;
+  const auto lost = body.begin() + i64(find_sop(body, body.size() / 2));
+  body.erase(lost, body.begin() + i64(find_sop(body, lost - body.begin() + 1)));
+  for (const Data& stream : {noisy.join(), lossy.join()}) {
+    const Decoded expected = testing::decode(serial, stream);
+    const Decoded decoded = decode(stream);
+    EXPECT_NE(expected.damage, "");
+    EXPECT_EQ(decoded.damage, expected.damage);
+    EXPECT_TRUE(matches(decoded.planes, expected.planes));
+  }
 }
 
 ON_KERNEL_BACKENDS(SplitPackets);
