@@ -52,8 +52,9 @@ constexpr u64 kSearchedBytesPerThread = 32 << 10;
 // A thread helps to open images in memory, or to check a job's items, only if it gets this many.
 constexpr u64 kItemsPerThread = 64;
 
-// To copy a job into its table is less work, so each thread that helps with that gets more.
-constexpr u64 kJobsPerTableThread = 12288;
+// Likewise to plan the blocks of one tile, and to copy jobs into their tables.
+constexpr u64 kBlocksPerPlanThread = 2048;
+constexpr u64 kJobsPerTableThread = 4096;
 
 // Likewise to sort them. Blocks of different threads do not share warps, so only a lone batch has helpers.
 constexpr u32 kBlocksPerSortThread = 8192;

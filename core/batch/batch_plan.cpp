@@ -23,6 +23,7 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
   load_ = load;
   channel_scratch_ = Arena();
   runs_.clear();
+  blocks_.clear();
   pictures_.clear();
   colors_.clear();
   packer_.clear();
@@ -65,25 +66,30 @@ void BatchPlan::place_picture(const BatchReader::ParsedPicture& picture) {
 }
 
 void BatchPlan::place_run(const JobLists& jobs, const std::optional<Uploads::Slot>& codestream) {
+  runs_.push_back({&jobs, totals_.targets, totals_.coefficients});
+  for (const BlockLists& share : jobs.shares()) place_blocks(share, codestream);
+  for (u32 tier = 0; tier <= kWideTier; ++tier) totals_.coefficients[tier] += jobs.coefficients[tier];
+  for (u32 launch = 0; launch < wavelet_launch::kCount; ++launch) {
+    totals_.wavelet[launch].jobs += jobs.wavelet[launch].jobs;
+    totals_.wavelet[launch].strip_rows += jobs.wavelet[launch].strip_rows;
+  }
+}
+
+void BatchPlan::place_blocks(const BlockLists& jobs, const std::optional<Uploads::Slot>& codestream) {
   const BlockInput& input = jobs.input;
   const Uploads::Slot moved = codestream ? uploads_.add_joined(input.moved_bytes())
                                          : uploads_.add_gathered(input.gathered(), input.moved_bytes());
-  runs_.push_back({&jobs, codestream.value_or(Uploads::Slot{}), moved, totals_});
+  blocks_.push_back({&jobs, codestream.value_or(Uploads::Slot{}), moved, totals_, totals_.coefficients});
   packer_.add(jobs);
   totals_.joins += input.joins().size();
   totals_.segments += jobs.segments.size();
   totals_.classic += jobs.classic.size();
   totals_.ht += jobs.ht.size();
   totals_.clears += jobs.clears.size();
-  for (u32 tier = 0; tier <= kWideTier; ++tier) totals_.coefficients[tier] += jobs.coefficients[tier];
   totals_.ht_scratch_units += jobs.ht_scratch_units;
   totals_.narrow_levels = std::min(totals_.narrow_levels, jobs.narrow_levels);
   totals_.styled |= jobs.styled;
   totals_.ht_refinement |= jobs.ht_refinement;
-  for (u32 launch = 0; launch < wavelet_launch::kCount; ++launch) {
-    totals_.wavelet[launch].jobs += jobs.wavelet[launch].jobs;
-    totals_.wavelet[launch].strip_rows += jobs.wavelet[launch].strip_rows;
-  }
 }
 
 void BatchPlan::place_tables() {
@@ -122,12 +128,10 @@ void BatchPlan::place_coefficients() {
   }
 }
 
-ByTier<u32> BatchPlan::tier_starts(const RunOffsets& run, const JobLists::Tile* tile) const {
+ByTier<u32> BatchPlan::tier_starts(const ByTier<u64>& of_run, const ByTier<u64>& of_tile) const {
   ByTier<u32> starts;
-  for (u32 tier = 0; tier <= kWideTier; ++tier) {
-    starts[tier] = u32(offsets_.tiers[tier] + run.before.coefficients[tier] +
-                       (tile ? tile->first_coefficients[tier] : 0));
-  }
+  for (u32 tier = 0; tier <= kWideTier; ++tier)
+    starts[tier] = u32(offsets_.tiers[tier] + of_run[tier] + of_tile[tier]);
   return starts;
 }
 
@@ -174,9 +178,7 @@ Launches BatchPlan::upload_rest(Stream& stream, u8* device, u8* pinned, const Te
     u32* const damage = at_offset<u32>(pinned, damage_offset_) + picture.number;
     *damage = 0;
     launches.pictures.push_back({picture.slice.task, damage});
-    for (const auto& run : picture.runs) {
-      picture.slice.task->blocks += run->jobs.classic.size() + run->jobs.ht.size();
-    }
+    for (const auto& run : picture.runs) picture.slice.task->blocks += run->jobs.block_count();
   }
   launches.bytes_uploaded = uploads_.bytes_sent();
   return launches;
@@ -201,7 +203,7 @@ std::vector<ByteRange> BatchPlan::coefficient_red_zones() const {
   coefficients_.list_red_zones(0, zones);
   for (const RunOffsets& run : runs_) {
     for (const JobLists::Tile& tile : run.jobs->tiles) {
-      const ByTier<u32> starts = tier_starts(run, &tile);
+      const ByTier<u32> starts = tier_starts(run.first_coefficients, tile.first_coefficients);
       for (u32 tier = 0; tier <= kWideTier; ++tier) {
         const u64 size = coefficient_size(tier);
         tile.layout->tiers[tier].list_red_zones(size * starts[tier], zones, size);

@@ -52,18 +52,23 @@ class BatchPlan {
   void upload_late(Stream& stream, u8* device, u8* pinned, Launches& launches);
 
  private:
-  // The lengths of the arrays in which each run has a share.
+  // The lengths of the arrays in which each list of blocks has a share.
   struct Lengths {
-    u64 joins, segments, classic, ht, clears, targets;
-    u64 ht_scratch_units;
-    ByTier<u64> coefficients;
+    u64 joins, segments, classic, ht, clears, ht_scratch_units;
+  };
+
+  struct BlockOffsets {
+    const BlockLists* jobs;
+    Uploads::Slot codestream;
+    Uploads::Slot moved;
+    Lengths before;
+    ByTier<u64> first_coefficients;  // of its run
   };
 
   struct RunOffsets {
     const JobLists* jobs;
-    Uploads::Slot codestream;
-    Uploads::Slot moved;
-    Lengths before;
+    u64 first_target;
+    ByTier<u64> first_coefficients;
   };
 
   struct PictureOffsets {
@@ -79,7 +84,8 @@ class BatchPlan {
 
   // Over all the runs and pictures.
   struct Totals : Lengths {
-    u64 maps, palette, packs;
+    u64 targets, maps, palette, packs;
+    ByTier<u64> coefficients;
     std::array<JobLists::WaveletTotal, wavelet_launch::kCount> wavelet;
     u32 zero_row;  // the words at the start of the coefficients
     u32 narrow_levels;
@@ -103,13 +109,14 @@ class BatchPlan {
 
   void place_picture(const BatchReader::ParsedPicture& picture);
   void place_run(const JobLists& jobs, const std::optional<Uploads::Slot>& codestream);
+  void place_blocks(const BlockLists& jobs, const std::optional<Uploads::Slot>& codestream);
   void place_tables();
   void place_buffers(std::size_t pictures);
   void place_coefficients();
   u64 coefficient_size(u32 tier) const { return tier < totals_.narrow_levels ? sizeof(u16) : sizeof(u32); }
 
-  // Where a run's share of each tier starts, or one of its tiles'.
-  ByTier<u32> tier_starts(const RunOffsets& run, const JobLists::Tile* tile = nullptr) const;
+  // Where a run's share of each tier starts in the buffer, or one of its tiles'.
+  ByTier<u32> tier_starts(const ByTier<u64>& of_run, const ByTier<u64>& of_tile = {}) const;
 
   void write_block_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const;
   void write_output_tables(u8* device, u8* pinned, Launches& launches);
@@ -123,6 +130,7 @@ class BatchPlan {
   Downloads downloads_;
   std::vector<std::optional<Uploads::Slot>> direct_;  // by each picture's number
   std::vector<RunOffsets> runs_;
+  std::vector<BlockOffsets> blocks_;
   std::vector<PictureOffsets> pictures_;
   std::vector<ColorOffset> colors_;
   Totals totals_{};

@@ -130,8 +130,7 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
     return request.time_stages ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
   };
   WorkAllowance allowance = picture.allowance;
-  TilePlanner planner(codestream.size(), picture.number, run.jobs);
-  run.jobs.input.read_in_place(picture.codestream.data());
+  TilePlanner planner(codestream.size(), picture.number, run.jobs, picture.codestream.data());
   const TileRequest wanted{layout.output.windows(), selection, picture.slice.task->cancelled};
   bool guessed_wrong = false;
 
@@ -156,7 +155,7 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
       tile_layout = std::make_shared<TileLayout>(codestream.size(), tile, index->geometry(),
                                                  layout.output.windows(), selection.reduce, memory_);
     }
-    planner.plan(tile, *index, std::move(tile_layout));
+    planner.plan(tile, *index, std::move(tile_layout), run.tile_count == 1 ? team : Team());
     run.total_time += now() - start;
   }
   if (guessed_wrong) PictureTiles::fail_for_wrong_guess();
@@ -179,8 +178,10 @@ bool BatchReader::settle(const ParsedPicture& picture, LayoutCache& layouts) {
     }
   }
   for (const auto& run : picture.runs) {
-    if (!run->jobs.damage.empty()) picture.slice.task->note_damage(run->jobs.damage);
-    if (run->jobs.ht_may_be_too_deep) picture.slice.task->ht_may_be_too_deep = true;
+    for (const BlockLists& share : run->jobs.shares()) {
+      if (!share.damage.empty()) picture.slice.task->note_damage(share.damage);
+      if (share.ht_may_be_too_deep) picture.slice.task->ht_may_be_too_deep = true;
+    }
   }
   if (changed) layouts.keep(std::move(changed));
   return true;

@@ -57,7 +57,7 @@ class BlockRow {
 class BlockPlanner {
  public:
   // `doubtful` says that the tile's packets do not account for all its data.
-  BlockPlanner(const SubbandCoding& coding, kernels::BlockOwner owner, bool doubtful, JobLists& jobs)
+  BlockPlanner(const SubbandCoding& coding, kernels::BlockOwner owner, bool doubtful, BlockLists& jobs)
       : coding_(coding),
         owner_(owner),
         doubtful_(doubtful),
@@ -111,7 +111,7 @@ class BlockPlanner {
   const SubbandCoding coding_;
   const kernels::BlockOwner owner_;
   const bool doubtful_;
-  JobLists& jobs_;
+  BlockLists& jobs_;
   i32 value_bits_ = 0;  // that the magnitudes of any of its blocks can take
 
   // What all the jobs have in common.
@@ -245,24 +245,21 @@ SubbandCoding::SubbandCoding(const Component& component, const Resolution& resol
       u32(kExponentBias + i32(component.depth) + gain - step.exponent - 1) << 23 | step.mantissa << 12);
 }
 
-void plan_blocks(const TileIndex& index, const SubbandWindow& window,
-                 const SubbandCoding::Component& component, kernels::BlockOwner owner, JobLists& jobs) {
+JobLists::Subband plan_blocks(const TileIndex& index, const SubbandWindow& window,
+                              const SubbandCoding::Component& component, kernels::BlockOwner owner,
+                              u64 first_coefficient, BlockLists& jobs) {
   const Resolution& resolution = index.geometry()->resolutions()[window.resolution];
   const u32 subband = window.subband - resolution.first_subband;
   const u32 down_log2 = resolution.precinct_blocks_y_log2();
   const Area precincts = window.blocks.cells(resolution.precinct_blocks_x_log2(), down_log2);
-  const auto add_subband = [&](float half_step, bool is_coded) {
-    jobs.subbands.push_back(
-        {u32(jobs.classic.size()), u32(jobs.ht.size()), u32(jobs.clears.size()), half_step, is_coded});
-  };
-  if (!has_data(index, resolution, subband, precincts)) return add_subband(0, false);
+  if (!has_data(index, resolution, subband, precincts)) return {};
 
   const SubbandCoding coding(component, resolution, subband);
   BlockPlanner planner(coding, owner, index.has_unread_data(), jobs);
   const u32 blocks_in_clear =
       tuning::kClearJobWords >> (resolution.block_width_log2 + resolution.block_height_log2);
   for (u32 y = window.blocks.y0; y < window.blocks.y1; ++y) {
-    const BlockRow row(window, resolution, y, jobs.coefficients[window.tier]);
+    const BlockRow row(window, resolution, y, first_coefficient);
     u32 planned = window.blocks.x0;  // the blocks from here to the next with data are empty
     const auto clear_up_to = [&](u32 end) {
       for (; planned < end; planned += blocks_in_clear) {
@@ -286,8 +283,9 @@ void plan_blocks(const TileIndex& index, const SubbandWindow& window,
     }
     if (planned < window.blocks.x1) clear_up_to(window.blocks.x1);
   }
-  add_subband(coding.half_step, true);
+  jobs.assign_tier(window.tier);
   if (!planner.may_be_narrow()) jobs.narrow_levels = std::min(jobs.narrow_levels, window.tier);
+  return {coding.half_step, true};
 }
 
 }  // namespace jp2cuda

@@ -30,8 +30,9 @@ struct SubbandCoding {
 };
 
 // Adds a job for each of the window's code-blocks that has sound data, and clears the rest, unless the
-// window has no data at all. Then it adds the subband.
-void plan_blocks(const TileIndex& index, const SubbandWindow& window,
-                 const SubbandCoding::Component& component, kernels::BlockOwner owner, JobLists& jobs);
+// window has no data at all. Its tile's share of the tier starts at `first_coefficient`.
+JobLists::Subband plan_blocks(const TileIndex& index, const SubbandWindow& window,
+                              const SubbandCoding::Component& component, kernels::BlockOwner owner,
+                              u64 first_coefficient, BlockLists& jobs);
 
 }  // namespace jp2cuda

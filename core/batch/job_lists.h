@@ -3,27 +3,23 @@
 #pragma once
 
 #include <array>
-#include <string>
 
-#include "core/batch/block_input.h"
-#include "core/layout/tile_layout.h"
+#include "core/batch/block_lists.h"
 
 namespace jp2cuda {
 
-struct JobLists {
+class JobLists {
+ public:
   struct Tile {
     std::shared_ptr<const TileLayout> layout;
     ByTier<u64> first_coefficients;
     std::size_t first_subband;  // in `subbands`
   };
 
-  // What the picture adds to a SubbandWindow. Its jobs end where the next one's begin.
+  // What the picture adds to a SubbandWindow.
   struct Subband {
-    u32 classic_end;
-    u32 ht_end;
-    u32 clears_end;
-    float half_step;
-    bool has_data;  // if not, the wavelet reads it from a row of zeros
+    float half_step = 0;
+    bool has_data = false;  // if not, the wavelet reads it from a row of zeros
   };
 
   // Of the jobs of one wavelet launch.
@@ -33,62 +29,45 @@ struct JobLists {
   };
 
   explicit JobLists(TableMemory* memory = std::pmr::get_default_resource())
-      : input(memory),
-        segments(memory),
-        classic(memory),
-        ht(memory),
-        clears(memory),
-        tiles(memory),
-        subbands(memory) {}
+      : tiles(memory), subbands(memory) {
+    shares_.emplace_back(memory);
+  }
 
   // Keeps the lists' memory for the next picture.
   void clear() {
-    input.clear();
-    segments.clear();
-    classic.clear();
-    ht.clear();
-    clears.clear();
+    for (BlockLists& share : shares()) share.clear();
+    share_count_ = 1;
     tiles.clear();
     subbands.clear();
     wavelet = {};
     coefficients = {};
-    ht_scratch_units = 0;
-    narrow_levels = kNarrowLevels;
-    styled = ht_refinement = ht_may_be_too_deep = false;
-    damage.clear();
   }
 
-  void note_damage(std::string_view found) {
-    if (damage.empty()) damage = found;
+  // Its code-blocks are in one list, unless threads have shared those of a tile.
+  std::span<BlockLists> shares() { return std::span(shares_).first(share_count_); }
+  std::span<const BlockLists> shares() const { return std::span(shares_).first(share_count_); }
+
+  u64 block_count() const {
+    u64 count = 0;
+    for (const BlockLists& share : shares()) count += share.classic.size() + share.ht.size();
+    return count;
   }
 
-  BlockInput input;
-  Table<kernels::CodewordSegment> segments;
-  Table<kernels::ClassicJob> classic;
-  Table<kernels::HtJob> ht;
-  Table<kernels::BlockArea> clears;
+  // Returns the last list, and those that it adds.
+  std::span<BlockLists> widen(u32 lists) {
+    share_count_ += lists - 1;
+    while (shares_.size() < share_count_) shares_.emplace_back(tiles.get_allocator().resource());
+    return shares().last(lists);
+  }
+
   Table<Tile> tiles;
-
   Table<Subband> subbands;  // for each SubbandWindow of each tile
-
   std::array<WaveletTotal, wavelet_launch::kCount> wavelet{};
   ByTier<u64> coefficients{};
-  u64 ht_scratch_units = 0;
-  u32 narrow_levels = kNarrowLevels;  // so many of the last levels have only bands that may be narrow
-  bool styled = false;
-  bool ht_refinement = false;
-  bool ht_may_be_too_deep = false;  // some block is allowed fewer bit-planes than its subband has
-  std::string damage;               // the first that was found
+
+ private:
+  std::vector<BlockLists> shares_;
+  u32 share_count_ = 1;
 };
-
-// What it means if a block fails its checks as it is decoded.
-inline std::string corrupt_block_in(u32 tile) { return concat("tile ", tile, ": a code-block is corrupt"); }
-
-// The same, with JobLists::ht_may_be_too_deep.
-inline Status too_deep_or_corrupt(u32 tile) {
-  return {Code::unsupported,
-          concat("tile ", tile,
-                 ": an HT code-block has more bit-planes than 32-bit coefficients hold, or is corrupt")};
-}
 
 }  // namespace jp2cuda

@@ -9,7 +9,7 @@ namespace {
 
 using Queue = std::vector<kernels::Launch>;
 
-// Turns a run's own input offsets into the batch's.
+// Turns a list's own input offsets into the batch's.
 struct InputBase {
   u32 codestream;
   u32 moved;
@@ -64,27 +64,20 @@ class BatchPlan::TableWriter {
   TableWriter(const BatchPlan& plan, u8* device, u8* pinned)
       : plan_(plan), totals_(plan.totals_), at_(plan.tables_), staging_(pinned), device_(device) {}
 
-  // Threads may do this for different runs, or shares of one, at once.
-  void write_run(const RunOffsets& run, u32 share, u32 shares) const {
-    const JobLists& jobs = *run.jobs;
-    const InputBase base{u32(plan_.uploads_.offset_of(run.codestream)),
-                         u32(plan_.uploads_.offset_of(run.moved))};
-    const ByTier<u32> starts = plan_.tier_starts(run);
-    if (share == 0) write_segments(run, base);
-    u32 turn = 0;
-    JobLists::Subband done{};
-    for (const JobLists::Tile& tile : jobs.tiles) {
-      const JobLists::Subband* subband = jobs.subbands.data() + tile.first_subband;
-      for (const SubbandWindow& window : tile.layout->subbands) {
-        const AreaBase areas{starts[window.tier], window.tier < totals_.narrow_levels};
-        if (turn == share) write_blocks(run, base, done, *subband, areas);
-        done = *subband++;
-        if (++turn == shares) turn = 0;
-      }
+  // Threads may do this for different lists at once.
+  void write_list(const BlockOffsets& list) const {
+    const InputBase base{u32(plan_.uploads_.offset_of(list.codestream)),
+                         u32(plan_.uploads_.offset_of(list.moved))};
+    const ByTier<u32> starts = plan_.tier_starts(list.first_coefficients);
+    write_segments(list, base);
+    BlockLists::Stretch done{};
+    for (const BlockLists::Stretch& stretch : list.jobs->stretches) {
+      write_blocks(list, base, done, stretch, {starts[stretch.tier], stretch.tier < totals_.narrow_levels});
+      done = stretch;
     }
   }
 
-  // All that the runs do not have a share in.
+  // All that the lists do not have a share in.
   void write_block_launches(Launches& launches) const {
     if (totals_.joins > 0) {
       launches.serial.emplace_back(
@@ -103,7 +96,7 @@ class BatchPlan::TableWriter {
  private:
   using StripTables = std::array<StripTable, wavelet_launch::kCount>;
 
-  // Turns the areas of a subband's blocks into the batch's.
+  // Turns the areas of a stretch's blocks into the batch's.
   struct AreaBase {
     u32 offset;
     bool is_narrow;
@@ -114,9 +107,9 @@ class BatchPlan::TableWriter {
     }
   };
 
-  void write_segments(const RunOffsets& run, InputBase base) const {
-    const JobLists& jobs = *run.jobs;
-    const Lengths& before = run.before;
+  void write_segments(const BlockOffsets& list, InputBase base) const {
+    const BlockLists& jobs = *list.jobs;
+    const Lengths& before = list.before;
     std::ranges::transform(jobs.input.joins(), table<kernels::JoinJob>(at_.joins) + before.joins,
                            [&](kernels::JoinJob job) {
                              return kernels::JoinJob{base(job.from), base(job.to), job.length};
@@ -127,22 +120,22 @@ class BatchPlan::TableWriter {
                            });
   }
 
-  // Those of `subband`, which follows `previous`.
-  void write_blocks(const RunOffsets& run, InputBase input, const JobLists::Subband& previous,
-                    const JobLists::Subband& subband, AreaBase areas) const {
-    const JobLists& jobs = *run.jobs;
-    const Lengths& before = run.before;
+  // Those of `stretch`, which follows `previous`.
+  void write_blocks(const BlockOffsets& list, InputBase input, const BlockLists::Stretch& previous,
+                    const BlockLists::Stretch& stretch, AreaBase areas) const {
+    const BlockLists& jobs = *list.jobs;
+    const Lengths& before = list.before;
     auto* const clears = table<kernels::BlockArea>(at_.clears) + before.clears;
-    for (u32 i = previous.clears_end; i < subband.clears_end; ++i) areas.apply(clears[i] = jobs.clears[i]);
+    for (u32 i = previous.clears_end; i < stretch.clears_end; ++i) areas.apply(clears[i] = jobs.clears[i]);
     auto* const classic = table<kernels::ClassicJob>(at_.classic) + before.classic;
-    for (u32 i = previous.classic_end; i < subband.classic_end; ++i) {
+    for (u32 i = previous.classic_end; i < stretch.classic_end; ++i) {
       kernels::ClassicJob& job = classic[i] = jobs.classic[i];
       areas.apply(job.area);
       job.segment.offset = input(job.segment.offset);
       job.later_segments += u32(before.segments);
     }
     auto* const ht = table<kernels::HtJob>(at_.ht) + before.ht;
-    for (u32 i = previous.ht_end; i < subband.ht_end; ++i) {
+    for (u32 i = previous.ht_end; i < stretch.ht_end; ++i) {
       kernels::HtJob& job = ht[i] = jobs.ht[i];
       areas.apply(job.area);
       job.data = input(job.data);
@@ -150,7 +143,7 @@ class BatchPlan::TableWriter {
     }
   }
 
-  // Its jobs come before the runs'. Returns them all.
+  // Its jobs come before the lists'. Returns them all.
   kernels::Clears write_zero_row() const {
     auto* out = table<kernels::BlockArea>(at_.clears);
     for (u32 x = 0; x < totals_.zero_row; x += tuning::kClearJobWords) {
@@ -273,8 +266,8 @@ class BatchPlan::TableWriter {
   }
 
   void write_strips(const RunOffsets& run, const JobLists::Tile& tile, StripTables& tables) const {
-    const BandBase base{plan_.tier_starts(run, &tile), tile.layout->subbands.data(),
-                        run.jobs->subbands.data() + tile.first_subband};
+    const BandBase base{plan_.tier_starts(run.first_coefficients, tile.first_coefficients),
+                        tile.layout->subbands.data(), run.jobs->subbands.data() + tile.first_subband};
     for (const LevelStep& step : tile.layout->levels) {
       kernels::LevelJob job = step.job;
       base.apply(job.bands, step.sources);
@@ -284,7 +277,7 @@ class BatchPlan::TableWriter {
     for (const FinishStep& step : tile.layout->finishes) {
       kernels::FinishJob job = step.job;
       for (u32 c = 0; c < std::size(job.bands); ++c) base.apply(job.bands[c], step.sources[c]);
-      job.first_target += u32(run.before.targets);
+      job.first_target += u32(run.first_target);
       tables[step.launch].add(job, *tile.layout, step.any_level);
     }
   }
@@ -332,10 +325,8 @@ class BatchPlan::TableWriter {
 void BatchPlan::write_block_tables(u8* device, u8* pinned, Launches& launches, const Team& team) const {
   const TableWriter writer(*this, device, pinned);
   const Team writers = team.limited_to((totals_.classic + totals_.ht) / tuning::kJobsPerTableThread);
-  const u32 shares = ceil_div(writers.size(), std::max<u64>(runs_.size(), 1));  // of each run
-  writers.for_each(u32(1 + shares * runs_.size()), [&](u32 index) {
-    if (index == 0) return writer.write_block_launches(launches);
-    writer.write_run(runs_[(index - 1) / shares], (index - 1) % shares, shares);
+  writers.for_each(u32(1 + blocks_.size()), [&](u32 index) {
+    index == 0 ? writer.write_block_launches(launches) : writer.write_list(blocks_[index - 1]);
   });
 }
 

@@ -37,7 +37,7 @@ struct Task : Ticket {
   u64 launches = 0;
   u64 blocks = 0;
   u64 bytes_uploaded = 0;
-  bool ht_may_be_too_deep = false;  // see JobLists
+  bool ht_may_be_too_deep = false;  // see BlockLists
 
   const Image::Source& source() const { return request.image.source(); }
   Selection decoded() const { return source().decoded_for(request.selection); }

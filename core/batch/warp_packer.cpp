@@ -38,7 +38,7 @@ void WarpPacker::clear() {
   has_solos_ = false;
 }
 
-void WarpPacker::add(const JobLists& jobs) {
+void WarpPacker::add(const BlockLists& jobs) {
   if (!jobs.classic.empty()) lists_.push_back(&jobs);
   count_ += u32(jobs.classic.size());
 }
@@ -46,7 +46,7 @@ void WarpPacker::add(const JobLists& jobs) {
 WarpPacker::Costs WarpPacker::describe(u32 first, u32 end) {
   Costs costs;
   u32 before = 0;
-  for (const JobLists* jobs : lists_) {
+  for (const BlockLists* jobs : lists_) {
     const std::span<const kernels::ClassicJob> classic = jobs->classic;
     const std::span<const kernels::CodewordSegment> segments = jobs->segments;
     Block* const blocks = blocks_.data() + before;

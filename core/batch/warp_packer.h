@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/worker_pool.h"
-#include "core/batch/job_lists.h"
+#include "core/batch/block_lists.h"
 
 namespace jp2cuda {
 
@@ -16,7 +16,7 @@ class WarpPacker {
   void clear();
 
   // Jobs are numbered in the order in which they are added. They must last until they are packed.
-  void add(const JobLists& jobs);
+  void add(const BlockLists& jobs);
 
   // Spreads them over this many warps, or over more if those would have over 32 blocks each. If the longest
   // are few enough, they get a warp each first. Each of a team's threads sorts a group of its own.
@@ -50,7 +50,7 @@ class WarpPacker {
   u32 put_solos_first(u32 most, Costs& costs);
   void fill_warps(u32 first, u32 end, u64 share);
 
-  std::vector<const JobLists*> lists_;
+  std::vector<const BlockLists*> lists_;
   u32 count_ = 0;
   Table<Block> blocks_;  // it and the next keep their greatest length
   Table<Block> half_sorted_;

@@ -97,7 +97,7 @@ void require_part1(const TileIndex& tile, const ImageSize& size) {
 
 // Given one of these, OpenJPEG may give wrong pixels and no error. Its HT decoder, for one, takes a single
 // set of passes from a single packet.
-void require_decodable_blocks(const TileIndex& tile, const JobLists& jobs) {
+void require_decodable_blocks(const TileIndex& tile, const BlockLists& jobs) {
   for (const kernels::ClassicJob& job : jobs.classic) {
     if (job.roi_shift && (job.style & kernels::style::kBypass)) {
       refuse("a region of interest with arithmetic coder bypass");
@@ -311,7 +311,7 @@ Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCou
   WorkAllowance allowance = allowance_for(codestream, windows);
   TileIndex scratch;
   bool guessed_wrong = false;
-  JobLists jobs;
+  JobLists planned;
   Inspection inspection;
   inspection.tiles.reserve(tiles.size());
   for (const TileCounts& counts : tiles) {
@@ -320,11 +320,12 @@ Inspection inspect_tiles(const Codestream& codestream, const std::vector<TileCou
     guessed_wrong |= !read;
     if (guessed_wrong) continue;  // to find all such tiles at once
     const TileIndex& index = *read;
-    jobs.clear();
+    planned.clear();
     const auto layout =
         std::make_shared<TileLayout>(codestream.size(), counts.tile, index.geometry(), windows,
                                      selection.reduce, std::pmr::get_default_resource());
-    TilePlanner(codestream.size(), 0, jobs).plan(counts.tile, index, layout);
+    TilePlanner(codestream.size(), 0, planned).plan(counts.tile, index, layout);
+    const BlockLists& jobs = planned.shares().front();
     inspection.note_damage(jobs.damage);
     InspectedTile& tile = inspection.tiles.emplace_back(
         InspectedTile{counts, index.header().parts(), sound_packet_bytes(index, selection)});

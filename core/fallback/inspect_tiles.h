@@ -37,7 +37,7 @@ struct InspectedTile {
   TileCounts counts;
   std::vector<TilePart> parts;
   u64 packet_bytes = 0;  // how much of its packet data to give OpenJPEG; 0 if all coefficients are zero
-  bool ht_may_be_too_deep = false;  // see JobLists
+  bool ht_may_be_too_deep = false;  // see BlockLists
   std::vector<u32> halved;          // the components whose samples OpenJPEG gives at half their values
   std::vector<u32> components;      // the only ones that OpenJPEG need decode; empty for all
 };

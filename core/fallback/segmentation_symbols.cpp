@@ -23,7 +23,7 @@ kernels::CodewordSegment append_segment(std::span<const InputRun> runs, kernels:
 }
 
 // As a warp of one lane.
-bool is_block_intact(kernels::ClassicJob job, const JobLists& jobs) {
+bool is_block_intact(kernels::ClassicJob job, const BlockLists& jobs) {
   using namespace kernels;
   std::vector<u8> input;
   std::vector<CodewordSegment> later;
@@ -51,7 +51,7 @@ bool is_block_intact(kernels::ClassicJob job, const JobLists& jobs) {
 
 }  // namespace
 
-bool has_right_segmentation_symbols(const JobLists& jobs, const ForEach& for_each,
+bool has_right_segmentation_symbols(const BlockLists& jobs, const ForEach& for_each,
                                     const std::atomic<bool>& cancelled) {
   const auto has_symbols = [](const kernels::ClassicJob& job) {
     return (job.style & kernels::style::kSegmentationSymbols) != 0;

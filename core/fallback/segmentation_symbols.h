@@ -2,13 +2,13 @@
 // them the block is decoded once more, by the kernels' own passes.
 #pragma once
 
-#include "core/batch/job_lists.h"
+#include "core/batch/block_lists.h"
 #include "core/io/reader_calls.h"
 
 namespace jp2cuda {
 
 // Whether every classic block that has such symbols has the right ones. The jobs' input is gathered.
-bool has_right_segmentation_symbols(const JobLists& jobs, const ForEach& for_each,
+bool has_right_segmentation_symbols(const BlockLists& jobs, const ForEach& for_each,
                                     const std::atomic<bool>& cancelled);
 
 }  // namespace jp2cuda

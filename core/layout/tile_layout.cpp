@@ -174,6 +174,7 @@ class LayoutBuilder {
     const Area covered = geometry_->subbands()[subband].area.covered_by(blocks, resolution.block_width_log2,
                                                                         resolution.block_height_log2);
     const kernels::Band memory = allocate(layout_.tiers[tier], covered);
+    layout_.block_count += blocks.count();
     layout_.subbands.push_back(
         {u32(&resolution - geometry_->resolutions().data()), subband, blocks, covered, memory, tier});
     return {

@@ -91,6 +91,7 @@ struct TileLayout {
   Table<kernels::AnyLevel> any_levels;  // of the steps whose launches have them
   ByTier<Arena> tiers{Arena(kBandAlignment), Arena(kBandAlignment),
                       Arena(kBandAlignment)};  // in coefficients
+  u64 block_count = 0;                         // of its subbands
   u32 widest_band = 1;                         // any band may have to be read from a row of zeros
 };
 

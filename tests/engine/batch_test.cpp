@@ -296,6 +296,22 @@ TEST_P(Input, ThreadsShareTheTablesOfAPictureWithManyBlocks) {
   }
 }
 
+// With layers the blocks' bytes are joined, and for a region they are gathered.
+TEST_P(Input, ThreadsShareThePlanningOfOneTile) {
+  config.max_threads = 4;
+  recipe = {.size = {400, 400}, .block = {4, 8}, .style = 1, .ratios = {6, 0}};
+  const Selection region{.region = Rect{9, 5, 380, 390}};
+  for (const bool ht : {false, true}) {
+    recipe.ht = ht;
+    const Data stream = encode(recipe);
+    const u64 before = decoder().stats().blocks_decoded;
+    EXPECT_TRUE(is_exactly(decode_pinned(stream, 0), picture_of(recipe))) << ht;
+    EXPECT_GT(decoder().stats().blocks_decoded - before, 4 * tuning::kBlocksPerPlanThread);
+    const Header header = value_of(Image::open(stream)).header();
+    EXPECT_TRUE(is_exactly(decode(stream, region), crop(picture_of(recipe), header, region))) << ht;
+  }
+}
+
 TEST_P(Input, ARegionBetweenTheSamplesTouchesNoTile) {
   recipe = {.channels = {{8, false, 4, 4}}};
   const Selection between{.region = Rect{1, 1, 2, 2}};

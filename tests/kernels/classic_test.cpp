@@ -91,7 +91,7 @@ class DecodeClassicBlocks : public BlockKernelTest {
     return {range.begin(), range.end()};
   }
 
-  JobLists jobs_;
+  BlockLists jobs_;
   std::vector<Verdict> verdicts_;
 };
 
