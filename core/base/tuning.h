@@ -62,6 +62,10 @@ constexpr u32 kBlocksPerSortThread = 8192;
 // A lone batch with this many wavelet jobs writes their tables while its blocks are decoded.
 constexpr u64 kMinLateWaveletJobs = 256;
 
+// A tiled picture is decoded in groups of at least this many samples, which are never small pictures.
+constexpr u64 kGroupSamplesPerMultiprocessor = 93 << 10;
+constexpr u32 kMaxTileGroups = 16;
+
 // Pinned input of at least this length is worth a transfer of its own.
 constexpr u64 kMinDirectUpload = 128 << 10;
 

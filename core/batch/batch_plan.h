@@ -18,6 +18,9 @@ namespace jp2cuda {
 struct Load {
   u32 multiprocessors = 1;
   u32 batches = 1;  // in flight, itself included, counting all as of its own size
+  u32 groups = 1;   // those of them that are its own picture's
+
+  bool is_alone() const { return batches == groups; }
 };
 
 // Its buffers are kept from batch to batch.

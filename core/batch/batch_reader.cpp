@@ -5,16 +5,17 @@
 namespace jp2cuda {
 namespace {
 
-// The codestream, if the slice wants about all of its bytes.
-Bytes wanted_whole(const Slice& slice, const OutputPlan& output) {
+// The bytes of the slice's tiles, if it wants about all of them.
+Bytes wanted_whole(const Slice& slice, const SliceLayout& layout) {
   constexpr u64 kMaxBytes = 1 << 30;
   constexpr u64 kMaxBytesPerSample = 5;  // more is padding, or components that are not wanted
   constexpr u64 kHeaderBytes = 4096;
   const Codestream& codestream = slice.task->source().codestream;
-  if (!codestream.in_memory() || !slice.task->wants_every_packet(slice.area, output)) return {};
-  const u64 length = codestream.end(codestream.source()) - codestream.range().offset;
-  if (length > std::min(kMaxBytes, kMaxBytesPerSample * output.sample_count() + kHeaderBytes)) return {};
-  return {codestream.main_header().data(), length};
+  if (!codestream.in_memory() || slice.kept || !slice.task->wants_every_packet(layout.output)) return {};
+  const Bytes bytes = codestream.bytes_around(layout.tiles);
+  return bytes.size() > std::min(kMaxBytes, kMaxBytesPerSample * layout.output.sample_count() + kHeaderBytes)
+             ? Bytes()
+             : bytes;
 }
 
 // A want of memory is the batch's to deal with. Any other failure is the picture's own.
@@ -65,7 +66,7 @@ void BatchReader::add_picture(const Slice& slice, LayoutCache& layouts, u32 thre
   std::shared_ptr<const SliceLayout> layout =
       layouts.find({task.source(), task.format, task.request.selection.reduce, task.whole, slice.area});
   const u64 tiles = layout->tiles.size();
-  const Bytes codestream = wanted_whole(slice, layout->output);
+  const Bytes codestream = wanted_whole(slice, *layout);
   const auto number = u32(pictures_.size());
   pictures_.push_back({slice,
                        std::move(layout),

@@ -22,7 +22,7 @@ using KeptTiles = std::map<u32, KeptTile>;
 struct Slice {
   Task* task;
   Area area;
-  KeptTiles* kept = nullptr;  // if it is not the whole picture
+  KeptTiles* kept = nullptr;  // if the task has other slices
 };
 
 // Its buffers are kept from batch to batch.
@@ -47,7 +47,7 @@ class BatchReader {
   struct ParsedPicture {
     Slice slice;
     std::shared_ptr<const SliceLayout> layout;
-    Bytes codestream;  // if it goes up as it is
+    Bytes codestream;  // its tiles', if those go up as they are
     WorkAllowance allowance;
     u32 number;  // that its blocks report damage under
     std::span<const std::unique_ptr<TileRun>> runs;

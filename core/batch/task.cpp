@@ -5,9 +5,9 @@
 
 namespace jp2cuda {
 
-bool Task::wants_every_packet(const Area& slice, const OutputPlan& output) const {
+bool Task::wants_every_packet(const OutputPlan& output) const {
   const Selection selection = decoded();
-  return selection.reduce == 0 && slice.count() == source().codestream.size().area.count() &&
+  return selection.reduce == 0 && whole.count() == source().codestream.size().area.count() &&
          (selection.layers == 0 || selection.layers >= source().header.layers) &&
          std::ranges::none_of(output.windows(), &Area::empty);
 }

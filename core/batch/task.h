@@ -17,9 +17,10 @@ struct Task : Ticket {
   Task(Request asked, OutputFormat wanted) : request(std::move(asked)), format(std::move(wanted)) {}
 
   Request request;
-  OutputFormat format;                            // in place of the destination's layout
-  Area whole;                                     // the selected pixels
-  u64 output_bytes = 0;                           // that they take in that format
+  OutputFormat format;        // in place of the destination's layout
+  Area whole;                 // the selected pixels
+  std::optional<Area> group;  // if it stands for only these rows of them; see tile_groups.h
+  u64 output_bytes = 0;       // that they take in that format
   std::shared_ptr<const Event> destination_free;  // recorded in the destination's after_stream
   std::atomic<bool> cancelled = false;
   PictureTiles tiles{source().codestream};
@@ -40,9 +41,10 @@ struct Task : Ticket {
   bool ht_may_be_too_deep = false;  // see BlockLists
 
   const Image::Source& source() const { return request.image.source(); }
+  Area area() const { return group.value_or(whole); }
   Selection decoded() const { return source().decoded_for(request.selection); }
 
-  bool wants_every_packet(const Area& slice, const OutputPlan& output) const;
+  bool wants_every_packet(const OutputPlan& output) const;
 
   // Gets the tiles of some of its rows.
   void fetch(const Area& slice, const ForEach& for_each = nullptr);

@@ -170,6 +170,18 @@ u64 Codestream::end(const ByteSource& source) const {
   return listed_ ? listed_->end() : range_.offset + index(source).end();
 }
 
+Bytes Codestream::bytes_around(std::span<const u32> tiles) const {
+  u64 start = range_.length;
+  u64 end = 0;
+  for (const u32 tile : tiles) {
+    for (const TilePartIndex::Entry& entry : index_.of_tile(tile)) {
+      start = std::min(start, entry.start);
+      end = std::max(end, entry.end);
+    }
+  }
+  return start < end ? Bytes(main_header().data() + start, end - start) : Bytes();
+}
+
 std::vector<TilePartPlace> Codestream::locate_tile(u32 tile, const ByteSource& source) const {
   Located& located = located_.get();
   const std::unique_lock lock = source.lock(located.mutex);

@@ -76,6 +76,12 @@ class Codestream {
   // Whether its index in memory has a tile-part of each.
   bool has_every_tile() const { return in_memory() && index_.has_every_tile(); }
 
+  // Whether it is in memory, and each tile's tile-parts come before the next tile's.
+  bool has_tiles_in_order() const { return in_memory() && index_.has_tiles_in_order(); }
+
+  // In memory: from the first of these tiles' bytes to the last.
+  Bytes bytes_around(std::span<const u32> tiles) const;
+
   // As the index has it. A reader's codestream that has no EOC is indexed when its file is opened.
   std::optional<u32> cut_tile() const { return is_indexed() ? index(source_).cut_tile() : std::nullopt; }
 

@@ -119,9 +119,8 @@ void TilePartIndex::walk(ByteWindow& codestream, u64 start, u32 tile_count, bool
 
 void TilePartIndex::group_by_tile(u32 tile_count) {
   const auto by_tile = [](const Entry& a, const Entry& b) { return a.tile < b.tile; };
-  if (!std::is_sorted(entries_.begin(), entries_.end(), by_tile)) {
-    std::stable_sort(entries_.begin(), entries_.end(), by_tile);
-  }
+  has_tiles_in_order_ = std::is_sorted(entries_.begin(), entries_.end(), by_tile);
+  if (!has_tiles_in_order_) std::stable_sort(entries_.begin(), entries_.end(), by_tile);
   first_entries_.assign(tile_count + 1, 0);
   for (const Entry& part : entries_) ++first_entries_[part.tile + 1];
   has_every_tile_ = std::find(first_entries_.begin() + 1, first_entries_.end(), 0) == first_entries_.end();

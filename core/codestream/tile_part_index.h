@@ -35,6 +35,7 @@ class TilePartIndex {
   }
 
   bool has_every_tile() const { return has_every_tile_; }
+  bool has_tiles_in_order() const { return has_tiles_in_order_; }
 
   // The tile whose Psot leads past the end of a codestream that has no EOC.
   std::optional<u32> cut_tile() const { return cut_tile_; }
@@ -59,6 +60,7 @@ class TilePartIndex {
   std::optional<u32> cut_tile_;
   bool has_gaps_ = false;
   bool has_every_tile_ = false;
+  bool has_tiles_in_order_ = false;
 };
 
 }  // namespace jp2cuda

@@ -1,6 +1,7 @@
 #include "core/engine/gpu_cost.h"
 
 #include "core/base/tuning.h"
+#include "core/engine/tile_groups.h"
 
 namespace jp2cuda {
 namespace {
@@ -72,6 +73,7 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   const auto [device, host] = working_bytes(task, cost);
   cost.working_bytes = device + host + bytes_of_coefficients(cost);
   cost.coefficient_bytes = classic ? bytes_of_coefficients(cost) : 0;
+  cost.tile_groups = useful_tile_groups(task, cost.samples, multiprocessors);
   cost.small = cost.samples <= tuning::kMaxSmallPicture;
   const u64 bytes =
       multiprocessors * (classic ? tuning::kClassicBytesPerMultiprocessor : tuning::kBytesPerMultiprocessor);
@@ -83,9 +85,9 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
     cost.max_in_flight =
         u32(in_batch * std::clamp<u64>(fitting / in_batch, tuning::kSmallBatchesInFlight, max_batches));
   } else {
-    cost.max_in_flight =
-        u32(std::clamp<u64>(fitting, classic ? tuning::kMinUsefulClassicFrames : tuning::kMinUsefulFrames,
-                            classic ? tuning::kMaxUsefulClassicFrames : tuning::kMaxUsefulFrames));
+    const u32 least = classic ? tuning::kMinUsefulClassicFrames : tuning::kMinUsefulFrames;
+    const u32 most = classic ? tuning::kMaxUsefulClassicFrames : tuning::kMaxUsefulFrames;
+    cost.max_in_flight = u32(std::max<u64>(std::min<u64>(fitting, most / cost.tile_groups), least));
   }
   return cost;
 }

@@ -3,10 +3,12 @@
 #include <bit>
 
 #include "core/base/io_threads.h"
+#include "core/base/together.h"
 #include "core/base/tuning.h"
 #include "core/engine/batch_cutter.h"
 #include "core/engine/gpu_cost.h"
 #include "core/engine/loaded_files.h"
+#include "core/engine/tile_groups.h"
 #include "core/memory/retry_scope.h"
 
 namespace jp2cuda {
@@ -49,13 +51,11 @@ Cost GpuEngine::cost_of(const Task& task) const {
 // flight are being read or have finished, and have none. Frames share coefficient buffers. And a
 // second picture can be read while the first is decoded.
 u64 GpuEngine::pictures_within(const Cost& cost, u64 budget) const {
+  const u64 of_batch = cost.coefficient_bytes / cost.tile_groups;
   const u64 shared =
-      cost.coefficient_bytes
-          ? std::min(std::max(cost.coefficient_bytes, budget / tuning::kBudgetOverCoefficients), budget)
-          : 0;
+      of_batch ? std::min(std::max(of_batch, budget / tuning::kBudgetOverCoefficients), budget) : 0;
   const u64 each = (cost.working_bytes - cost.coefficient_bytes) / 4 * 3 + cost.held_bytes + 1;
-  return std::max<u64>((budget - shared + cost.held_bytes) / each,
-                       each + cost.coefficient_bytes <= budget ? 2 : 1);
+  return std::max<u64>((budget - shared + cost.held_bytes) / each, each + of_batch <= budget ? 2 : 1);
 }
 
 u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properties().multiprocessors); }
@@ -64,8 +64,29 @@ Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
   const Load load{device_.properties().multiprocessors, batches};
   follow_legacy_stream(device_, tasks);
   const LoadedFiles files(tasks, ledger_, team_for(load));
-  co_await decode_within_memory(tasks, load);
+  if (tasks.front()->cost.tile_groups > 1) {
+    co_await decode_in_groups(*tasks.front(), load);
+  } else {
+    co_await decode_within_memory(tasks, load);
+  }
   if (!files.empty()) co_await workers_.turn();
+}
+
+Routine GpuEngine::decode_in_groups(Task& task, Load load) {
+  std::deque<Task> groups = tile_groups_of(task, ledger_.working_budget());
+  std::vector<Task*> tasks;
+  for (Task& group : groups) tasks.push_back(&group);
+  if (tasks.empty()) {
+    tasks.push_back(&task);
+    co_return co_await decode_within_memory(tasks, load);
+  }
+  load.groups = u32(groups.size());
+  load.batches *= load.groups;
+  std::vector<Routine> routines;
+  routines.reserve(tasks.size());
+  for (Task* const& group : tasks) routines.push_back(decode_within_memory({&group, 1}, load));
+  co_await Together(workers_, routines);
+  join_outcomes(groups, task);
 }
 
 // A batch that finds too little memory waits for the others. If it had all there is, it is cut smaller.
@@ -120,14 +141,15 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     const bool has_classic_blocks = plan->has_classic_blocks();
     Stream& stream = workspace->stream();
     const auto idle = [&](Wait kind) {
-      return watcher_.idle(stream, kind, report.samples(), load.batches == 1);
+      return watcher_.idle(stream, kind, report.samples(), load.is_alone());
     };
     {
       const StageScope scope = report.scope(Stage::upload);
       launches = plan->upload_rest(stream, workspace->device(), workspace->pinned(), team);
     }
     if (load.batches > 1) plan.reset();  // a lone batch has time for that once its kernels run
-    if (load.batches >= tuning::kBatchesToPaceUploads && launches.bytes_uploaded >= tuning::kMinPacedUpload) {
+    if (!load.is_alone() && load.batches >= tuning::kBatchesToPaceUploads &&
+        launches.bytes_uploaded >= tuning::kMinPacedUpload) {
       co_await idle(Wait::upload);
       co_await workers_.turn();
     }
@@ -187,9 +209,11 @@ Routine GpuEngine::plan_and_open(std::span<const Slice> slices, Load load, Batch
     const StageScope scope = report.scope(Stage::parse);
     plan.begin(slices, layouts_, device_, readers);
   }
-  const bool may_start_early = load.batches == 1 && plan.direct_bytes() > 0;
-  if (const auto forecast = may_start_early ? forecast_.for_batch_of(report.samples()) : std::nullopt) {
-    if (plan.direct_bytes() <= forecast->device && forecast->total() <= ledger_.working_budget() / 2) {
+  const bool may_start_early = load.is_alone() && plan.direct_bytes() > 0;
+  const u64 samples = load.groups > 1 ? slices.front().task->cost.samples / load.groups : report.samples();
+  if (const auto forecast = may_start_early ? forecast_.for_batch_of(samples) : std::nullopt) {
+    if (plan.direct_bytes() <= forecast->device &&
+        forecast->total() * load.groups <= ledger_.working_budget() / 2) {
       co_await open(*forecast);
     }
   }
@@ -199,14 +223,14 @@ Routine GpuEngine::plan_and_open(std::span<const Slice> slices, Load load, Batch
   }
   report.share_out_parsing(plan.parse_share());
 
-  const Ledger::Workspace::Needs needs = needs_of(plan, slices.size());
+  const Ledger::Workspace::Needs needs = needs_of(plan, slices.size(), load);
   if (workspace && (plan.empty() || !workspace->is_enough_for(needs))) {
     co_await watcher_.idle(workspace->stream(), Wait::upload, 0, false);
     co_await workers_.turn();
     workspace.reset();
   }
   if (plan.empty()) co_return;
-  if (may_start_early) forecast_.learn(report.samples(), needs);
+  if (may_start_early) forecast_.learn(samples, needs);
   if (!workspace) co_await open(needs);
 }
 
@@ -229,9 +253,10 @@ Team GpuEngine::team_for(const Load& load) const {
 
 // Batches of small pictures come in every size. If the budget allows, they take buffers of only a few, so
 // that those are reused.
-Ledger::Workspace::Needs GpuEngine::needs_of(const BatchPlan& plan, std::size_t pictures) const {
+Ledger::Workspace::Needs GpuEngine::needs_of(const BatchPlan& plan, std::size_t pictures,
+                                             const Load& load) const {
   Ledger::Workspace::Needs needs{plan.device_bytes(), plan.pinned_bytes(), plan.coefficient_bytes()};
-  if (plan.has_classic_blocks()) {
+  if (plan.has_classic_blocks() && !load.is_alone()) {
     needs.max_coefficients = std::min(gpu_coefficient_bytes(device_.properties().multiprocessors),
                                       ledger_.budget() / tuning::kBudgetOverCoefficients);
   }

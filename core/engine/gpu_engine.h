@@ -28,6 +28,7 @@ class GpuEngine final : public Engine {
   };
   using PlanLoan = std::unique_ptr<BatchPlan, ReturnPlan>;
 
+  Routine decode_in_groups(Task& task, Load load);
   Routine decode_within_memory(std::span<Task* const> tasks, Load load);
   Routine decode_batch(std::span<const Slice> slices, Load load);
   Routine plan_and_open(std::span<const Slice> slices, Load load, BatchPlan& plan,
@@ -35,7 +36,7 @@ class GpuEngine final : public Engine {
   Routine wait_after_failure(Ledger::Workspace& workspace, Status cause);
   PlanLoan borrow_plan();
   Team team_for(const Load& load) const;
-  Ledger::Workspace::Needs needs_of(const BatchPlan& plan, std::size_t pictures) const;
+  Ledger::Workspace::Needs needs_of(const BatchPlan& plan, std::size_t pictures, const Load& load) const;
 
   Device& device_;
   Ledger& ledger_;

@@ -17,7 +17,7 @@ bool is_worth_loading(const Task& task, const Ledger& ledger) {
   const bool is_all_codestream = source.picture_count == 1 && file.size() / 5 * 4 <= task.cost.input_bytes;
   const u32 reduce = task.request.selection.reduce;
   return is_all_codestream && task.cost.working_bytes <= ledger.working_budget() &&
-         task.wants_every_packet(task.whole, {source, task.format, reduce, task.whole, task.whole});
+         task.wants_every_packet({source, task.format, reduce, task.whole, task.whole});
 }
 
 Image load(const Task& task, const std::shared_ptr<u8>& memory, u64 offset, const Team& team) {

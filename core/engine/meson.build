@@ -6,4 +6,5 @@ core_sources += files(
   'gpu_engine.cpp',
   'gpu_resampling.cpp',
   'loaded_files.cpp',
+  'tile_groups.cpp',
 )

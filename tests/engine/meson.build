@@ -5,4 +5,5 @@ runtime_test_sources += files(
   'loaded_files_test.cpp',
   'mutation_test.cpp',
   'runtime_test.cpp',
+  'tile_groups_test.cpp',
 )
