@@ -160,18 +160,20 @@ void BatchPlan::place_buffers(std::size_t pictures) {
   }
 }
 
-Launches BatchPlan::upload_rest(Stream& stream, u8* device, u8* pinned, const Team& team) {
+void BatchPlan::set_red_zones(Stream& stream, u8* device) const {
+  if (kRedZoneBytes == 0) return;
+  stream.clear_red_zones();
+  stream.add_red_zones(device, device_red_zones());
+}
+
+Launches BatchPlan::upload_rest(const Sender& sender, u8* device, u8* pinned, const Team& team) {
   Launches launches;
-  if (kRedZoneBytes > 0) {
-    stream.clear_red_zones();
-    stream.add_red_zones(device, device_red_zones());
-    launches.coefficient_red_zones = coefficient_red_zones();
-  }
+  if (kRedZoneBytes > 0) launches.coefficient_red_zones = coefficient_red_zones();
   const auto write_tables = [&] {
     write_block_tables(device, pinned, launches, team);
     if (!has_late_outputs_) write_output_tables(device, pinned, launches);
   };
-  uploads_.send_staged(stream, device, pinned, has_late_outputs_ ? tables_.outputs : uploads_.staging_bytes(),
+  uploads_.send_staged(sender, device, pinned, has_late_outputs_ ? tables_.outputs : uploads_.staging_bytes(),
                        write_tables, team, load_.batches);
 
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
@@ -184,9 +186,9 @@ Launches BatchPlan::upload_rest(Stream& stream, u8* device, u8* pinned, const Te
   return launches;
 }
 
-void BatchPlan::upload_late(Stream& stream, u8* device, u8* pinned, Launches& launches) {
+void BatchPlan::upload_late(const Sender& sender, u8* device, u8* pinned, Launches& launches) {
   write_output_tables(device, pinned, launches);
-  uploads_.send(stream, device, pinned, tables_.outputs, uploads_.staging_bytes());
+  uploads_.send(sender, device, pinned, tables_.outputs, uploads_.staging_bytes());
 }
 
 std::vector<ByteRange> BatchPlan::device_red_zones() const {

@@ -13,12 +13,17 @@ void Launches::bind_coefficients(Stream& stream, u8* memory) {
   stream.add_red_zones(memory, coefficient_red_zones);
 }
 
-std::vector<const Event*> Launches::events() const {
-  std::vector<const Event*> all;
-  for (const PictureWork& picture : pictures) {
-    const Event* event = picture.task->destination_free.get();
+Launches::Events Launches::events(Device& device) const {
+  Events all;
+  const auto add = [&](const std::shared_ptr<const Event>& event) {
     if (event && (all.empty() || all.back() != event)) all.push_back(event);
+  };
+  bool follows_legacy_stream = false;
+  for (const PictureWork& picture : pictures) {
+    follows_legacy_stream |= picture.task->request.destination.after_legacy_stream;
+    add(picture.task->destination_free);
   }
+  if (follows_legacy_stream) add(device.record(nullptr));
   return all;
 }
 

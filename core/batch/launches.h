@@ -15,8 +15,9 @@ struct Launches {
   // Gives the launches after `serial` their coefficient array.
   void bind_coefficients(Stream& stream, u8* memory);
 
-  // That the destinations are free after.
-  std::vector<const Event*> events() const;
+  // That the destinations are free after. It asks the legacy stream, once, if some picture follows that.
+  using Events = std::vector<std::shared_ptr<const Event>>;
+  Events events(Device& device) const;
 
   std::vector<kernels::Launch> serial;  // the steps in which a thread takes a code-block
   std::vector<kernels::Launch> coefficients;

@@ -22,20 +22,11 @@ u64 max_idle_table_bytes(const Ledger& ledger) {
   return std::max(Ledger::kFreeTableBytes * 3 / 4, ledger.budget() / 32);
 }
 
-void follow_legacy_stream(Device& device, std::span<Task* const> tasks) {
-  std::optional<std::shared_ptr<const Event>> end_of_work;
-  for (Task* task : tasks) {
-    if (!task->request.destination.after_legacy_stream) continue;
-    if (!end_of_work) end_of_work = device.record(nullptr);
-    task->destination_free = *end_of_work;
-  }
-}
-
 // The classic passes take long. Coefficient buffers may be too scarce to lie idle meanwhile, and a transfer
 // or a wait that is queued behind them would hold up the other streams of its hardware queue.
-bool must_wait_for_passes(const Launches& launches, const Ledger::Workspace& workspace, const Load& load) {
-  return load.batches > 1 && (!workspace.has_coefficients_for(load.batches) ||
-                              launches.downloads.has_transfers() || !launches.events().empty());
+bool must_wait_for_passes(const Launches& launches, bool has_events, const Ledger::Workspace& workspace,
+                          const Load& load) {
+  return !workspace.has_coefficients_for(load.batches) || launches.downloads.has_transfers() || has_events;
 }
 
 }  // namespace
@@ -62,7 +53,6 @@ u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properti
 
 Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
   const Load load{device_.properties().multiprocessors, batches};
-  follow_legacy_stream(device_, tasks);
   const LoadedFiles files(tasks, ledger_, team_for(load));
   if (tasks.front()->cost.tile_groups > 1) {
     co_await decode_in_groups(*tasks.front(), load);
@@ -132,10 +122,20 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   const Team team = team_for(load);
   std::optional<Ledger::Workspace> workspace;
   Launches launches;
+  Launches::Events events;
   Status failure;
+
+  // In a crowd one thread makes all the calls that queue work. Others would only wait for the driver's lock.
+  const bool is_crowded = !load.is_alone() && load.batches >= tuning::kBatchesForLauncher;
+  WorkerPool& launcher = is_crowded ? launcher_ : workers_;
+  std::vector<Transfer> held;
+  const Sender upload = [&](const Transfer& one) {
+    workspace->stream().upload(one.device, one.pinned, one.bytes);
+  };
+  const Sender sender = is_crowded ? [&](const Transfer& one) { held.push_back(one); } : upload;
   try {
     PlanLoan plan = borrow_plan();
-    co_await plan_and_open(slices, load, *plan, workspace, report);
+    co_await plan_and_open(slices, load, *plan, workspace, sender, report);
     if (plan->empty()) co_return;
 
     const bool has_classic_blocks = plan->has_classic_blocks();
@@ -145,33 +145,38 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     };
     {
       const StageScope scope = report.scope(Stage::upload);
-      launches = plan->upload_rest(stream, workspace->device(), workspace->pinned(), team);
+      plan->set_red_zones(stream, workspace->device());
+      launches =
+          plan->upload_rest(sender, workspace->device(), workspace->pinned(), is_crowded ? Team() : team);
     }
     if (load.batches > 1) plan.reset();  // a lone batch has time for that once its kernels run
+    if (is_crowded) co_await launcher.turn();
+    std::ranges::for_each(held, upload);
     if (!load.is_alone() && load.batches >= tuning::kBatchesToPaceUploads &&
         launches.bytes_uploaded >= tuning::kMinPacedUpload) {
       co_await idle(Wait::upload);
-      co_await workers_.turn();
+      co_await launcher.turn();
     }
 
     report.add(stream, Stage::blocks, launches.serial);
-    const bool waits_for_passes = has_classic_blocks && must_wait_for_passes(launches, *workspace, load);
+    if (load.batches == 1) report.flush(stream);  // so the card starts while the rest is queued
+    events = launches.events(device_);
+    const bool waits_for_passes = has_classic_blocks && load.batches > 1 &&
+                                  must_wait_for_passes(launches, !events.empty(), *workspace, load);
     if (waits_for_passes) {
       report.flush(stream);
       co_await idle(Wait::blocks);
-      co_await workers_.turn();
-    } else if (load.batches == 1) {
-      report.flush(stream);  // so the card starts while the rest is queued
+      co_await launcher.turn();
     }
 
     if (plan && plan->has_late_outputs()) {
       const StageScope scope = report.scope(Stage::upload);
-      plan->upload_late(stream, workspace->device(), workspace->pinned(), launches);
+      plan->upload_late(upload, workspace->device(), workspace->pinned(), launches);
     }
     co_await workspace->add_coefficients();
     launches.bind_coefficients(stream, workspace->coefficients());
     report.add(stream, Stage::blocks, launches.coefficients);
-    for (const Event* event : launches.events()) {
+    for (const auto& event : events) {
       report.flush(stream);
       stream.follow(*event);
     }
@@ -198,12 +203,13 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
 // Completes the plan, and unless that is empty, opens a workspace and queues the direct input. A lone batch
 // leaves the bus idle while its packets are read, so it does those two first if it has a forecast.
 Routine GpuEngine::plan_and_open(std::span<const Slice> slices, Load load, BatchPlan& plan,
-                                 std::optional<Ledger::Workspace>& workspace, BatchReport& report) {
+                                 std::optional<Ledger::Workspace>& workspace, const Sender& sender,
+                                 BatchReport& report) {
   const Team readers = team_for(load).limited_to(report.useful_threads());
   const auto open = [&](Ledger::Workspace::Needs needs) -> Routine {
     co_await workspace.emplace(ledger_, workers_, needs).open();
     const StageScope scope = report.scope(Stage::upload);
-    plan.upload_direct(workspace->stream(), workspace->device());
+    plan.upload_direct(sender, workspace->device());
   };
   {
     const StageScope scope = report.scope(Stage::parse);
@@ -260,6 +266,8 @@ Ledger::Workspace::Needs GpuEngine::needs_of(const BatchPlan& plan, std::size_t 
     needs.max_coefficients = std::min(gpu_coefficient_bytes(device_.properties().multiprocessors),
                                       ledger_.budget() / tuning::kBudgetOverCoefficients);
   }
+  if (pictures > 1)
+    needs.useful_pool = device_.properties().multiprocessors * tuning::kPoolBytesPerMultiprocessor;
   if (pictures > 1 && 2 * needs.total() * tuning::kSmallBatchesInFlight <= ledger_.budget()) {
     for (u64* bytes : {&needs.device, &needs.pinned, &needs.coefficients}) {
       *bytes = round_up(*bytes, std::bit_floor(*bytes | 2) / 2);

@@ -32,7 +32,8 @@ class GpuEngine final : public Engine {
   Routine decode_within_memory(std::span<Task* const> tasks, Load load);
   Routine decode_batch(std::span<const Slice> slices, Load load);
   Routine plan_and_open(std::span<const Slice> slices, Load load, BatchPlan& plan,
-                        std::optional<Ledger::Workspace>& workspace, BatchReport& report);
+                        std::optional<Ledger::Workspace>& workspace, const Sender& sender,
+                        BatchReport& report);
   Routine wait_after_failure(Ledger::Workspace& workspace, Status cause);
   PlanLoan borrow_plan();
   Team team_for(const Load& load) const;
@@ -46,6 +47,7 @@ class GpuEngine final : public Engine {
   std::mutex plans_mutex_;
   std::vector<std::pair<std::thread::id, std::unique_ptr<BatchPlan>>> plans_;  // and who used each last
   StreamWatcher watcher_;
+  WorkerPool launcher_{1};  // it ends first, since it may still be telling the watcher of a stream
 };
 
 }  // namespace jp2cuda

@@ -86,7 +86,9 @@ u64 Ledger::Workspace::bytes_to_open() const {
 Ledger::Workspace::Choice Ledger::Workspace::choose(BufferPool& pool, u64 bytes, u32 use, u64 room) const {
   const u64 nearest = pool.nearest_size(bytes, use);
   const bool suits = nearest >= bytes && nearest - bytes <= std::max(std::min(bytes, room), room / 4);
-  return {pool, bytes, use, suits || (nearest <= bytes + room && ledger_.would_churn(bytes)) ? nearest : 0};
+  const bool is_full = ledger_.would_churn(bytes) ||
+                       pool.stats().used_bytes + pool.stats().cached_bytes + bytes > needs_.useful_pool;
+  return {pool, bytes, use, suits || (nearest <= bytes + room && is_full) ? nearest : 0};
 }
 
 // Returns the bytes to book.

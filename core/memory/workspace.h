@@ -19,6 +19,8 @@ class Ledger::Workspace {
     u64 pinned;
     u64 coefficients;
     u64 max_coefficients = ~u64(0);  // of all workspaces together, if more than two have theirs
+    u64 useful_pool =
+        ~u64(0);  // once the device pool has this much, a new buffer replaces one that is too small
 
     u64 total() const { return device + pinned + coefficients; }
   };

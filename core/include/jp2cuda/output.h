@@ -121,8 +121,8 @@ struct Destination {
   // the default stream must be named: as cudaStreamLegacy or cudaStreamPerThread.
   void* after_stream = nullptr;
 
-  // In place of that, the work that cudaStreamLegacy has when decoding starts. A batch asks once for all its
-  // pictures, so it costs submit() nothing.
+  // In place of that, the work that cudaStreamLegacy has when the kernels are queued. A batch asks once for
+  // all its pictures, so it costs submit() nothing.
   bool after_legacy_stream = false;
 };
 
