@@ -44,10 +44,10 @@ constexpr u32 kMaxHostThreads = 16;
 // After a packet of at most this length, so many bytes are prefetched for the next headers.
 constexpr std::size_t kPrefetchedPacketBytes = 4096;
 
-// To search so many bytes for SOP markers takes a fraction of the time that a block's part of a packet header
-// does. A thread helps with that only if it gets the second figure.
-constexpr u64 kSearchedBytesPerBlockHeader = 24;
-constexpr u64 kSearchedBytesPerThread = 32 << 10;
+// One tile's packets are cut into so many shares for each thread, since some take much longer than others.
+// SOP markers are searched for only if a share has this many precincts, or else most bytes would be read.
+constexpr u32 kPacketSharesPerThread = 3;
+constexpr u32 kSearchedPrecinctsOfShare = 16;
 
 // A thread helps to open images in memory, or to check a job's items, only if it gets this many.
 constexpr u64 kItemsPerThread = 64;

@@ -115,6 +115,7 @@ void TileGeometry::order_packets(const ImageSize& size, const Area& tile, const 
 
 bool TileGeometry::list_packets(Table<PacketId>& packets, u64 max_packets) const {
   if (packet_order_.precincts_listed() * layers_ > std::min(max_packets, kMaxListedPackets)) return false;
+  packets.reserve(packet_order_.precincts_listed() * layers_);
   Table<u16> next_layers(precinct_count_, packets.get_allocator());
   WorkAllowance ample(kMaxListedPackets, 0);
   packet_order_.walk(next_layers, ample, [&](const PacketId& packet) {

@@ -1,42 +1,31 @@
 #include "core/packets/packet_split.h"
 
-#include <ranges>
+#include <numeric>
 
 #include "core/base/tuning.h"
 
 namespace jp2cuda {
 namespace {
 
-constexpr u8 kNoThread = 0xFF;
+constexpr u8 kNoShare = 0xFF;
+constexpr u64 kSopNumbers = 1 << 16;
 
-// The lengths of a tile-part's packets. None unless it starts with an SOP marker, and those count on from
-// `number`.
-std::vector<u32> marked_lengths(Bytes body, u16 number, const Team& team) {
-  if (packet_number_at(body, 0) != number || body.size() > UINT32_MAX) return {};
-  const Team searchers = team.limited_to(body.size() / tuning::kSearchedBytesPerThread);
-  std::vector<std::vector<u32>> starts(searchers.size());
-  searchers.for_each(searchers.size(), [&](u32 share) {
-    const std::size_t end = body.size() * (share + 1) / searchers.size();
-    const Bytes own = body.first(std::min(end + marker::kSopBytes - 1, body.size()));
-    for (std::size_t at = find_sop(own, body.size() * share / searchers.size()); at < end;
-         at = find_sop(own, at + 1)) {
-      starts[share].push_back(u32(at));
-    }
-  });
-  std::vector<u32> lengths;
-  for (const u32 start : starts | std::views::join) {
-    if (packet_number_at(body, start) != number++) return {};
-    if (!lengths.empty()) lengths.back() -= u32(body.size()) - start;
-    lengths.push_back(u32(body.size()) - start);
+void follow_lengths(std::span<PacketSplit::Run> runs, Bytes body, std::span<const u32> lengths) {
+  for (PacketSplit::Run& run : runs) {
+    const std::span<const u32> own =
+        std::exchange(lengths, lengths.subspan(run.packets.size())).first(run.packets.size());
+    run.bytes = std::exchange(body, body.subspan(std::accumulate(own.begin(), own.end(), std::size_t(0))));
   }
-  return lengths;
 }
 
 }  // namespace
 
-PacketSplit::PacketSplit(const TileHeader& header, const TileGeometry& geometry, bool wants_all,
-                         const Team& team, TableMemory* memory)
-    : packets(memory), runs(memory), thread_of_precinct(memory) {
+PacketSplit::PacketSplit(const TileHeader& header, const TileGeometry& geometry, u32 threads,
+                         TableMemory* memory)
+    : packets(memory),
+      runs(memory),
+      share_of_precinct(memory),
+      shares(std::min<u32>(threads * tuning::kPacketSharesPerThread, kNoShare)) {
   const std::vector<TilePart>& parts = header.parts();
   u64 body_bytes = 0;
   u64 header_bytes = 0;
@@ -44,66 +33,110 @@ PacketSplit::PacketSplit(const TileHeader& header, const TileGeometry& geometry,
     body_bytes += part.body.size();
     header_bytes += part.header.size();
   }
-  const bool may_search = wants_all && has_marker(parts.front().body, 0, marker::kSop) &&
-                          body_bytes / team.size() <= geometry.block_count() * geometry.layers() *
-                                                          tuning::kSearchedBytesPerBlockHeader;
+  const bool may_search = has_marker(parts.front().body, 0, marker::kSop) &&
+                          geometry.precinct_count() >= shares * tuning::kSearchedPrecinctsOfShare &&
+                          u64(geometry.precinct_count()) * geometry.layers() <= kSopNumbers;
   if (header.packed_headers() || header.has_wrong_length() ||
       (parts.size() == 1 && header_bytes == 0 && !may_search) ||
       header_bytes > 4 * TileGeometry::kMaxListedPackets || !geometry.list_packets(packets, body_bytes)) {
     return;
   }
-  const Team readers = team.limited_to(kNoThread);
-  thread_of_precinct.resize(geometry.precinct_count());
-  if (!split_by_lengths(header, may_search, readers) &&
-      !split_by_tile_parts(header, geometry, readers.size(), true) &&
-      !split_by_tile_parts(header, geometry, readers.size(), false)) {
+  share_of_precinct.resize(geometry.precinct_count());
+  if (split_by_places(header, geometry, may_search)) return;
+  shares = u32(std::min<u64>(shares, parts.size()));
+  if (!split_by_tile_parts(header, geometry, true) && !split_by_tile_parts(header, geometry, false))
     runs.clear();
+}
+
+// Each run is given all the bytes from its start on, and then loses the next one's.
+bool PacketSplit::split_by_places(const TileHeader& header, const TileGeometry& geometry, bool may_search) {
+  const std::span<const TilePart> parts = header.parts();
+  std::size_t first = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Bytes body = parts[i].body;
+    const std::vector<u32> lengths = listed_lengths(parts[i].header, body.size());
+    if (lengths.empty() && !may_search && !body.empty()) return false;
+    const std::size_t end = !lengths.empty() || body.empty() ? first + lengths.size()
+                            : i + 1 == parts.size()          ? packets.size()
+                                                    : packet_number_at(parts[i + 1].body, 0).value_or(0);
+    if (end > packets.size() || (end <= first && !body.empty())) return false;
+    if (first == 0) share_out_precincts(geometry);
+    const std::span<Run> added = add_runs(std::span(packets).first(end).subspan(std::exchange(first, end)));
+    if (!lengths.empty()) {
+      follow_lengths(added, body, lengths);
+    } else if (!find_markers(added, body, 0, body.size()) ||
+               (!added.empty() && added[0].bytes.data() != body.data())) {
+      return false;
+    }
+    for (std::size_t k = 1; k < added.size(); ++k) {
+      added[k - 1].bytes = added[k - 1].bytes.first(added[k].bytes.data() - added[k - 1].bytes.data());
+    }
+  }
+  return first == packets.size();
+}
+
+// In the order of their first packets, and by their code-blocks. A packet counts as a few of those.
+void PacketSplit::share_out_precincts(const TileGeometry& geometry) {
+  constexpr u64 kBlocksOfPacket = 4;
+  std::vector<u64> weights;
+  u64 total = 1;
+  for (const Resolution& resolution : geometry.resolutions()) {
+    u64 blocks = 0;
+    for (const Subband& subband : geometry.subbands(resolution)) blocks += subband.blocks.count();
+    weights.push_back(kBlocksOfPacket + blocks / std::max<u64>(resolution.precincts.count(), 1));
+    total += weights.back() * resolution.precincts.count();
+  }
+  u64 before = 0;
+  for (const PacketId& packet : packets) {
+    if (packet.layer > 0) continue;
+    share_of_precinct[packet.precinct] = u8(before * shares / total);
+    before += weights[packet.resolution];
   }
 }
 
-// A run is one packet. Each thread gets consecutive precincts, with about an equal share of the bytes.
-bool PacketSplit::split_by_lengths(const TileHeader& header, bool may_search, const Team& team) {
-  Table<u64> precinct_bytes(thread_of_precinct.size(), packets.get_allocator());
-  u64 total = 0;
-  for (const TilePart& part : header.parts()) {
-    std::vector<u32> listed = listed_lengths(part.header, part.body.size());
-    if (listed.empty() && may_search) listed = marked_lengths(part.body, u16(runs.size()), team);
-    if (listed.empty() != part.body.empty() || runs.size() + listed.size() > packets.size()) return false;
-    Bytes rest = part.body;
-    for (const u32 length : listed) {
-      const Bytes bytes = std::exchange(rest, rest.subspan(length)).first(length);
-      precinct_bytes[packets[runs.size()].precinct] += bytes.size();
-      runs.push_back({std::span(packets).subspan(runs.size(), 1), bytes});
-    }
-    total += part.body.size();
+std::span<PacketSplit::Run> PacketSplit::add_runs(std::span<const PacketId> of_tile_part) {
+  const std::size_t before = runs.size();
+  for (auto first = of_tile_part.begin(); first != of_tile_part.end();) {
+    const u8 share = share_of_precinct[first->precinct];
+    const auto end = std::find_if(first, of_tile_part.end(), [&](const PacketId& packet) {
+      return share_of_precinct[packet.precinct] != share;
+    });
+    runs.push_back({{std::exchange(first, end), end}});
   }
-  if (runs.size() != packets.size()) return false;
-  u64 before = 0;
-  for (std::size_t precinct = 0; precinct < precinct_bytes.size(); ++precinct) {
-    thread_of_precinct[precinct] = u8(before * team.size() / (total + 1));
-    before += precinct_bytes[precinct];
-  }
-  threads = team.size();
-  return true;
+  return std::span(runs).subspan(before);
+}
+
+// The markers count up, so a binary search finds those that start the runs, between `begin` and `end`. It
+// reads no byte twice.
+bool PacketSplit::find_markers(std::span<Run> wanted, Bytes body, std::size_t begin, std::size_t end) const {
+  if (wanted.empty() || begin >= end) return wanted.empty();
+  const std::size_t middle = std::midpoint(begin, end);
+  const std::size_t at = find_sop(body.first(std::min(end + marker::kSopBytes - 1, body.size())), middle);
+  if (at >= end) return find_markers(wanted, body, begin, middle);
+  const u32 number = packet_number_at(body, at).value_or(0);
+  const auto number_of_run = [&](const Run& run) { return number_of(run.packets.front()); };
+  const std::span<Run> same = std::ranges::equal_range(wanted, number, {}, number_of_run);
+  for (Run& run : same) run.bytes = body.subspan(at);
+  return find_markers({wanted.begin(), same.begin()}, body, begin, middle) &&
+         find_markers({same.end(), wanted.end()}, body, at + 1, end);
 }
 
 // A run is a tile-part, which is taken to end where the component, or the resolution level, changes.
-bool PacketSplit::split_by_tile_parts(const TileHeader& header, const TileGeometry& geometry, u32 max_threads,
+bool PacketSplit::split_by_tile_parts(const TileHeader& header, const TileGeometry& geometry,
                                       bool by_component) {
   const auto group_of = [&](const PacketId& packet) {
     const Resolution& resolution = geometry.resolutions()[packet.resolution];
     return by_component ? resolution.component : resolution.index;
   };
   runs.clear();
-  std::fill(thread_of_precinct.begin(), thread_of_precinct.end(), kNoThread);
-  threads = std::min<u32>(max_threads, u32(header.parts().size()));
+  std::fill(share_of_precinct.begin(), share_of_precinct.end(), kNoShare);
   std::span<const PacketId> rest = packets;
   for (const TilePart& part : header.parts()) {
     std::size_t count = 0;
     for (; count < rest.size() && group_of(rest[count]) == group_of(rest[0]); ++count) {
-      u8& thread = thread_of_precinct[rest[count].precinct];
-      if (thread != kNoThread && thread != runs.size() % threads) return false;
-      thread = u8(runs.size() % threads);
+      u8& share = share_of_precinct[rest[count].precinct];
+      if (share != kNoShare && share != runs.size() % shares) return false;
+      share = u8(runs.size() % shares);
     }
     if (count == 0) return false;
     runs.push_back({rest.first(count), part.body});

@@ -23,6 +23,11 @@ u64 count_changes(Bytes bytes) {
   return changes;
 }
 
+// Whether the packet has an SOP marker whose number is beyond this.
+bool skips_past(Bytes packet, u16 number) {
+  return i16(packet_number_at(packet, 0).value_or(number) - number) > 0;
+}
+
 // The first number that TPsot passes over, if the tile may lack tile-parts.
 std::optional<std::size_t> first_skipped_part(const TileData& data) {
   for (std::size_t i = 0; data.lacks_parts && i < data.parts.size(); ++i) {
@@ -178,24 +183,30 @@ void TileIndex::reset(u32 stores) {
 bool TileIndex::read_in_parallel(const Wanted& wanted, WorkAllowance& allowance, const Team& team) {
   const Team readers = team.limited_to(geometry_->block_count() / tuning::kBlocksPerThread);
   if (readers.size() < 2 || geometry_->block_count() > limits::kBlocksInTile) return false;
-  const PacketSplit split(header_, *geometry_, wanted.is_all(*geometry_), readers, memory_);
+  const PacketSplit split(header_, *geometry_, readers.size(), memory_);
   std::span<const PacketSplit::Run> runs = split.runs;
   while (!runs.empty() && std::none_of(runs.back().packets.begin(), runs.back().packets.end(), wanted)) {
     runs = runs.first(runs.size() - 1);
   }
   if (runs.empty()) return false;
 
-  reset(split.threads);
+  reset(split.shares);
   try {
-    team.for_each(split.threads, [&](u32 thread) {
+    readers.for_each(split.shares, [&](u32 share) {
       WorkAllowance ample(limits::kBlocksInTile, 0);
       for (const PacketSplit::Run& run : runs) {
-        if (split.thread_of(run) != thread) continue;
+        if (split.share_of(run) != share) continue;
         PacketCursor cursor{run.bytes};
+        PacketPrefetcher prefetcher;
         for (const PacketId& packet : run.packets) {
+          if (cursor.body.empty() || cursor.body.front() == kLostPacket ||
+              skips_past(cursor.body, u16(split.number_of(packet)))) {
+            fail(Code::invalid, "a packet is lost");
+          }
+          prefetcher.at_packet(cursor.body);
           Precinct& precinct = precincts_[packet.precinct];
-          precinct.store = thread;
-          stores_[thread].read_packet(*geometry_, packet, wanted(packet), precinct.first_band, cursor, ample);
+          precinct.store = share;
+          stores_[share].read_packet(*geometry_, packet, wanted(packet), precinct.first_band, cursor, ample);
         }
         if (!cursor.body.empty()) fail(Code::invalid, "the packets end before their run does");
       }
@@ -224,7 +235,7 @@ void TileIndex::read_in_order(const Wanted& wanted, WorkAllowance& allowance) {
     }
     prefetcher.at_packet(cursor_.body);
     const bool is_wanted = wanted(packet);
-    skips_numbers_ |= i16(packet_number_at(cursor_.body, 0).value_or(number) - number) > 0;
+    skips_numbers_ |= skips_past(cursor_.body, number);
     has_stand_ins_ |= is_wanted && cursor_.headers().front() == kLostPacket;
     ++number;
     if (stores_[0].read_packet(*geometry_, packet, is_wanted, precincts_[packet.precinct].first_band, cursor_,
@@ -234,7 +245,7 @@ void TileIndex::read_in_order(const Wanted& wanted, WorkAllowance& allowance) {
     if (is_one_packet_ && !cursor_.body.empty()) fail(Code::invalid, "a packet is shorter than PLT says");
     return !is_wanted || --outstanding > 0;
   });
-  if (wanted.is_all(*geometry_)) check_unread_data();
+  if (wanted.reduce == 0 && wanted.layers == geometry_->layers()) check_unread_data();
 }
 
 // A header that is corrupt, or bytes that are lost, can leave packets that still parse. But they then end too

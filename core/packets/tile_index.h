@@ -51,7 +51,7 @@ class TileIndex {
     return band.has_data ? Blocks{&store, &band} : Blocks{};
   }
 
-  // One for each thread that read packets.
+  // One for each share of the packets that a thread read.
   std::span<const PrecinctStore> stores() const { return std::span(stores_).first(store_count_); }
 
   // The end of the last whole packet that gave a block something; null if none did. Only if one thread read
@@ -73,7 +73,6 @@ class TileIndex {
     bool operator()(const PacketId& packet) const {
       return packet.layer < layers && resolutions[packet.resolution].levels_down >= reduce;
     }
-    bool is_all(const TileGeometry& geometry) const { return reduce == 0 && layers == geometry.layers(); }
     u64 count() const;
   };
 

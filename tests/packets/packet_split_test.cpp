@@ -1,5 +1,7 @@
 // Threads share one tile's packets where PLT, SOP or tile-parts tell their places, and never trust those.
+#include "core/base/tuning.h"
 #include "core/image/source.h"
+#include "core/packets/found_packets.h"
 #include "core/packets/tile_index.h"
 #include "tests/support/backends.h"
 #include "tests/support/edit.h"
@@ -7,11 +9,13 @@
 namespace jp2cuda::testing {
 namespace {
 
+constexpr u32 kShares = 3 * tuning::kPacketSharesPerThread;
+
 // One tile of 6,912 code-blocks, which is enough for three threads.
 Recipe many_blocks(u32 order) {
   return {.size = {192, 192},
           .block = {4, 4},
-          .precincts = {{6, 6}, {5, 5}, {4, 4}},
+          .precincts = {{5, 5}, {4, 4}, {3, 3}},
           .order = order,
           .ratios = {9, 3, 0}};
 }
@@ -32,18 +36,18 @@ Recipe in_tile_parts(u32 order, char by) {
   return recipe;
 }
 
-// The lengths still add up, but two packets have each other's.
+// The lengths still add up, but an early packet and a late one have each other's.
 Data with_false_plt(const Recipe& recipe) {
   Dissected stream(encode(recipe));
   Data& plt = stream.parts[0].header;
   const auto is_last_byte = [](u8 byte) { return byte < 0x80; };
   const auto first = std::find_if(plt.begin() + 5, plt.end(), is_last_byte);
-  std::iter_swap(
-      first, std::find_if(first, plt.end(), [&](u8 byte) { return is_last_byte(byte) && byte != *first; }));
+  std::iter_swap(first, std::find_if(plt.rbegin(), plt.rend(),
+                                     [&](u8 byte) { return is_last_byte(byte) && byte != *first; }));
   return stream.join();
 }
 
-std::size_t threads_that_read(const Data& stream) {
+std::size_t shares_of(const Data& stream, const std::string& damage = "") {
   const Image image = value_of(Image::open(stream));
   WorkerPool workers(3);
   WorkAllowance allowance(stream.size(), 0);
@@ -51,44 +55,54 @@ std::size_t threads_that_read(const Data& stream) {
   const Codestream& codestream = image.source().codestream;
   index.read(codestream, 0, codestream.read_tile(0, codestream.source()), {}, nullptr, allowance,
              Team(workers, 3));
-  EXPECT_EQ(index.damage(), "");
+  EXPECT_EQ(index.damage(), damage);
   return std::ranges::count_if(index.stores(),
                                [](const auto& store) { return !store.contributions().empty(); });
 }
 
 TEST(PacketSplits, FollowPltInEveryProgression) {
   for (u32 order = 0; order < 5; ++order) {
-    EXPECT_EQ(threads_that_read(encode(with_plt(many_blocks(order)))), 3U) << order;
+    EXPECT_EQ(shares_of(encode(with_plt(many_blocks(order)))), kShares) << order;
   }
 }
 
 TEST(PacketSplits, FollowSopMarkersThatCountOn) {
   for (u32 order = 0; order < 5; ++order) {
-    EXPECT_EQ(threads_that_read(encode(with_sop(many_blocks(order)))), 3U) << order;
+    EXPECT_EQ(shares_of(encode(with_sop(many_blocks(order)))), kShares) << order;
   }
-  EXPECT_EQ(threads_that_read(encode(with_sop(in_tile_parts(0, 'L')))), 3U);
+  EXPECT_EQ(shares_of(encode(with_sop(in_tile_parts(0, 'L')))), kShares);
   Dissected misnumbered(encode(with_sop(many_blocks(0))));
   Data& body = misnumbered.parts[0].body;
-  --body[find_sop(body, body.size() / 2) + 5];
-  EXPECT_EQ(threads_that_read(misnumbered.join()), 1U);
+  ++body[find_sop(body, body.size() / 2) + 4];
+  EXPECT_EQ(shares_of(misnumbered.join()), 1U);
 }
 
 TEST(PacketSplits, FollowTilePartsOfOneComponentOrResolutionEach) {
-  EXPECT_EQ(threads_that_read(encode(in_tile_parts(4, 'C'))), 3U);
-  EXPECT_EQ(threads_that_read(encode(in_tile_parts(2, 'R'))), 3U);
+  EXPECT_EQ(shares_of(encode(in_tile_parts(4, 'C'))), 3U);
+  EXPECT_EQ(shares_of(encode(in_tile_parts(2, 'R'))), 3U);
+}
+
+// Its place and its length are right, but it stands for a packet that is lost.
+TEST(PacketSplits, DoNotHideTheLossesOfAMendedStream) {
+  Recipe recipe = in_tile_parts(4, 'C');
+  Planes picture = picture_of(recipe);
+  std::ranges::fill(picture[2].values, 128);
+  Dissected stream(encode(recipe, picture));
+  stream.parts[2].body.back() = kLostPacket;
+  EXPECT_EQ(shares_of(stream.join(), "tile 0: some of its packets were lost"), 1U);
 }
 
 TEST(PacketSplits, AreGivenUpWithoutTrueLengths) {
-  EXPECT_EQ(threads_that_read(encode(many_blocks(0))), 1U);
-  EXPECT_EQ(threads_that_read(with_false_plt(with_plt(many_blocks(0)))), 1U);
-  EXPECT_EQ(threads_that_read(encode(in_tile_parts(0, 'L'))), 1U);
+  EXPECT_EQ(shares_of(encode(many_blocks(0))), 1U);
+  EXPECT_EQ(shares_of(with_false_plt(with_plt(many_blocks(0)))), 1U);
+  EXPECT_EQ(shares_of(encode(in_tile_parts(0, 'L'))), 1U);
 }
 
 using SplitPackets = BackendTest;
 
 TEST_P(SplitPackets, GiveThePixelsThatOneThreadDoes) {
   config.max_threads = 3;
-  for (const Data& stream : {encode(with_plt(many_blocks(0))), encode(with_plt(in_tile_parts(3, 'R'))),
+  for (const Data& stream : {encode(with_plt(many_blocks(0))), encode(with_plt(in_tile_parts(0, 'R'))),
                              encode(in_tile_parts(4, 'C')), encode(with_sop(many_blocks(2))),
                              with_false_plt(with_plt(many_blocks(2)))}) {
     EXPECT_TRUE(is_exactly(decode(stream), picture_of(many_blocks(0))));
