@@ -105,13 +105,13 @@ constexpr u32 kMaxUsefulFrames = 96;
 constexpr u32 kMinUsefulClassicFrames = 9;
 constexpr u32 kMaxUsefulClassicFrames = 192;
 
-// Small pictures begin in small batches. Beyond this, those buffers give way to larger ones.
-constexpr u64 kPoolBytesPerMultiprocessor = 16 << 20;
+// Classic batches that are on the card take no more than this, beside their coefficients.
+constexpr u64 kDeviceBytesPerMultiprocessor = 16 << 20;
 
 // Classic batches have their coefficients only for their last steps. Two may have them at once, or more if
 // they fit both in this much memory and in this fraction of the budget.
 constexpr u32 kBudgetOverCoefficients = 8;
-constexpr u64 kCoefficientBytesPerMultiprocessor = 5 << 20;
+constexpr u64 kCoefficientBytesPerMultiprocessor = 4 << 20;
 
 // With this many batches in flight, one thread queues all their work.
 constexpr u32 kBatchesForLauncher = 12;

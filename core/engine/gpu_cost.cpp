@@ -60,10 +60,6 @@ u64 gpu_batch_samples(u32 multiprocessors) {
   return std::max(tuning::kBatchSamplesPerMultiprocessor * multiprocessors, tuning::kMinBatchSamples);
 }
 
-u64 gpu_coefficient_bytes(u32 multiprocessors) {
-  return tuning::kCoefficientBytesPerMultiprocessor * multiprocessors;
-}
-
 Cost gpu_cost(const Task& task, u32 multiprocessors) {
   const Image::Source& source = task.source();
   const bool classic = source.header.coder != Header::Coder::ht;
@@ -87,7 +83,7 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   } else {
     const u32 least = classic ? tuning::kMinUsefulClassicFrames : tuning::kMinUsefulFrames;
     const u32 most = classic ? tuning::kMaxUsefulClassicFrames : tuning::kMaxUsefulFrames;
-    cost.max_in_flight = u32(std::max<u64>(std::min<u64>(fitting, most / cost.tile_groups), least));
+    cost.max_in_flight = u32(std::clamp<u64>(fitting, least, most));
   }
   return cost;
 }

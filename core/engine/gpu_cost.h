@@ -7,7 +7,6 @@
 namespace jp2cuda {
 
 u64 gpu_batch_samples(u32 multiprocessors);
-u64 gpu_coefficient_bytes(u32 multiprocessors);  // that classic batches have at once
 Cost gpu_cost(const Task& task, u32 multiprocessors);
 
 }  // namespace jp2cuda

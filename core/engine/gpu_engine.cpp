@@ -22,6 +22,11 @@ u64 max_idle_table_bytes(const Ledger& ledger) {
   return std::max(Ledger::kFreeTableBytes * 3 / 4, ledger.budget() / 32);
 }
 
+// Flat out, whole pictures are faster, since their blocks sort better. But few of them fit in a tight budget.
+bool gains_from_groups(const Cost& cost, const Load& load, u64 budget) {
+  return cost.tile_groups > 1 && (load.is_alone() || cost.working_bytes * tuning::kMinUsefulFrames > budget);
+}
+
 // The classic passes take long. Coefficient buffers may be too scarce to lie idle meanwhile, and a transfer
 // or a wait that is queued behind them would hold up the other streams of its hardware queue.
 bool must_wait_for_passes(const Launches& launches, bool has_events, const Ledger::Workspace& workspace,
@@ -54,7 +59,7 @@ u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properti
 Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
   const Load load{device_.properties().multiprocessors, batches};
   const LoadedFiles files(tasks, ledger_, team_for(load));
-  if (tasks.front()->cost.tile_groups > 1) {
+  if (gains_from_groups(tasks.front()->cost, load, ledger_.budget())) {
     co_await decode_in_groups(*tasks.front(), load);
   } else {
     co_await decode_within_memory(tasks, load);
@@ -263,11 +268,10 @@ Ledger::Workspace::Needs GpuEngine::needs_of(const BatchPlan& plan, std::size_t 
                                              const Load& load) const {
   Ledger::Workspace::Needs needs{plan.device_bytes(), plan.pinned_bytes(), plan.coefficient_bytes()};
   if (plan.has_classic_blocks() && !load.is_alone()) {
-    needs.max_coefficients = std::min(gpu_coefficient_bytes(device_.properties().multiprocessors),
+    needs.max_device = tuning::kDeviceBytesPerMultiprocessor * load.multiprocessors;
+    needs.max_coefficients = std::min(tuning::kCoefficientBytesPerMultiprocessor * load.multiprocessors,
                                       ledger_.budget() / tuning::kBudgetOverCoefficients);
   }
-  if (pictures > 1)
-    needs.useful_pool = device_.properties().multiprocessors * tuning::kPoolBytesPerMultiprocessor;
   if (pictures > 1 && 2 * needs.total() * tuning::kSmallBatchesInFlight <= ledger_.budget()) {
     for (u64* bytes : {&needs.device, &needs.pinned, &needs.coefficients}) {
       *bytes = round_up(*bytes, std::bit_floor(*bytes | 2) / 2);

@@ -88,6 +88,15 @@ void BufferPool::count_deferred(const Buffer& buffer, bool deferred) {
 
 Buffer BufferPool::evict_oldest() { return evict(cached_.front().buffer.size(), cached_.front().buffer.use); }
 
+std::vector<Buffer> BufferPool::evict_smaller(u64 bytes) {
+  std::vector<Buffer> evicted;
+  for (std::size_t i = cached_.size(); i-- > 0;) {
+    const Buffer& buffer = cached_[i].buffer;
+    if (buffer.size() < bytes) evicted.push_back(evict(buffer.size(), buffer.use));
+  }
+  return evicted;
+}
+
 Buffer BufferPool::evict(u64 bytes, u32 use) {
   const auto chosen = std::find_if(cached_.begin(), cached_.end(),
                                    [&](const Cached& cached) { return cached.suits(bytes, bytes, use); });

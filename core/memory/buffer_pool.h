@@ -73,6 +73,9 @@ class BufferPool {
   // Only if one of exactly this size is.
   [[nodiscard]] Buffer evict(u64 bytes, u32 use);
 
+  // All that have fewer bytes.
+  [[nodiscard]] std::vector<Buffer> evict_smaller(u64 bytes);
+
   // Moves a buffer's bytes from the used count to the deferred one, or back.
   void count_deferred(const Buffer& buffer, bool deferred);
 

@@ -110,7 +110,8 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   std::vector<Parts> deferred_;
   bool closed_ = false;
 
-  u64 granted_ = 0;  // to workspaces, besides their coefficients
+  u64 granted_ = 0;         // to workspaces, besides their coefficients
+  u64 device_granted_ = 0;  // of those
   u64 coefficients_granted_ = 0;
   u64 coefficients_promised_ = 0;  // the most that an open workspace may ask for
   u32 open_workspaces_ = 0;

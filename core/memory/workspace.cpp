@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/tuning.h"
 
 namespace jp2cuda {
 namespace {
@@ -42,6 +43,7 @@ Ledger::Workspace::~Workspace() {
   if (allocating_) ledger_.free_caches();  // or else a smaller batch would reuse these, and fail again
   const std::lock_guard lock(ledger_.mutex_);
   ledger_.granted_ -= granted_;
+  ledger_.device_granted_ -= device_granted_;
   ledger_.coefficients_granted_ -= coefficients_granted_;
   ledger_.coefficient_holders_ -= coefficients_granted_ > 0;
   if (--ledger_.open_workspaces_ == 0) ledger_.coefficients_promised_ = 0;
@@ -86,9 +88,7 @@ u64 Ledger::Workspace::bytes_to_open() const {
 Ledger::Workspace::Choice Ledger::Workspace::choose(BufferPool& pool, u64 bytes, u32 use, u64 room) const {
   const u64 nearest = pool.nearest_size(bytes, use);
   const bool suits = nearest >= bytes && nearest - bytes <= std::max(std::min(bytes, room), room / 4);
-  const bool is_full = ledger_.would_churn(bytes) ||
-                       pool.stats().used_bytes + pool.stats().cached_bytes + bytes > needs_.useful_pool;
-  return {pool, bytes, use, suits || (nearest <= bytes + room && is_full) ? nearest : 0};
+  return {pool, bytes, use, suits || (nearest <= bytes + room && ledger_.would_churn(bytes)) ? nearest : 0};
 }
 
 // Returns the bytes to book.
@@ -105,6 +105,13 @@ void Ledger::Workspace::make_room() {
   std::ranges::move(ledger_.evict_to_fit(), std::back_inserter(unwanted_));
 }
 
+// A flow begins with smaller batches. If the pool would outgrow what the card can use, their buffers go.
+void Ledger::Workspace::evict_leftovers(u64 new_bytes) {
+  BufferPool& pool = ledger_.device_pool_;
+  if (pool.stats().used_bytes + pool.stats().cached_bytes + new_bytes <= needs_.max_device) return;
+  std::ranges::move(pool.evict_smaller(new_bytes / 4), std::back_inserter(unwanted_));
+}
+
 // With no other workspace to wait for, the answer may be no.
 bool Ledger::Workspace::try_to_open() {
   const bool alone = ledger_.open_workspaces_ == 0;
@@ -114,13 +121,19 @@ bool Ledger::Workspace::try_to_open() {
   const Choice device = choose(ledger_.device_pool_, needs_.device, 0,
                                room + pinned.bytes - std::max(pinned.bytes, pinned.cached));
   if (!alone && ledger_.would_churn(device.growth() + pinned.growth())) return false;
+  if (ledger_.open_workspaces_ >= tuning::kMinUsefulClassicFrames &&
+      ledger_.device_granted_ + device.bytes > needs_.max_device)
+    return false;
 
-  granted_ = carry_out(device, parts_.device) + carry_out(pinned, parts_.pinned);
+  device_granted_ = carry_out(device, parts_.device);
+  granted_ = device_granted_ + carry_out(pinned, parts_.pinned);
+  if (!parts_.device) evict_leftovers(device.bytes);
   if (!ledger_.streams_.empty()) {
     parts_.stream = std::move(ledger_.streams_.back());
     ledger_.streams_.pop_back();
   }
   ledger_.granted_ += granted_;
+  ledger_.device_granted_ += device_granted_;
   ledger_.coefficients_promised_ = std::max(ledger_.coefficients_promised_, needs_.coefficients);
   ++ledger_.open_workspaces_;
   make_room();

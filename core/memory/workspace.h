@@ -18,9 +18,10 @@ class Ledger::Workspace {
     u64 device;
     u64 pinned;
     u64 coefficients;
-    u64 max_coefficients = ~u64(0);  // of all workspaces together, if more than two have theirs
-    u64 useful_pool =
-        ~u64(0);  // once the device pool has this much, a new buffer replaces one that is too small
+
+    // Of all workspaces together, once more than a few have theirs. The card could make no use of more.
+    u64 max_device = ~u64(0);
+    u64 max_coefficients = ~u64(0);
 
     u64 total() const { return device + pinned + coefficients; }
   };
@@ -76,6 +77,7 @@ class Ledger::Workspace {
   bool try_to_add_coefficients();
   u64 bytes_to_open() const;
   void make_room();
+  void evict_leftovers(u64 new_bytes);
   Choice choose(BufferPool& pool, u64 bytes, u32 use, u64 room) const;
   u64 carry_out(const Choice& choice, Buffer& buffer);
 
@@ -83,8 +85,9 @@ class Ledger::Workspace {
   WorkerPool& workers_;
   Needs needs_;
   Parts parts_;
-  Buffers unwanted_;  // to be freed before it allocates or ends
-  u64 granted_ = 0;   // 0 until open() is answered
+  Buffers unwanted_;        // to be freed before it allocates or ends
+  u64 granted_ = 0;         // 0 until open() is answered
+  u64 device_granted_ = 0;  // of those
   u64 coefficients_granted_ = 0;
   bool is_open_ = false;
   bool allocating_ = false;  // it stays set if that fails

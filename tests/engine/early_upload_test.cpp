@@ -7,6 +7,10 @@
 namespace jp2cuda::testing {
 namespace {
 
+bool is_among(const u8* byte, Bytes bytes) {
+  return std::less_equal()(bytes.data(), byte) && std::less_equal()(byte, &bytes.back());
+}
+
 class EarlyUpload : public ::testing::Test {
  protected:
   // Pinned memory that holds the stream.
@@ -53,7 +57,7 @@ TEST_F(EarlyUpload, TheSecondFramesTransferIsQueuedBeforeItsPacketsAreRead) {
   std::ranges::fill(input.last(packet_bytes + 2).first(packet_bytes), 0);
   u32 transfers = 0;
   device->before_upload = [&](const u8* from) {
-    if (from == input.data() && ++transfers == 1) std::ranges::copy(stream, input.begin());
+    if (is_among(from, input) && ++transfers == 1) std::ranges::copy(stream, input.begin());
   };
   EXPECT_EQ(decode_alone(queue, image).message, "");
   EXPECT_EQ(transfers, 1U);
@@ -63,7 +67,7 @@ TEST_F(EarlyUpload, AFrameThatOutgrowsTheForecastGoesUpAgainButOnlyTheFirstTime)
   const Image few_blocks = value_of(Image::open(pin(encode_with_blocks(64))));
   const std::span<u8> input = pin(encode_with_blocks(4));
   u32 transfers = 0;
-  device->before_upload = [&](const u8* from) { transfers += from == input.data(); };
+  device->before_upload = [&](const u8* from) { transfers += is_among(from, input); };
   FrameQueue queue(std::make_shared<JobQueue>(Config{}, device));
   for (const u32 expected : {2, 3}) {
     EXPECT_EQ(decode_alone(queue, few_blocks).message, "");

@@ -14,7 +14,7 @@ class WholeFiles : public ::testing::Test {
     write_file(path, stream);
     device->before_upload = [this](const u8* from) {
       const std::lock_guard lock(mutex);
-      if (from[0] == 0xFF && from[1] == 0x4F) codestreams_sent.push_back(from);
+      if (from[0] == 0xFF && from[1] == (marker::kSot & 0xFF)) codestreams_sent.push_back(from);
     };
   }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/routine.h"
+#include "core/base/tuning.h"
 #include "core/layout/table.h"
 #include "core/memory/workspace.h"
 #include "tests/support/backends.h"
@@ -18,7 +19,7 @@ class Ledgers : public ::testing::Test {
     return std::make_unique<Ledger::Workspace>(
         *ledger, workers_,
         Ledger::Workspace::Needs{device_units * kUnit, pinned_units * kUnit, coefficient_units * kUnit,
-                                 3 * kUnit});
+                                 max_device, 3 * kUnit});
   }
 
   static std::future<Status> ask(Ledger::Workspace::Grant grant) {
@@ -51,8 +52,8 @@ class Ledgers : public ::testing::Test {
     return stats.device.cached_bytes + stats.pinned.cached_bytes;
   }
 
-  const std::shared_ptr<Ledger> ledger =
-      std::make_shared<Ledger>(open_emulated_device(), 11 * kUnit, std::nullopt);
+  u64 max_device = ~u64(0);
+  std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(open_emulated_device(), 11 * kUnit, std::nullopt);
 
  private:
   WorkerPool workers_{1};
@@ -96,6 +97,30 @@ TEST_F(Ledgers, OnlyTwoHaveCoefficientsPastTheirOwnLimit) {
   EXPECT_TRUE(waits(turn));
   all[0].reset();
   EXPECT_TRUE(turn.get().ok());
+}
+
+TEST_F(Ledgers, OnlyAFewOpenPastWhatTheCardCanUse) {
+  ledger = std::make_shared<Ledger>(open_emulated_device(), 99 * kUnit, std::nullopt);
+  for (const u32 units : {2U, 12U}) {
+    max_device = units * kUnit;
+    std::vector<std::unique_ptr<Ledger::Workspace>> open;
+    while (open.size() < std::max(units, tuning::kMinUsefulClassicFrames)) {
+      ASSERT_FALSE(waits(ask(open.emplace_back(workspace_of(1, 1))->open())));
+    }
+    const auto next = workspace_of(1, 1);
+    std::future<Status> turn = ask(next->open());
+    EXPECT_TRUE(waits(turn));
+    open.pop_back();
+    EXPECT_TRUE(turn.get().ok());
+  }
+}
+
+TEST_F(Ledgers, MuchSmallerBuffersGoOnceThePoolHasWhatTheCardCanUse) {
+  max_device = 5 * kUnit;
+  ASSERT_TRUE(has_room_for(0, 0) && has_room_for(2, 0));
+  const u64 with_leftover = cached_bytes();
+  ASSERT_TRUE(has_room_for(3, 0));
+  EXPECT_EQ(cached_bytes(), with_leftover + 3 * kUnit - BufferPool::size_class(0));
 }
 
 TEST_F(Ledgers, AWorkspaceWaitsForABufferRatherThanEvictOneThatWasJustUsed) {
