@@ -18,6 +18,16 @@ Bytes wanted_whole(const Slice& slice, const SliceLayout& layout) {
              : bytes;
 }
 
+// Among the last few, since those of a picture's edges come between the others.
+std::shared_ptr<const TileLayout> find_twin(std::span<const std::shared_ptr<const TileLayout>> made,
+                                            const ImageSize& size, u32 tile, const TileRequest& request) {
+  constexpr std::size_t kMaxTried = 4;
+  for (const auto& layout : made.last(std::min(made.size(), kMaxTried))) {
+    if (layout->serves(size, tile, request.windows, request.selection.reduce)) return layout;
+  }
+  return nullptr;
+}
+
 // A want of memory is the batch's to deal with. Any other failure is the picture's own.
 void fail_picture(Task& task, Status status) {
   if (status.code == Code::out_of_memory) throw Error(status.code, status.message);
@@ -133,14 +143,17 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
   WorkAllowance allowance = picture.allowance;
   TilePlanner planner(codestream.size(), picture.number, run.jobs, picture.codestream.data());
   const TileRequest wanted{layout.output.windows(), selection, picture.slice.task->cancelled};
+  std::vector<std::shared_ptr<const TileLayout>> made;
   bool guessed_wrong = false;
 
   for (u32 i = run.first_tile; i < run.first_tile + run.tile_count; ++i) {
     const auto start = now();
     const u32 tile = layout.tiles[i];
-    std::shared_ptr<const TileLayout> tile_layout = layout.tile_layouts[i];
     KeptTile* kept =
         picture.slice.kept && picture.slice.kept->contains(tile) ? &picture.slice.kept->at(tile) : nullptr;
+    std::shared_ptr<const TileLayout> tile_layout = layout.tile_layouts[i];
+    if (!tile_layout) tile_layout = find_twin(made, codestream.size(), tile, wanted);
+    if (kept && tile_layout && tile_layout->tile != tile) tile_layout.reset();  // it needs its own geometry
     std::shared_ptr<const TileIndex> index = kept ? kept->index : nullptr;
     if (!index) {
       index = picture.slice.task->tiles.index(
@@ -155,6 +168,7 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
     if (!tile_layout || tile_layout->geometry != index->geometry()) {
       tile_layout = std::make_shared<TileLayout>(codestream.size(), tile, index->geometry(),
                                                  layout.output.windows(), selection.reduce, memory_);
+      if (run.tile_count > 1) made.push_back(tile_layout);
     }
     planner.plan(tile, *index, std::move(tile_layout), run.tile_count == 1 ? team : Team());
     run.total_time += now() - start;

@@ -12,6 +12,8 @@ class JobLists {
  public:
   struct Tile {
     std::shared_ptr<const TileLayout> layout;
+    i64 shift_x;  // on the reference grid, from the layout's own tile
+    i64 shift_y;
     ByTier<u64> first_coefficients;
     std::size_t first_subband;  // in `subbands`
   };

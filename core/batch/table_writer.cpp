@@ -277,6 +277,8 @@ class BatchPlan::TableWriter {
     for (const FinishStep& step : tile.layout->finishes) {
       kernels::FinishJob job = step.job;
       for (u32 c = 0; c < std::size(job.bands); ++c) base.apply(job.bands[c], step.sources[c]);
+      job.target_x += u32(tile.shift_x >> step.spacing_x_log2);
+      job.target_y += u32(tile.shift_y >> step.spacing_y_log2);
       job.first_target += u32(run.first_target);
       tables[step.launch].add(job, *tile.layout, step.any_level);
     }

@@ -7,7 +7,10 @@ namespace jp2cuda {
 void TilePlanner::plan(u32 tile, const TileIndex& index, std::shared_ptr<const TileLayout> layout,
                        const Team& team) {
   const TileLayout& own = *layout;
-  jobs_.tiles.push_back({std::move(layout), jobs_.coefficients, jobs_.subbands.size()});
+  const Area area = size_.tile_area(tile);
+  const Area of_layout = own.tile == tile ? area : size_.tile_area(own.tile);
+  jobs_.tiles.push_back({std::move(layout), i64(area.x0) - of_layout.x0, i64(area.y0) - of_layout.y0,
+                         jobs_.coefficients, jobs_.subbands.size()});
   jobs_.subbands.resize(jobs_.subbands.size() + own.subbands.size());
   for (u32 tier = 0; tier <= kWideTier; ++tier) jobs_.coefficients[tier] += own.tiers[tier].size();
   count_wavelet_jobs(own);
@@ -22,20 +25,21 @@ void TilePlanner::plan(u32 tile, const TileIndex& index, std::shared_ptr<const T
 
 // The last tile's blocks are shared equally, and a subband goes with its middle one.
 void TilePlanner::plan_share(u32 tile, const TileIndex& index, u32 share, u32 shares, BlockLists& blocks) {
-  const auto& [layout, first_coefficients, first_subband] = jobs_.tiles.back();
-  const u64 begin = layout->block_count * share / shares;
-  const u64 end = layout->block_count * (share + 1) / shares;
+  const JobLists::Tile& entry = jobs_.tiles.back();
+  const TileLayout& layout = *entry.layout;
+  const u64 begin = layout.block_count * share / shares;
+  const u64 end = layout.block_count * (share + 1) / shares;
   blocks.input.read_in_place(in_place_);
   std::optional<SubbandCoding::Component> component;
   u64 before = 0;
-  for (std::size_t i = 0; i < layout->subbands.size(); ++i) {
-    const SubbandWindow& window = layout->subbands[i];
+  for (std::size_t i = 0; i < layout.subbands.size(); ++i) {
+    const SubbandWindow& window = layout.subbands[i];
     const u64 middle = std::exchange(before, before + window.blocks.count()) + window.blocks.count() / 2;
     if (middle < begin || middle >= end) continue;
     const u32 own = index.geometry()->resolutions()[window.resolution].component;
     if (!component || component->index != own) component.emplace(index.header().parameters(), size_, own);
-    jobs_.subbands[first_subband + i] = plan_blocks(index, window, *component, {u16(picture_), u16(tile)},
-                                                    first_coefficients[window.tier], blocks);
+    jobs_.subbands[entry.first_subband + i] = plan_blocks(
+        index, window, *component, {u16(picture_), u16(tile)}, entry.first_coefficients[window.tier], blocks);
   }
 }
 

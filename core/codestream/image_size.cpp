@@ -98,4 +98,13 @@ std::vector<u32> tiles_touched(const ImageSize& size, std::span<const Area> wind
   return tiles;
 }
 
+bool cuts_tile(const ImageSize& size, u32 tile, std::span<const Area> windows, u32 reduce) {
+  const Area on_grid = size.tile_area(tile);
+  for (u32 c = 0; c < windows.size(); ++c) {
+    const Area area = size.component_area(on_grid, c, reduce);
+    if (!windows[c].empty() && area.clipped(windows[c]).count() < area.count()) return true;
+  }
+  return false;
+}
+
 }  // namespace jp2cuda

@@ -32,6 +32,9 @@ struct ImageSize {
 // The tiles that hold some of the windows' samples, in raster order.
 std::vector<u32> tiles_touched(const ImageSize& size, std::span<const Area> windows, u32 reduce);
 
+// Whether the windows leave out some samples of a tile, in a component that is wanted.
+bool cuts_tile(const ImageSize& size, u32 tile, std::span<const Area> windows, u32 reduce);
+
 // Ssiz, or a palette's B: the sign, over the depth less one.
 Channel parse_depth(u8 code);
 

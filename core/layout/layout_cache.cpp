@@ -93,8 +93,9 @@ std::string key_of(const SliceSpec& spec) {
 
 u64 bytes_of(const SliceLayout& layout) {
   u64 bytes = sizeof(layout) + layout.key.capacity() + layout.output.bytes();
-  for (const auto& tile : layout.tile_layouts) {
-    bytes += sizeof(u32) + sizeof(tile) + (tile ? tile->bytes() : 0);
+  for (std::size_t i = 0; i < layout.tiles.size(); ++i) {
+    const auto& tile = layout.tile_layouts[i];
+    bytes += sizeof(u32) + sizeof(tile) + (tile && tile->tile == layout.tiles[i] ? tile->bytes() : 0);
   }
   return bytes;
 }

@@ -30,8 +30,9 @@ struct SliceLayout {
   OutputPlan output;
   std::vector<u32> tiles;
 
-  // One for each of the tiles, or null if it has yet to be made. The key does not cover a tile's own headers,
-  // so each must be checked with TileGeometry::matches before it is used.
+  // One for each of the tiles, or null if it has yet to be made. It may be another's, which serves it. The
+  // key does not cover a tile's own headers, so each must be checked with TileGeometry::matches before it is
+  // used.
   std::vector<std::shared_ptr<const TileLayout>> tile_layouts;
 };
 

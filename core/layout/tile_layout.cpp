@@ -1,5 +1,7 @@
 #include "core/layout/tile_layout.h"
 
+#include <bit>
+
 namespace jp2cuda {
 namespace {
 
@@ -20,6 +22,14 @@ kernels::Band allocate(Arena& memory, const Area& area) {
                                                   : area.width() >= 32 ? 8
                                                                        : kernels::kStripWidth);
   return {u32(memory.take(u64(pitch) * area.height())) + lead, pitch};
+}
+
+// Precincts and code-blocks are powers of two in size, and are counted from 0. So each either divides a side
+// that is one too, or holds all of a tile that starts at a multiple of it. `coarsest` is the distance between
+// the samples of the lowest resolution.
+bool are_cut_alike(u32 start, u32 other_start, u32 side, u64 coarsest) {
+  return start == other_start ||
+         (std::has_single_bit(side) && side % coarsest == 0 && start % side == 0 && other_start % side == 0);
 }
 
 class LayoutBuilder {
@@ -79,7 +89,9 @@ class LayoutBuilder {
          first,
          geometry_ != nullptr},
         {},
-        wavelet_launch::of_finish(count == 3, wavelet_launch::filter_of(is_reversible(first), false))};
+        wavelet_launch::of_finish(count == 3, wavelet_launch::filter_of(is_reversible(first), false)),
+        u8(std::countr_zero(size_.components[first].step_x) + reduce_),
+        u8(std::countr_zero(size_.components[first].step_y) + reduce_)};
     kernels::FinishJob& job = step.job;
     for (auto& sources : step.sources) std::fill_n(sources, 4, kFromZeros);
     for (u32 c = first; c < first + count; ++c) job.has_level = job.has_level && top_resolution(c).index > 0;
@@ -192,9 +204,10 @@ class LayoutBuilder {
 
 }  // namespace
 
-TileLayout::TileLayout(const ImageSize& size, u32 tile, std::shared_ptr<const TileGeometry> tile_geometry,
+TileLayout::TileLayout(const ImageSize& size, u32 own_tile, std::shared_ptr<const TileGeometry> tile_geometry,
                        std::span<const Area> windows, u32 reduce, TableMemory* memory)
-    : geometry(std::move(tile_geometry)),
+    : tile(own_tile),
+      geometry(std::move(tile_geometry)),
       subbands(memory),
       levels(memory),
       finishes(memory),
@@ -204,6 +217,23 @@ TileLayout::TileLayout(const ImageSize& size, u32 tile, std::shared_ptr<const Ti
     levels.reserve(geometry->resolutions().size() - windows.size());
   }
   LayoutBuilder(*this, size, tile, windows, reduce).build();
+}
+
+bool TileLayout::serves(const ImageSize& size, u32 other_tile, std::span<const Area> windows,
+                        u32 reduce) const {
+  if (!geometry) return false;
+  const Area own = size.tile_area(tile);
+  const Area other = size.tile_area(other_tile);
+  if (own.width() != other.width() || own.height() != other.height()) return false;
+  for (u32 c = 0; c < windows.size(); ++c) {
+    const auto levels = u32(geometry->resolutions(c).size() - 1);
+    const Channel& component = size.components[c];
+    if (!are_cut_alike(own.x0, other.x0, size.tile_size.width, u64(component.step_x) << levels) ||
+        !are_cut_alike(own.y0, other.y0, size.tile_size.height, u64(component.step_y) << levels)) {
+      return false;
+    }
+  }
+  return !cuts_tile(size, tile, windows, reduce) && !cuts_tile(size, other_tile, windows, reduce);
 }
 
 std::size_t TileLayout::bytes() const {

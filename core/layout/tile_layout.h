@@ -70,20 +70,27 @@ struct FinishStep {
   kernels::FinishJob job;
   BandSource sources[3][4];
   u32 launch;
+  u8 spacing_x_log2;  // of its samples on the reference grid, wherever it can serve another tile
+  u8 spacing_y_log2;
   u32 any_level = 0;
 };
 
 struct TileLayout {
   // `windows` has the wanted samples of each component. Without a geometry the tile is missing, and all
   // zeros.
-  TileLayout(const ImageSize& size, u32 tile, std::shared_ptr<const TileGeometry> tile_geometry,
+  TileLayout(const ImageSize& size, u32 own_tile, std::shared_ptr<const TileGeometry> tile_geometry,
              std::span<const Area> windows, u32 reduce, TableMemory* memory);
+
+  // Whether it can stand for another tile of the slice, if that one's coding matches too. Most tiles of a
+  // picture are alike, and so a few layouts, which stay in the cache, serve them all.
+  bool serves(const ImageSize& size, u32 other_tile, std::span<const Area> windows, u32 reduce) const;
 
   std::size_t bytes() const;
 
   // In coefficients: a sector of the card's memory, even if they are narrow.
   static constexpr u64 kBandAlignment = 16;
 
+  u32 tile;  // that it was made for
   std::shared_ptr<const TileGeometry> geometry;
   Table<SubbandWindow> subbands;
   Table<LevelStep> levels;

@@ -50,15 +50,6 @@ u64 index_key(u32 tile, const Selection& selection, bool may_split) {
   return u64(selection.layers) << 32 | tile << 16 | selection.reduce << 1 | u32(may_split);
 }
 
-// Whether the request leaves some of the tile's pixels to other windows.
-bool cuts_tile(const ImageSize& size, u32 tile, const TileRequest& request) {
-  for (u32 c = 0; c < request.windows.size(); ++c) {
-    const Area area = size.component_area(size.tile_area(tile), c, request.selection.reduce);
-    if (!request.windows[c].empty() && area.clipped(request.windows[c]).count() < area.count()) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 // Windows that go row by row come back to each of a row of tiles, whose bytes may be twice the average.
@@ -73,7 +64,9 @@ void PictureTiles::share(u64 max_bytes, bool shares_job) {
 // Nothing is kept of a scene that is read a whole tile at a time.
 const SourceCache::User* PictureTiles::cache_for(std::span<const u32> tiles,
                                                  const TileRequest& request) const {
-  const auto is_cut = [&](u32 tile) { return cuts_tile(codestream_->size(), tile, request); };
+  const auto is_cut = [&](u32 tile) {
+    return cuts_tile(codestream_->size(), tile, request.windows, request.selection.reduce);
+  };
   return cache_ && (cache_->shares_job() || std::ranges::any_of(tiles, is_cut)) ? &*cache_ : nullptr;
 }
 

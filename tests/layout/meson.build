@@ -2,4 +2,5 @@ runtime_test_sources += files(
   'deep_samples_test.cpp',
   'layout_test.cpp',
   'output_format_test.cpp',
+  'twin_tiles_test.cpp',
 )
