@@ -16,7 +16,6 @@ from ._output import Output
 from ._stack import Stack
 
 MIN_AHEAD = 2  # batches, unless the caller says how many
-BURST = 4  # batches that start together. One alone holds the card for longer than its share.
 MAX_OPENING = 8  # batches, since each has an I/O thread until it is submitted
 USUAL_OPENING_MS = 2
 
@@ -48,7 +47,6 @@ class Loader:
         self._started: deque[tuple[Stack, Items]] = deque()
         self._opening: deque[_native.Stack] = deque()
         self._depth_limit = 0  # in items, as the library tells it
-        self._burst_left = 0  # batches
         self._skipped = 0
 
     def batches(self, drop_last: bool, with_labels: bool) -> Generator[Any, None, None]:
@@ -129,7 +127,6 @@ class Loader:
             stack.work.start()
         self._started.append((stack, group))
         self._opening.append(stack.work)
-        self._burst_left -= 1
 
     def _has_enough(self) -> bool:
         """Rather than wait for the oldest, it starts as many as the decoder can work on."""
@@ -137,10 +134,9 @@ class Loader:
         while opening and not opening[0].is_opening:
             self._depth_limit = opening.popleft().depth_limit or self._depth_limit
         if len(started) <= (MIN_AHEAD if self._ahead is None else self._ahead):
-            self._burst_left = BURST
             return False
         oldest = started[0][0].work
-        if self._ahead is not None or (oldest.is_ready and self._burst_left <= 0):
+        if self._ahead is not None or oldest.is_ready:
             return True
         self._depth_limit = oldest.depth_limit or self._depth_limit
         if opening and (not self._depth_limit or len(opening) >= MAX_OPENING):
