@@ -64,7 +64,7 @@ constexpr u64 kMinLateWaveletJobs = 256;
 
 // A tiled picture is decoded in groups of at least this many samples, which are never small pictures.
 constexpr u64 kGroupSamplesPerMultiprocessor = 93 << 10;
-constexpr u32 kMaxTileGroups = 16;
+constexpr u32 kMaxTileGroups = 8;
 
 // Pinned input of at least this length is worth a transfer of its own.
 constexpr u64 kMinDirectUpload = 128 << 10;
@@ -113,8 +113,9 @@ constexpr u64 kDeviceBytesPerMultiprocessor = 16 << 20;
 constexpr u32 kBudgetOverCoefficients = 8;
 constexpr u64 kCoefficientBytesPerMultiprocessor = 4 << 20;
 
-// With this many batches in flight, one thread queues all their work.
+// With this many batches in flight, so few threads queue all their work.
 constexpr u32 kBatchesForLauncher = 12;
+constexpr u32 kLauncherThreads = 2;
 
 // With this many batches in flight, the kernels behind an upload of this length are queued only once it has
 // ended. Until then they would hold up the batches that share their hardware queue; but asking adds to a lone

@@ -14,7 +14,6 @@ struct Cost {
   u64 input_bytes = 0;
   u64 held_bytes = 0;     // of input and destination, from its submission until it is received
   u32 max_in_flight = 1;  // of pictures like it
-  u32 tile_groups = 1;    // the batches that it may be decoded as, at once
   bool small = false;     // it may share a batch
 
   // Pictures in flight may have shares that add up to kWhole.

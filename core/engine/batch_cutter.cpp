@@ -5,9 +5,6 @@
 namespace jp2cuda {
 namespace {
 
-// Keeps a slice's offsets and thread numbers within 32 bits.
-constexpr u64 kMaxSliceBytes = u64(1) << 33;
-
 bool has_failed(const Task* task) { return !task->frame.status.ok(); }
 
 }  // namespace
@@ -58,7 +55,7 @@ void BatchCutter::cut() {
 
 // The estimate errs on the high side, so a picture that nearly fits is tried whole.
 void BatchCutter::choose_rows(const Task& task) {
-  const u64 bytes = task.cost.working_bytes / (task.group ? task.cost.tile_groups : 1);
+  const u64 bytes = task.cost.working_bytes;
   const u64 slices = bytes - bytes / 8 <= memory_ ? 1 : ceil_div(bytes, memory_);
   rows_ = round_up(u32(ceil_div<u64>(task.area().height(), slices)), kMinSliceRows);
 }

@@ -1,7 +1,6 @@
 #include "core/engine/gpu_cost.h"
 
 #include "core/base/tuning.h"
-#include "core/engine/tile_groups.h"
 
 namespace jp2cuda {
 namespace {
@@ -69,7 +68,6 @@ Cost gpu_cost(const Task& task, u32 multiprocessors) {
   const auto [device, host] = working_bytes(task, cost);
   cost.working_bytes = device + host + bytes_of_coefficients(cost);
   cost.coefficient_bytes = classic ? bytes_of_coefficients(cost) : 0;
-  cost.tile_groups = useful_tile_groups(task, cost.samples, multiprocessors);
   cost.small = cost.samples <= tuning::kMaxSmallPicture;
   const u64 bytes =
       multiprocessors * (classic ? tuning::kClassicBytesPerMultiprocessor : tuning::kBytesPerMultiprocessor);

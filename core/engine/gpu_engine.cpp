@@ -22,11 +22,6 @@ u64 max_idle_table_bytes(const Ledger& ledger) {
   return std::max(Ledger::kFreeTableBytes * 3 / 4, ledger.budget() / 32);
 }
 
-// Flat out, whole pictures are faster, since their blocks sort better. But few of them fit in a tight budget.
-bool gains_from_groups(const Cost& cost, const Load& load, u64 budget) {
-  return cost.tile_groups > 1 && (load.is_alone() || cost.working_bytes * tuning::kMinUsefulFrames > budget);
-}
-
 // The classic passes take long. Coefficient buffers may be too scarce to lie idle meanwhile, and a transfer
 // or a wait that is queued behind them would hold up the other streams of its hardware queue.
 bool must_wait_for_passes(const Launches& launches, bool has_events, const Ledger::Workspace& workspace,
@@ -37,7 +32,11 @@ bool must_wait_for_passes(const Launches& launches, bool has_events, const Ledge
 }  // namespace
 
 GpuEngine::GpuEngine(Device& device, Ledger& ledger, WorkerPool& workers)
-    : device_(device), ledger_(ledger), workers_(workers), layouts_(max_idle_table_bytes(ledger) / 2) {}
+    : device_(device),
+      ledger_(ledger),
+      workers_(workers),
+      layouts_(max_idle_table_bytes(ledger) / 2),
+      plans_(ledger, max_idle_table_bytes(ledger)) {}
 
 Cost GpuEngine::cost_of(const Task& task) const {
   return gpu_cost(task, device_.properties().multiprocessors);
@@ -47,11 +46,13 @@ Cost GpuEngine::cost_of(const Task& task) const {
 // flight are being read or have finished, and have none. Frames share coefficient buffers. And a
 // second picture can be read while the first is decoded.
 u64 GpuEngine::pictures_within(const Cost& cost, u64 budget) const {
-  const u64 of_batch = cost.coefficient_bytes / cost.tile_groups;
   const u64 shared =
-      of_batch ? std::min(std::max(of_batch, budget / tuning::kBudgetOverCoefficients), budget) : 0;
+      cost.coefficient_bytes
+          ? std::min(std::max(cost.coefficient_bytes, budget / tuning::kBudgetOverCoefficients), budget)
+          : 0;
   const u64 each = (cost.working_bytes - cost.coefficient_bytes) / 4 * 3 + cost.held_bytes + 1;
-  return std::max<u64>((budget - shared + cost.held_bytes) / each, each + of_batch <= budget ? 2 : 1);
+  return std::max<u64>((budget - shared + cost.held_bytes) / each,
+                       each + cost.coefficient_bytes <= budget ? 2 : 1);
 }
 
 u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properties().multiprocessors); }
@@ -59,29 +60,26 @@ u64 GpuEngine::batch_samples() const { return gpu_batch_samples(device_.properti
 Routine GpuEngine::decode(std::span<Task* const> tasks, u32 batches) {
   const Load load{device_.properties().multiprocessors, batches};
   const LoadedFiles files(tasks, ledger_, team_for(load));
-  if (gains_from_groups(tasks.front()->cost, load, ledger_.budget())) {
-    co_await decode_in_groups(*tasks.front(), load);
-  } else {
+  std::list<Task> groups =
+      load.is_alone() ? tile_groups_of(*tasks.front(), load.multiprocessors, ledger_.working_budget())
+                      : std::list<Task>();
+  if (groups.empty()) {
     co_await decode_within_memory(tasks, load);
+  } else {
+    co_await decode_together(groups, load.multiprocessors);
+    join_outcomes(groups, *tasks.front());
   }
   if (!files.empty()) co_await workers_.turn();
 }
 
-Routine GpuEngine::decode_in_groups(Task& task, Load load) {
-  std::deque<Task> groups = tile_groups_of(task, ledger_.working_budget());
+Routine GpuEngine::decode_together(std::list<Task>& groups, u32 multiprocessors) {
+  const Load load{multiprocessors, u32(groups.size()), u32(groups.size())};
   std::vector<Task*> tasks;
-  for (Task& group : groups) tasks.push_back(&group);
-  if (tasks.empty()) {
-    tasks.push_back(&task);
-    co_return co_await decode_within_memory(tasks, load);
-  }
-  load.groups = u32(groups.size());
-  load.batches *= load.groups;
   std::vector<Routine> routines;
-  routines.reserve(tasks.size());
-  for (Task* const& group : tasks) routines.push_back(decode_within_memory({&group, 1}, load));
+  tasks.reserve(groups.size());
+  routines.reserve(groups.size());
+  for (Task& group : groups) routines.push_back(decode_within_memory({&tasks.emplace_back(&group), 1}, load));
   co_await Together(workers_, routines);
-  join_outcomes(groups, task);
 }
 
 // A batch that finds too little memory waits for the others. If it had all there is, it is cut smaller.
@@ -130,8 +128,9 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   Launches::Events events;
   Status failure;
 
-  // In a crowd one thread makes all the calls that queue work. Others would only wait for the driver's lock.
-  const bool is_crowded = !load.is_alone() && load.batches >= tuning::kBatchesForLauncher;
+  // In a crowd the launcher makes all the calls that queue work. More threads would only wait for the
+  // driver's lock.
+  const bool is_crowded = load.batches >= tuning::kBatchesForLauncher;
   WorkerPool& launcher = is_crowded ? launcher_ : workers_;
   std::vector<Transfer> held;
   const Sender upload = [&](const Transfer& one) {
@@ -139,7 +138,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   };
   const Sender sender = is_crowded ? [&](const Transfer& one) { held.push_back(one); } : upload;
   try {
-    PlanLoan plan = borrow_plan();
+    PlanPool::Loan plan = plans_.borrow();
     co_await plan_and_open(slices, load, *plan, workspace, sender, report);
     if (plan->empty()) co_return;
 
@@ -157,8 +156,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     if (load.batches > 1) plan.reset();  // a lone batch has time for that once its kernels run
     if (is_crowded) co_await launcher.turn();
     std::ranges::for_each(held, upload);
-    if (!load.is_alone() && load.batches >= tuning::kBatchesToPaceUploads &&
-        launches.bytes_uploaded >= tuning::kMinPacedUpload) {
+    if (load.batches >= tuning::kBatchesToPaceUploads && launches.bytes_uploaded >= tuning::kMinPacedUpload) {
       co_await idle(Wait::upload);
       co_await launcher.turn();
     }
@@ -278,26 +276,6 @@ Ledger::Workspace::Needs GpuEngine::needs_of(const BatchPlan& plan, std::size_t 
     }
   }
   return needs;
-}
-
-// The one that this thread used last is in its cache.
-GpuEngine::PlanLoan GpuEngine::borrow_plan() {
-  const std::lock_guard lock(plans_mutex_);
-  if (plans_.empty()) return {new BatchPlan(&ledger_), {this}};
-  const auto is_mine = [](const auto& entry) { return entry.first == std::this_thread::get_id(); };
-  const auto chosen =
-      std::find_if(plans_.rbegin(), plans_.rend() - 1, is_mine);  // or else the longest unused
-  PlanLoan plan(chosen->second.release(), {this});
-  plans_.erase(std::next(chosen).base());
-  return plan;
-}
-
-void GpuEngine::ReturnPlan::operator()(BatchPlan* plan) const {
-  std::unique_ptr<BatchPlan> owned(plan);
-  if (engine->ledger_.table_bytes() > max_idle_table_bytes(engine->ledger_)) return;
-  owned->clear();
-  const std::lock_guard lock(engine->plans_mutex_);
-  engine->plans_.emplace_back(std::this_thread::get_id(), std::move(owned));
 }
 
 }  // namespace jp2cuda

@@ -6,5 +6,6 @@ core_sources += files(
   'gpu_engine.cpp',
   'gpu_resampling.cpp',
   'loaded_files.cpp',
+  'plan_pool.cpp',
   'tile_groups.cpp',
 )

@@ -14,23 +14,23 @@ u32 tile_rows_of(const Task& task) {
   return u32(row_of(task.whole.y1 - 1) - row_of(task.whole.y0)) + 1;
 }
 
-}  // namespace
-
-u32 useful_tile_groups(const Task& task, u64 samples, u32 multiprocessors) {
+u32 useful_groups(const Task& task, u32 multiprocessors) {
   const u64 least =
       std::max(tuning::kGroupSamplesPerMultiprocessor * multiprocessors, tuning::kMaxSmallPicture);
-  const u64 groups = std::min<u64>(samples / least, tuning::kMaxTileGroups);
+  const u64 groups = std::min<u64>(task.cost.samples / least, tuning::kMaxTileGroups);
   return groups < 2 ? 1 : std::min(u32(groups), tile_rows_of(task));
 }
 
+}  // namespace
+
 // A group's bytes go up as they lie only if no other tile's are among them. And the stages of groups overlap,
 // so they cannot be timed.
-std::deque<Task> tile_groups_of(const Task& task, u64 memory) {
+std::list<Task> tile_groups_of(const Task& task, u32 multiprocessors, u64 memory) {
   const Codestream& codestream = task.source().codestream;
-  const u32 count = task.cost.tile_groups;
-  std::deque<Task> groups;
-  if (!codestream.has_tiles_in_order() || task.tiles.is_shared() || task.request.time_stages ||
-      task.cost.working_bytes / count > memory) {
+  const u32 count = useful_groups(task, multiprocessors);
+  std::list<Task> groups;
+  if (count < 2 || !codestream.has_tiles_in_order() || task.tiles.is_shared() || task.request.time_stages ||
+      task.cost.working_bytes > std::min(memory, kMaxSliceBytes)) {
     return groups;
   }
   const u32 reduce = task.request.selection.reduce;
@@ -48,7 +48,7 @@ std::deque<Task> tile_groups_of(const Task& task, u64 memory) {
   return groups;
 }
 
-void join_outcomes(std::deque<Task>& groups, Task& task) {
+void join_outcomes(std::list<Task>& groups, Task& task) {
   for (Task& group : groups) {
     if (task.frame.status.ok()) task.frame.status = std::move(group.frame.status);
     task.note_damage(group.frame.damage);

@@ -1,22 +1,20 @@
-// A large tiled picture as several tasks, each of whole rows of tiles.
+// A large tiled picture that is alone, as several tasks, each of whole rows of tiles.
 //
-// Each group is a batch of its own. So its blocks start as soon as its packets are read, its download runs
-// beside the others' kernels, and it needs coefficients only for its own rows.
+// Each group is a batch of its own. So its blocks start as soon as its packets are read, and its download
+// runs beside the others' kernels. Among other pictures that gains nothing, and a whole one's blocks sort
+// better.
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "core/batch/task.h"
 
 namespace jp2cuda {
 
-// How many groups a picture of its size and tiling is worth; 1 if it is best left whole.
-u32 useful_tile_groups(const Task& task, u64 samples, u32 multiprocessors);
-
-// None if the picture must stay whole. `memory` is the working memory that it may count on.
-std::deque<Task> tile_groups_of(const Task& task, u64 memory);
+// None if the picture is best left whole. `memory` is the working memory that it may count on.
+std::list<Task> tile_groups_of(const Task& task, u32 multiprocessors, u64 memory);
 
 // Gives the picture its groups' outcome.
-void join_outcomes(std::deque<Task>& groups, Task& task);
+void join_outcomes(std::list<Task>& groups, Task& task);
 
 }  // namespace jp2cuda

@@ -8,6 +8,9 @@ namespace jp2cuda {
 // Slices start an even number of rows down, since two rows of a video format may share their chroma.
 constexpr u32 kMinSliceRows = 2;
 
+// Of working memory. It keeps a slice's offsets and thread numbers within 32 bits.
+constexpr u64 kMaxSliceBytes = u64(1) << 33;
+
 // At most `rows` rows of `whole`, from `top`, on the reference grid with `reduce` levels dropped.
 // A slice ends with a row of tiles if it can, so that nothing is decoded twice.
 inline Area slice_from(const ImageSize& size, u32 reduce, const Area& whole, u32 top, u32 rows) {

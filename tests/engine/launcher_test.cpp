@@ -1,4 +1,4 @@
-// In a crowd of batches, one thread queues all the work.
+// In a crowd of batches, the launcher's few threads queue all the work.
 #include <future>
 
 #include "core/base/tuning.h"
@@ -49,7 +49,8 @@ TEST_F(Launcher, TakesOverTheUploadsOnlyInACrowd) {
   EXPECT_EQ(decode_among(tuning::kBatchesForLauncher - 1).message, "");
   EXPECT_EQ(threads, std::set{std::this_thread::get_id()});
   for (int i = 0; i < 3; ++i) EXPECT_EQ(decode_among(tuning::kBatchesForLauncher).message, "");
-  EXPECT_EQ(threads.size(), 2U);
+  EXPECT_GT(threads.size(), 1U);
+  EXPECT_LE(threads.size(), 1 + tuning::kLauncherThreads);
 }
 
 TEST_F(Launcher, ReportsEachCallThatFails) {

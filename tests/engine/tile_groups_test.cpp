@@ -1,6 +1,8 @@
 // A large tiled picture is decoded as several batches at once.
+#include "core/schedule/frame_queue.h"
 #include "tests/support/backends.h"
 #include "tests/support/edit.h"
+#include "tests/support/faulty_device.h"
 
 namespace jp2cuda::testing {
 namespace {
@@ -36,15 +38,6 @@ TEST_P(TileGroups, EachUploadsOnlyItsOwnTilesIfThoseAreInOrder) {
   EXPECT_NEAR(double(grouped.bytes_uploaded) / double(whole.bytes_uploaded), 1, 0.01);
 }
 
-TEST_P(TileGroups, ShareTooLittleMemoryForThemAll) {
-  tile.ht = false;
-  tile.ratios = {200};
-  const Planes decoded = decode_with_reference(encode(tile)).value();
-  config.max_memory = u64(all().width) * all().height * 3 * 4;
-  EXPECT_TRUE(is_exactly(decode(picture()), mosaic_region(decoded, all())));
-  EXPECT_LE(decoder().stats().device.peak_bytes, config.max_memory);
-}
-
 TEST_P(TileGroups, ReportTheFirstDamageAndDecodeTheRest) {
   Dissected stream(picture());
   const u32 first = 3 * tiles().width + 1;
@@ -78,6 +71,20 @@ TEST_P(TileGroups, CoverAPictureWhoseTilesLieAnywhere) {
 }
 
 ON_KERNEL_BACKENDS(TileGroups);
+
+TEST(TileGroupsOnAFullCard, TakeTurns) {
+  const Data tile = encode({.size = {256, 256}, .ratios = {200}});
+  const Data stream = mosaic(tile, {3, 7});
+  const Image image = value_of(Image::open(stream));
+  const HostPlanes out(value_of(image.extent()), ChannelLayout{});
+  const auto device = std::make_shared<FaultyDevice>();
+  device->limit_device_memory(20 << 20);  // the picture alone takes 16.5 MB
+  FrameQueue queue(std::make_shared<JobQueue>(Config{.max_threads = 3}, device));
+  queue.submit({image, {}, out.destination}, out.destination.layout);
+  EXPECT_EQ(queue.receive().value().status.message, "");
+  EXPECT_TRUE(
+      matches(out.channels(), mosaic_region(decode_with_reference(tile).value(), {0, 0, 3 * 256, 7 * 256})));
+}
 
 }  // namespace
 }  // namespace jp2cuda::testing
