@@ -111,7 +111,7 @@ constexpr u64 kDeviceBytesPerMultiprocessor = 16 << 20;
 // Classic batches have their coefficients only for their last steps. Two may have them at once, or more if
 // they fit both in this much memory and in this fraction of the budget.
 constexpr u32 kBudgetOverCoefficients = 8;
-constexpr u64 kCoefficientBytesPerMultiprocessor = 4 << 20;
+constexpr u64 kCoefficientBytesPerMultiprocessor = 3 << 20;
 
 // With this many batches in flight, so few threads queue all their work.
 constexpr u32 kBatchesForLauncher = 12;
