@@ -70,7 +70,7 @@ WorkerPool::Wakeup* WorkerPool::take_sleeper() {
 }
 
 void WorkerPool::work(Wakeup& wakeup) {
-  pthread_setname_np(pthread_self(), "jp2cuda-worker");
+  pthread_setname_np(pthread_self(), thread_name_);
   std::unique_lock lock(mutex_);
   for (;;) {
     while (!stopping_ && tasks_.empty()) {

@@ -23,7 +23,8 @@ class WorkerPool {
   };
 
   // Threads start as work needs them, up to this many.
-  explicit WorkerPool(u32 max_threads) : max_threads_(max_threads) {}
+  explicit WorkerPool(u32 max_threads, const char* thread_name = "jp2cuda-worker")
+      : max_threads_(max_threads), thread_name_(thread_name) {}
   ~WorkerPool();  // runs what is queued first
 
   u32 max_threads() const { return max_threads_; }
@@ -46,6 +47,7 @@ class WorkerPool {
   void work(Wakeup& wakeup);
 
   const u32 max_threads_;
+  const char* const thread_name_;
   std::mutex mutex_;
   std::deque<Wakeup> wakeups_;     // one for each thread
   std::vector<Wakeup*> sleepers_;  // in the order in which they fell asleep

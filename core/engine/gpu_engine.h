@@ -44,7 +44,7 @@ class GpuEngine final : public Engine {
   StreamWatcher watcher_;
 
   // It is destroyed first, since it may still be telling the watcher of a stream.
-  WorkerPool launcher_{tuning::kLauncherThreads};
+  WorkerPool launcher_{tuning::kLauncherThreads, "jp2cuda-launch"};
 };
 
 }  // namespace jp2cuda
