@@ -166,15 +166,16 @@ void BatchPlan::set_red_zones(Stream& stream, u8* device) const {
   stream.add_red_zones(device, device_red_zones());
 }
 
-Launches BatchPlan::upload_rest(const Sender& sender, u8* device, u8* pinned, const Team& team) {
+Launches BatchPlan::upload_rest(const Uploader& uploader, u8* device, u8* pinned, const Team& team) {
   Launches launches;
   if (kRedZoneBytes > 0) launches.coefficient_red_zones = coefficient_red_zones();
   const auto write_tables = [&] {
     write_block_tables(device, pinned, launches, team);
     if (!has_late_outputs_) write_output_tables(device, pinned, launches);
   };
-  uploads_.send_staged(sender, device, pinned, has_late_outputs_ ? tables_.outputs : uploads_.staging_bytes(),
-                       write_tables, team, load_.batches);
+  uploads_.send_staged(uploader, device, pinned,
+                       has_late_outputs_ ? tables_.outputs : uploads_.staging_bytes(), write_tables, team,
+                       load_.batches);
 
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) {
     u32* const damage = at_offset<u32>(pinned, damage_offset_) + picture.number;
@@ -186,9 +187,9 @@ Launches BatchPlan::upload_rest(const Sender& sender, u8* device, u8* pinned, co
   return launches;
 }
 
-void BatchPlan::upload_late(const Sender& sender, u8* device, u8* pinned, Launches& launches) {
+void BatchPlan::upload_late(const Uploader& uploader, u8* device, u8* pinned, Launches& launches) {
   write_output_tables(device, pinned, launches);
-  uploads_.send(sender, device, pinned, tables_.outputs, uploads_.staging_bytes());
+  uploads_.send(uploader, device, pinned, tables_.outputs, uploads_.staging_bytes());
 }
 
 std::vector<ByteRange> BatchPlan::device_red_zones() const {

@@ -35,7 +35,7 @@ class BatchPlan {
 
   // Once it has begun: the input that goes up from where it lies, to the start of the device buffer.
   u64 direct_bytes() const { return uploads_.direct_bytes(); }
-  void upload_direct(const Sender& sender, u8* device) const { uploads_.send_direct(sender, device); }
+  void upload_direct(const Uploader& uploader, u8* device) const { uploads_.send_direct(uploader, device); }
 
   // Lets go of all that belongs to the pictures.
   void clear() { reader_.clear(); }
@@ -51,11 +51,11 @@ class BatchPlan {
   void set_red_zones(Stream& stream, u8* device) const;
 
   // Writes the tables, and queues them and the other input. Only once.
-  Launches upload_rest(const Sender& sender, u8* device, u8* pinned, const Team& team);
+  Launches upload_rest(const Uploader& uploader, u8* device, u8* pinned, const Team& team);
 
   // If so, that left out all that follows the coefficients, so that the serial steps can start meanwhile.
   bool has_late_outputs() const { return has_late_outputs_; }
-  void upload_late(const Sender& sender, u8* device, u8* pinned, Launches& launches);
+  void upload_late(const Uploader& uploader, u8* device, u8* pinned, Launches& launches);
 
  private:
   // The lengths of the arrays in which each list of blocks has a share.

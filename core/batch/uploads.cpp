@@ -67,12 +67,12 @@ u64 Uploads::offset_of(const Slot& slot) const {
                                                         : staging_offset());
 }
 
-void Uploads::send_direct(const Sender& sender, u8* device) const {
-  for (const InputRun& run : pinned_) sender({device + run.offset, run.bytes.data(), run.bytes.size()});
+void Uploads::send_direct(const Uploader& uploader, u8* device) const {
+  for (const InputRun& run : pinned_) uploader({device + run.offset, run.bytes.data(), run.bytes.size()});
 }
 
 // Each chunk goes up as soon as it is staged. If there is just one, it goes together with the tables.
-void Uploads::send_staged(const Sender& sender, u8* device, u8* staging, u64 end,
+void Uploads::send_staged(const Uploader& uploader, u8* device, u8* staging, u64 end,
                           const std::function<void()>& write_tables, const Team& team,
                           u32 batches_in_flight) const {
   const u64 input = copies_.empty() ? 0 : round_up(copies_.back().end, kStagedAlignment);
@@ -82,7 +82,7 @@ void Uploads::send_staged(const Sender& sender, u8* device, u8* staging, u64 end
   if (chunks <= 1) {
     stage(staging, 0, input);
     write_tables();
-    return send(sender, device, staging, 0, end);
+    return send(uploader, device, staging, 0, end);
   }
   const auto start_of = [&](u32 chunk) {
     return std::min(round_up(input * chunk / chunks, Arena::kAlignment), input);
@@ -90,10 +90,10 @@ void Uploads::send_staged(const Sender& sender, u8* device, u8* staging, u64 end
   team.for_each(1 + chunks, [&](u32 index) {
     if (index == 0) {
       write_tables();
-      return send(sender, device, staging, input, end);
+      return send(uploader, device, staging, input, end);
     }
     stage(staging, start_of(index - 1), start_of(index));
-    send(sender, device, staging, start_of(index - 1), start_of(index));
+    send(uploader, device, staging, start_of(index - 1), start_of(index));
   });
 }
 

@@ -15,14 +15,14 @@
 
 namespace jp2cuda {
 
-struct Transfer {
+struct Upload {
   u8* device;
   const u8* pinned;
   u64 bytes;
 };
 
 // It queues the transfer, now or later. Threads may call it at once only if there is a team of them.
-using Sender = std::function<void(const Transfer&)>;
+using Uploader = std::function<void(const Upload&)>;
 
 class Uploads {
  public:
@@ -51,16 +51,16 @@ class Uploads {
 
   // The place of direct input does not depend on what is added later, so it can go up first.
   u64 direct_bytes() const { return direct_.size(); }
-  void send_direct(const Sender& sender, u8* device) const;
+  void send_direct(const Uploader& uploader, u8* device) const;
 
   // Queues the staging buffer up to `end`. `write_tables` is called once, perhaps on another thread, while
   // the input is on its way.
-  void send_staged(const Sender& sender, u8* device, u8* staging, u64 end,
+  void send_staged(const Uploader& uploader, u8* device, u8* staging, u64 end,
                    const std::function<void()>& write_tables, const Team& team, u32 batches_in_flight) const;
 
   // Queues a range of it that has been written.
-  void send(const Sender& sender, u8* device, const u8* staging, u64 begin, u64 end) const {
-    sender({device + staging_offset() + begin, staging + begin, end - begin});
+  void send(const Uploader& uploader, u8* device, const u8* staging, u64 begin, u64 end) const {
+    uploader({device + staging_offset() + begin, staging + begin, end - begin});
   }
 
   void list_red_zones(std::vector<ByteRange>& zones) const;

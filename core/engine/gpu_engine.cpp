@@ -132,14 +132,14 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   // driver's lock.
   const bool is_crowded = load.batches >= tuning::kBatchesForLauncher;
   WorkerPool& launcher = is_crowded ? launcher_ : workers_;
-  std::vector<Transfer> held;
-  const Sender upload = [&](const Transfer& one) {
+  std::vector<Upload> held;
+  const Uploader upload = [&](const Upload& one) {
     workspace->stream().upload(one.device, one.pinned, one.bytes);
   };
-  const Sender sender = is_crowded ? [&](const Transfer& one) { held.push_back(one); } : upload;
+  const Uploader uploader = is_crowded ? [&](const Upload& one) { held.push_back(one); } : upload;
   try {
     PlanPool::Loan plan = plans_.borrow();
-    co_await plan_and_open(slices, load, *plan, workspace, sender, report);
+    co_await plan_and_open(slices, load, *plan, workspace, uploader, report);
     if (plan->empty()) co_return;
 
     const bool has_classic_blocks = plan->has_classic_blocks();
@@ -151,7 +151,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
       const StageScope scope = report.scope(Stage::upload);
       plan->set_red_zones(stream, workspace->device());
       launches =
-          plan->upload_rest(sender, workspace->device(), workspace->pinned(), is_crowded ? Team() : team);
+          plan->upload_rest(uploader, workspace->device(), workspace->pinned(), is_crowded ? Team() : team);
     }
     if (load.batches > 1) plan.reset();  // a lone batch has time for that once its kernels run
     if (is_crowded) co_await launcher.turn();
@@ -206,13 +206,13 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
 // Completes the plan, and unless that is empty, opens a workspace and queues the direct input. A lone batch
 // leaves the bus idle while its packets are read, so it does those two first if it has a forecast.
 Routine GpuEngine::plan_and_open(std::span<const Slice> slices, Load load, BatchPlan& plan,
-                                 std::optional<Ledger::Workspace>& workspace, const Sender& sender,
+                                 std::optional<Ledger::Workspace>& workspace, const Uploader& uploader,
                                  BatchReport& report) {
   const Team readers = team_for(load).limited_to(report.useful_threads());
   const auto open = [&](Ledger::Workspace::Needs needs) -> Routine {
     co_await workspace.emplace(ledger_, workers_, needs).open();
     const StageScope scope = report.scope(Stage::upload);
-    plan.upload_direct(sender, workspace->device());
+    plan.upload_direct(uploader, workspace->device());
   };
   {
     const StageScope scope = report.scope(Stage::parse);

@@ -29,7 +29,7 @@ class GpuEngine final : public Engine {
   Routine decode_within_memory(std::span<Task* const> tasks, Load load);
   Routine decode_batch(std::span<const Slice> slices, Load load);
   Routine plan_and_open(std::span<const Slice> slices, Load load, BatchPlan& plan,
-                        std::optional<Ledger::Workspace>& workspace, const Sender& sender,
+                        std::optional<Ledger::Workspace>& workspace, const Uploader& uploader,
                         BatchReport& report);
   Routine wait_after_failure(Ledger::Workspace& workspace, Status cause);
   Team team_for(const Load& load) const;

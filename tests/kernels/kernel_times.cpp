@@ -78,10 +78,10 @@ void time_kernels(const std::shared_ptr<Device>& device, u32 count, std::span<co
   const Buffer coefficients(device, MemoryKind::device, plan.coefficient_bytes());
   const Buffer staging(device, MemoryKind::pinned, plan.pinned_bytes());
   const std::unique_ptr<Stream> stream = device->create_stream();
-  const Sender sender = [&](const Transfer& one) { stream->upload(one.device, one.pinned, one.bytes); };
-  plan.upload_direct(sender, memory.data());
-  Launches launches = plan.upload_rest(sender, memory.data(), staging.data(), {});
-  if (plan.has_late_outputs()) plan.upload_late(sender, memory.data(), staging.data(), launches);
+  const Uploader uploader = [&](const Upload& one) { stream->upload(one.device, one.pinned, one.bytes); };
+  plan.upload_direct(uploader, memory.data());
+  Launches launches = plan.upload_rest(uploader, memory.data(), staging.data(), {});
+  if (plan.has_late_outputs()) plan.upload_late(uploader, memory.data(), staging.data(), launches);
   launches.bind_coefficients(*stream, coefficients.data());
   std::printf("%s, in microseconds a picture\n", device->properties().name.c_str());
   for (const auto* stage : {&launches.serial, &launches.coefficients, &launches.wavelet, &launches.pack}) {
