@@ -114,11 +114,13 @@ bool PacketSplit::find_markers(std::span<Run> wanted, Bytes body, std::size_t be
   const std::size_t at = find_sop(body.first(std::min(end + marker::kSopBytes - 1, body.size())), middle);
   if (at >= end) return find_markers(wanted, body, begin, middle);
   const u32 number = packet_number_at(body, at).value_or(0);
-  const auto number_of_run = [&](const Run& run) { return number_of(run.packets.front()); };
-  const std::span<Run> same = std::ranges::equal_range(wanted, number, {}, number_of_run);
-  for (Run& run : same) run.bytes = body.subspan(at);
-  return find_markers({wanted.begin(), same.begin()}, body, begin, middle) &&
-         find_markers({same.end(), wanted.end()}, body, at + 1, end);
+  const auto is_earlier = [&](const Run& run) { return number_of(run.packets.front()) < number; };
+  const std::span<Run> earlier(wanted.begin(), std::ranges::partition_point(wanted, is_earlier));
+  std::span<Run> later = wanted.subspan(earlier.size());
+  if (!later.empty() && number_of(later.front().packets.front()) == number) {
+    std::exchange(later, later.subspan(1)).front().bytes = body.subspan(at);
+  }
+  return find_markers(earlier, body, begin, middle) && find_markers(later, body, at + 1, end);
 }
 
 // A run is a tile-part, which is taken to end where the component, or the resolution level, changes.
