@@ -130,8 +130,9 @@ void BatchPlan::place_coefficients() {
 
 ByTier<u32> BatchPlan::tier_starts(const ByTier<u64>& of_run, const ByTier<u64>& of_tile) const {
   ByTier<u32> starts;
-  for (u32 tier = 0; tier <= kWideTier; ++tier)
+  for (u32 tier = 0; tier <= kWideTier; ++tier) {
     starts[tier] = u32(offsets_.tiers[tier] + of_run[tier] + of_tile[tier]);
+  }
   return starts;
 }
 

@@ -122,8 +122,9 @@ bool Ledger::Workspace::try_to_open() {
                                room + pinned.bytes - std::max(pinned.bytes, pinned.cached));
   if (!alone && ledger_.would_churn(device.growth() + pinned.growth())) return false;
   if (ledger_.open_workspaces_ >= tuning::kMinUsefulClassicFrames &&
-      ledger_.device_granted_ + device.bytes > needs_.max_device)
+      ledger_.device_granted_ + device.bytes > needs_.max_device) {
     return false;
+  }
 
   device_granted_ = carry_out(device, parts_.device);
   granted_ = device_granted_ + carry_out(pinned, parts_.pinned);

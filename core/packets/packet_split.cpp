@@ -44,8 +44,9 @@ PacketSplit::PacketSplit(const TileHeader& header, const TileGeometry& geometry,
   share_of_precinct.resize(geometry.precinct_count());
   if (split_by_places(header, geometry, may_search)) return;
   shares = u32(std::min<u64>(shares, parts.size()));
-  if (!split_by_tile_parts(header, geometry, true) && !split_by_tile_parts(header, geometry, false))
+  if (!split_by_tile_parts(header, geometry, true) && !split_by_tile_parts(header, geometry, false)) {
     runs.clear();
+  }
 }
 
 // Each run is given all the bytes from its start on, and then loses the next one's.

@@ -18,8 +18,9 @@ std::size_t layouts_of(const Recipe& recipe, const Selection& selection = {}) {
   reader.find_layouts({&slice, 1}, cache, {});
   reader.read_packets(cache, {});
   std::set<const TileLayout*> layouts;
-  for (const JobLists::Tile& tile : reader.pictures().front().runs.front()->jobs.tiles)
+  for (const JobLists::Tile& tile : reader.pictures().front().runs.front()->jobs.tiles) {
     layouts.insert(tile.layout.get());
+  }
   return layouts.size();
 }
 
@@ -50,8 +51,9 @@ TEST_P(TwinTilePixels, AreExactWhateverIsLargerThanTheTile) {
                   .origin = {8 * up_to(1), 8 * up_to(1)},
                   .tile = {16U << up_to(1), 16U << up_to(1)},
                   .order = up_to(4)};
-    for (u32 level = 0; seed % 2 && level <= recipe.levels; ++level)
+    for (u32 level = 0; seed % 2 && level <= recipe.levels; ++level) {
       recipe.precincts.push_back({2 + up_to(4), 2 + up_to(4)});
+    }
     const Data stream = encode(recipe);
     const Header header = value_of(Image::open(stream)).header();
     const Selection part{.reduce = std::min(recipe.levels, 1U), .region = Rect{up_to(9), up_to(9), 40, 40}};
