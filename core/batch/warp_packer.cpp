@@ -128,19 +128,21 @@ void WarpPacker::pack(u32 warps, const Team& team) {
                     [&](const kernels::ClassicWarp& warp) { return u32(blocks_[warp.first].key); });
 }
 
+// Where the keys start again, another thread has sorted the blocks, and its heaviest come first.
 void WarpPacker::fill_warps(u32 first, u32 end, u64 share) {
   while (first < end) {
-    const u32 kind = blocks_[first].key >> kWidthShift;
+    u32 key = blocks_[first].key;
     kernels::ClassicWarp warp{first, u32(scratch_units_)};
     u64 cost = 0;
     for (const Block& block : std::span(blocks_).subspan(first, end - first)) {
-      const bool fits = warp.lanes < tuning::kWarp && u32(block.key) >> kWidthShift == kind &&
-                        cost + block.cost / 2 <= share;
+      const bool fits = warp.lanes < tuning::kWarp && u32(block.key) >> kWidthShift == key >> kWidthShift &&
+                        block.key >= key && cost + block.cost / 2 <= share;
       if (warp.lanes > 0 && !fits) break;
       warp.across = std::max(warp.across, block.across);
       warp.stripes = std::max(warp.stripes, block.stripes);
       warp.planes = std::max(warp.planes, u8(block.planes));
       ++warp.lanes;
+      key = block.key;
       cost += block.cost;
     }
     first += warp.lanes;

@@ -68,6 +68,12 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
     Buffer pinned;
   };
 
+  // What counts against a workspace's Needs::max_device and max_coefficients.
+  struct Claims {
+    u64 device = 0;
+    u64 coefficients = 0;
+  };
+
   Buffer allocate_buffer(BufferPool& pool, MemoryKind kind, u64 bytes);
   bool free_caches();              // false if they were empty
   Buffers take_back(Parts parts);  // gives those that are not kept
@@ -110,10 +116,10 @@ class Ledger final : public std::pmr::memory_resource, public std::enable_shared
   std::vector<Parts> deferred_;
   bool closed_ = false;
 
-  u64 granted_ = 0;         // to workspaces, besides their coefficients
-  u64 device_granted_ = 0;  // of those
+  u64 granted_ = 0;  // to workspaces, besides their coefficients
   u64 coefficients_granted_ = 0;
   u64 coefficients_promised_ = 0;  // the most that an open workspace may ask for
+  Claims claims_;
   u32 open_workspaces_ = 0;
   u32 coefficient_holders_ = 0;
   std::deque<Workspace*> waiting_to_open_;

@@ -20,6 +20,9 @@ struct Ledger::Workspace::Choice {
   u64 cached = 0;  // the size of a buffer to reuse, or if it is too small, to replace
 
   u64 growth() const { return bytes - std::min(cached, bytes); }
+
+  // A buffer that larger pictures have left must not keep small ones from filling the card.
+  u64 claim() const { return std::clamp(cached, bytes, 2 * bytes); }
 };
 
 Ledger::Workspace::Workspace(Ledger& ledger, WorkerPool& workers, const Needs& needs)
@@ -43,7 +46,8 @@ Ledger::Workspace::~Workspace() {
   if (allocating_) ledger_.free_caches();  // or else a smaller batch would reuse these, and fail again
   const std::lock_guard lock(ledger_.mutex_);
   ledger_.granted_ -= granted_;
-  ledger_.device_granted_ -= device_granted_;
+  ledger_.claims_.device -= claims_.device;
+  ledger_.claims_.coefficients -= claims_.coefficients;
   ledger_.coefficients_granted_ -= coefficients_granted_;
   ledger_.coefficient_holders_ -= coefficients_granted_ > 0;
   if (--ledger_.open_workspaces_ == 0) ledger_.coefficients_promised_ = 0;
@@ -122,19 +126,19 @@ bool Ledger::Workspace::try_to_open() {
                                room + pinned.bytes - std::max(pinned.bytes, pinned.cached));
   if (!alone && ledger_.would_churn(device.growth() + pinned.growth())) return false;
   if (ledger_.open_workspaces_ >= tuning::kMinUsefulClassicFrames &&
-      ledger_.device_granted_ + device.bytes > needs_.max_device) {
+      ledger_.claims_.device + device.bytes > needs_.max_device) {
     return false;
   }
 
-  device_granted_ = carry_out(device, parts_.device);
-  granted_ = device_granted_ + carry_out(pinned, parts_.pinned);
+  granted_ = carry_out(device, parts_.device) + carry_out(pinned, parts_.pinned);
   if (!parts_.device) evict_leftovers(device.bytes);
   if (!ledger_.streams_.empty()) {
     parts_.stream = std::move(ledger_.streams_.back());
     ledger_.streams_.pop_back();
   }
   ledger_.granted_ += granted_;
-  ledger_.device_granted_ += device_granted_;
+  claims_.device = device.claim();
+  ledger_.claims_.device += claims_.device;
   ledger_.coefficients_promised_ = std::max(ledger_.coefficients_promised_, needs_.coefficients);
   ++ledger_.open_workspaces_;
   make_room();
@@ -147,10 +151,12 @@ bool Ledger::Workspace::try_to_add_coefficients() {
   const Choice choice = choose(ledger_.device_pool_, needs_.coefficients, kForCoefficients,
                                ledger_.budget_ - std::min(after, ledger_.budget_));
   if (holders > 0 && (after > ledger_.budget_ || ledger_.would_churn(choice.growth()))) return false;
-  if (holders > 1 && ledger_.coefficients_granted_ + choice.bytes > needs_.max_coefficients) return false;
+  if (holders > 1 && ledger_.claims_.coefficients + choice.bytes > needs_.max_coefficients) return false;
 
   coefficients_granted_ = carry_out(choice, parts_.coefficients);
   ledger_.coefficients_granted_ += coefficients_granted_;
+  claims_.coefficients = choice.claim();
+  ledger_.claims_.coefficients += claims_.coefficients;
   ++ledger_.coefficient_holders_;
   make_room();
   return true;

@@ -85,10 +85,10 @@ class Ledger::Workspace {
   WorkerPool& workers_;
   Needs needs_;
   Parts parts_;
-  Buffers unwanted_;        // to be freed before it allocates or ends
-  u64 granted_ = 0;         // 0 until open() is answered
-  u64 device_granted_ = 0;  // of those
+  Buffers unwanted_;  // to be freed before it allocates or ends
+  u64 granted_ = 0;   // 0 until open() is answered
   u64 coefficients_granted_ = 0;
+  Claims claims_;
   bool is_open_ = false;
   bool allocating_ = false;  // it stays set if that fails
   std::coroutine_handle<> waiting_;

@@ -19,7 +19,7 @@ class Ledgers : public ::testing::Test {
     return std::make_unique<Ledger::Workspace>(
         *ledger, workers_,
         Ledger::Workspace::Needs{device_units * kUnit, pinned_units * kUnit, coefficient_units * kUnit,
-                                 max_device, 3 * kUnit});
+                                 max_device, max_coefficients});
   }
 
   static std::future<Status> ask(Ledger::Workspace::Grant grant) {
@@ -53,6 +53,7 @@ class Ledgers : public ::testing::Test {
   }
 
   u64 max_device = ~u64(0);
+  u64 max_coefficients = 3 * kUnit;
   std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(open_emulated_device(), 11 * kUnit, std::nullopt);
 
  private:
@@ -112,6 +113,20 @@ TEST_F(Ledgers, OnlyAFewOpenPastWhatTheCardCanUse) {
     EXPECT_TRUE(waits(turn));
     open.pop_back();
     EXPECT_TRUE(turn.get().ok());
+  }
+}
+
+TEST_F(Ledgers, BuffersThatLargerPicturesLeftDoNotCountAtTheirSize) {
+  ledger = std::make_shared<Ledger>(open_emulated_device(), 999 * kUnit, std::nullopt);
+  auto large = workspace_of(40, 0, 40);
+  ASSERT_TRUE(ask(large->open()).get().ok() && ask(large->add_coefficients()).get().ok());
+  large.reset();
+  max_device = 13 * kUnit;
+  max_coefficients = 13 * kUnit;
+  std::vector<std::unique_ptr<Ledger::Workspace>> open;
+  for (int i = 0; i < 12; ++i) {
+    Ledger::Workspace& small = *open.emplace_back(workspace_of(1, 0));
+    ASSERT_FALSE(waits(ask(small.open())) || waits(ask(small.add_coefficients()))) << i;
   }
 }
 
