@@ -10,6 +10,14 @@ namespace {
 constexpr u8 kNoShare = 0xFF;
 constexpr u64 kSopNumbers = 1 << 16;
 
+// The number of the first packet in these tile-parts, or 0 if it has no SOP marker. None if they are empty.
+std::optional<std::size_t> first_marked(std::span<const TilePart> parts) {
+  for (const TilePart& part : parts) {
+    if (!part.body.empty()) return packet_number_at(part.body, 0).value_or(0);
+  }
+  return std::nullopt;
+}
+
 void follow_lengths(std::span<PacketSplit::Run> runs, Bytes body, std::span<const u32> lengths) {
   for (PacketSplit::Run& run : runs) {
     const std::span<const u32> own =
@@ -55,18 +63,17 @@ bool PacketSplit::split_by_places(const TileHeader& header, const TileGeometry& 
   std::size_t first = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Bytes body = parts[i].body;
+    if (body.empty()) continue;
     const std::vector<u32> lengths = listed_lengths(parts[i].header, body.size());
-    if (lengths.empty() && !may_search && !body.empty()) return false;
-    const std::size_t end = !lengths.empty() || body.empty() ? first + lengths.size()
-                            : i + 1 == parts.size()          ? packets.size()
-                                                    : packet_number_at(parts[i + 1].body, 0).value_or(0);
-    if (end > packets.size() || (end <= first && !body.empty())) return false;
+    if (lengths.empty() && !may_search) return false;
+    const std::size_t end = lengths.empty() ? first_marked(parts.subspan(i + 1)).value_or(packets.size())
+                                            : first + lengths.size();
+    if (end <= first || end > packets.size()) return false;
     if (first == 0) share_out_precincts(geometry);
     const std::span<Run> added = add_runs(std::span(packets).first(end).subspan(std::exchange(first, end)));
     if (!lengths.empty()) {
       follow_lengths(added, body, lengths);
-    } else if (!find_markers(added, body, 0, body.size()) ||
-               (!added.empty() && added[0].bytes.data() != body.data())) {
+    } else if (!find_markers(added, body, 0, body.size()) || added[0].bytes.data() != body.data()) {
       return false;
     }
     for (std::size_t k = 1; k < added.size(); ++k) {
