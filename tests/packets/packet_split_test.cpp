@@ -1,4 +1,6 @@
 // Threads share one tile's packets where PLT, SOP or tile-parts tell their places, and never trust those.
+#include <random>
+
 #include "core/base/tuning.h"
 #include "core/image/source.h"
 #include "core/packets/found_packets.h"
@@ -96,6 +98,38 @@ TEST(PacketSplits, AreGivenUpWithoutTrueLengths) {
   EXPECT_EQ(shares_of(encode(many_blocks(0))), 1U);
   EXPECT_EQ(shares_of(with_false_plt(with_plt(many_blocks(0)))), 1U);
   EXPECT_EQ(shares_of(encode(in_tile_parts(0, 'L'))), 1U);
+}
+
+// The damage, and the bytes that the blocks were given.
+std::pair<std::string, u64> outcome_of(const Data& stream, const Team& team) {
+  const Image image = value_of(Image::open(stream));
+  WorkAllowance allowance(stream.size(), 0);
+  TileIndex index;
+  const Codestream& codestream = image.source().codestream;
+  index.read(codestream, 0, codestream.read_tile(0, codestream.source()), {}, nullptr, allowance, team);
+  u64 bytes = 0;
+  for (const PrecinctStore& store : index.stores()) {
+    for (const Contribution& contribution : store.contributions()) bytes += contribution.length;
+  }
+  return {index.damage(), bytes};
+}
+
+TEST(PacketSplits, EndAsOneThreadDoesWhereverMarkersAreHurtMovedOrAdded) {
+  WorkerPool workers(3);
+  std::mt19937 random(1);
+  for (const Recipe& recipe : {with_sop(many_blocks(2)), with_sop(in_tile_parts(0, 'L'))}) {
+    const Dissected sound(encode(recipe));
+    for (u32 round = 0; round < 100; ++round) {
+      Dissected stream = sound;
+      Data& body = stream.parts[random() % stream.parts.size()].body;
+      const std::size_t at = find_sop(body, round % 10 ? random() % (body.size() / 2) : 0);
+      const Data sop = slice(body, at, at + marker::kSopBytes);
+      if (round % 3 != 0) body[at + random() % (marker::kSopBytes + 2)] = u8(random());
+      if (round % 3 != 1) overwrite(body, random() % (body.size() - sop.size()), sop);
+      const Data bytes = stream.join();
+      EXPECT_EQ(outcome_of(bytes, Team(workers, 3)), outcome_of(bytes, {})) << round;
+    }
+  }
 }
 
 using SplitPackets = BackendTest;
