@@ -119,7 +119,8 @@ class BatchPlan {
   void place_tables();
   void place_buffers(std::size_t pictures);
   void place_coefficients();
-  u64 coefficient_size(u32 tier) const { return tier < totals_.narrow_levels ? sizeof(u16) : sizeof(u32); }
+  bool is_narrow(u32 tier) const { return tier < totals_.narrow_levels; }
+  u64 coefficient_size(u32 tier) const { return is_narrow(tier) ? sizeof(u16) : sizeof(u32); }
 
   // Where a run's share of each tier starts in the buffer, or one of its tiles'.
   ByTier<u32> tier_starts(const ByTier<u64>& of_run, const ByTier<u64>& of_tile = {}) const;

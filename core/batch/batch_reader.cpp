@@ -170,7 +170,7 @@ void BatchReader::read_run(TileRun& run, const Team& team) const {
                                                  layout.output.windows(), selection.reduce, memory_);
       if (run.tile_count > 1) made.push_back(tile_layout);
     }
-    planner.plan(tile, *index, std::move(tile_layout), run.tile_count == 1 ? team : Team());
+    planner.plan(tile, *index, std::move(tile_layout), team);
     run.total_time += now() - start;
   }
   if (guessed_wrong) PictureTiles::fail_for_wrong_guess();

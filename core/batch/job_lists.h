@@ -57,8 +57,9 @@ class JobLists {
 
   // Returns the last list, and those that it adds.
   std::span<BlockLists> widen(u32 lists) {
-    share_count_ += lists - 1;
-    while (shares_.size() < share_count_) shares_.emplace_back(tiles.get_allocator().resource());
+    const u32 count = share_count_ + lists - 1;
+    while (shares_.size() < count) shares_.emplace_back(tiles.get_allocator().resource());
+    share_count_ = count;
     return shares().last(lists);
   }
 

@@ -72,7 +72,7 @@ class BatchPlan::TableWriter {
     write_segments(list, base);
     BlockLists::Stretch done{};
     for (const BlockLists::Stretch& stretch : list.jobs->stretches) {
-      write_blocks(list, base, done, stretch, {starts[stretch.tier], stretch.tier < totals_.narrow_levels});
+      write_blocks(list, base, done, stretch, {starts[stretch.tier], plan_.is_narrow(stretch.tier)});
       done = stretch;
     }
   }
@@ -291,7 +291,7 @@ class BatchPlan::TableWriter {
   kernels::Launch wavelet_launch_of(u32 launch, const StripTable& own) const {
     const bool reversible = wavelet_launch::is_reversible(launch);
     const auto* levels = own.levels ? on_device<kernels::AnyLevel>(levels_of(launch)) : nullptr;
-    const bool is_narrow = !levels && wavelet_launch::depth_of(launch) < totals_.narrow_levels;
+    const bool is_narrow = !levels && plan_.is_narrow(wavelet_launch::depth_of(launch));
     if (launch < wavelet_launch::kFirstFinish) {
       return kernels::LevelLaunch{on_device<kernels::LevelJob>(at_.wavelet[launch]),
                                   own.count,

@@ -8,10 +8,8 @@ namespace {
 
 u32 tile_rows_of(const Task& task) {
   const ImageSize& size = task.source().codestream.size();
-  const auto row_of = [&](u64 y) {
-    return ((y << task.request.selection.reduce) - size.tile_y0) / size.tile_size.height;
-  };
-  return u32(row_of(task.whole.y1 - 1) - row_of(task.whole.y0)) + 1;
+  const u32 reduce = task.request.selection.reduce;
+  return u32(tile_row_at(size, reduce, task.whole.y1 - 1) - tile_row_at(size, reduce, task.whole.y0)) + 1;
 }
 
 u32 useful_groups(const Task& task, u32 multiprocessors) {
