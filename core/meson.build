@@ -4,7 +4,7 @@ core_dependencies = [openjpeg, lcms, threads, dependency('dl')]
 version_define = '-DJP2CUDA_VERSION="@0@"'.format(meson.project_version())
 core_args = [version_define, '-DJP2CUDA_DEVELOPMENT=' + development.to_string()]
 core_sources = []
-foreach folder : ['base', 'io', 'codestream', 'boxes', 'image', 'device', 'memory', 'color', 'layout', 'packets', 'batch',
+foreach folder : ['base', 'io', 'codestream', 'boxes', 'image', 'device', 'memory', 'color', 'layout', 'packets', 'jobs', 'batch',
     'fallback', 'engine', 'schedule', 'compose', 'api']
   subdir(folder)
 endforeach

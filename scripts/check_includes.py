@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CORE = "include base io codestream boxes image device memory color layout packets batch fallback engine schedule"
-CORE += " compose api"
+CORE = "include base io codestream boxes image device memory color layout packets jobs batch fallback engine"
+CORE += " schedule compose api"
 PLUGIN = "common input negotiation memory decoder parser source rtp"
 
 # In each list, a folder may include itself and those before it.

@@ -43,7 +43,7 @@ support = declare_dependency(
 runtime_test_sources = []
 decode_test_sources = []
 foreach folder : ['api', 'base', 'boxes', 'cli', 'codestream', 'color', 'device', 'engine', 'fallback',
-    'image', 'io', 'layout', 'memory', 'packets', 'schedule']
+    'image', 'io', 'jobs', 'layout', 'memory', 'packets', 'schedule']
   subdir(folder)
 endforeach
 

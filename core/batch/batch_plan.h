@@ -10,7 +10,7 @@
 #include "core/batch/batch_reader.h"
 #include "core/batch/launches.h"
 #include "core/batch/uploads.h"
-#include "core/batch/warp_packer.h"
+#include "core/jobs/warp_packer.h"
 
 namespace jp2cuda {
 

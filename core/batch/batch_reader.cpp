@@ -1,6 +1,6 @@
 #include "core/batch/batch_reader.h"
 
-#include "core/batch/tile_planner.h"
+#include "core/jobs/tile_planner.h"
 
 namespace jp2cuda {
 namespace {

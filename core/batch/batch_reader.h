@@ -4,8 +4,8 @@
 #include <chrono>
 #include <map>
 
-#include "core/batch/job_lists.h"
 #include "core/batch/task.h"
+#include "core/jobs/job_lists.h"
 #include "core/layout/layout_cache.h"
 #include "core/packets/tile_index.h"
 

@@ -10,7 +10,7 @@
 #include <functional>
 
 #include "core/base/worker_pool.h"
-#include "core/batch/block_input.h"
+#include "core/jobs/block_input.h"
 #include "core/layout/arena.h"
 
 namespace jp2cuda {

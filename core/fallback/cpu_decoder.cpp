@@ -2,9 +2,9 @@
 
 #include <malloc.h>
 
-#include "core/batch/job_lists.h"
 #include "core/fallback/openjpeg.h"
 #include "core/fallback/tile_cutter.h"
+#include "core/jobs/job_lists.h"
 #include "core/layout/output_plan.h"
 #include "core/layout/slices.h"
 #include "core/layout/tile_layout.h"

@@ -1,9 +1,9 @@
 #include "core/fallback/inspect_tiles.h"
 
-#include "core/batch/tile_planner.h"
 #include "core/fallback/segmentation_symbols.h"
 #include "core/fallback/shallow_tile.h"
 #include "core/fallback/tidy_codestream.h"
+#include "core/jobs/tile_planner.h"
 #include "core/packets/excerpt.h"
 
 namespace jp2cuda {

@@ -2,8 +2,8 @@
 // them the block is decoded once more, by the kernels' own passes.
 #pragma once
 
-#include "core/batch/block_lists.h"
 #include "core/io/reader_calls.h"
+#include "core/jobs/block_lists.h"
 
 namespace jp2cuda {
 

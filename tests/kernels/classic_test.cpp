@@ -1,5 +1,5 @@
 // Any bytes are an arithmetic code, so random ones reach all that the passes can do.
-#include "core/batch/warp_packer.h"
+#include "core/jobs/warp_packer.h"
 #include "tests/kernels/plain_classic.h"
 
 namespace jp2cuda::testing {

@@ -4,6 +4,5 @@ kernel_test_sources = files(
   'ht_test.cpp',
   'pack_test.cpp',
   'plain_classic.cpp',
-  'warp_packer_test.cpp',
   'wavelet_test.cpp',
 )

@@ -1,7 +1,7 @@
 // Turns a subband's code-blocks into jobs, and checks all that the kernels will take on trust.
 #pragma once
 
-#include "core/batch/job_lists.h"
+#include "core/jobs/job_lists.h"
 #include "core/packets/tile_index.h"
 
 namespace jp2cuda {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/batch/block_input.h"
+#include "core/jobs/block_input.h"
 #include "core/layout/tile_layout.h"
 
 namespace jp2cuda {

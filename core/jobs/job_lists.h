@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "core/batch/block_lists.h"
+#include "core/jobs/block_lists.h"
 
 namespace jp2cuda {
 

@@ -1,4 +1,4 @@
-#include "core/batch/warp_packer.h"
+#include "core/jobs/warp_packer.h"
 
 #include <bit>
 #include <numeric>

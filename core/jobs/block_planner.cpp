@@ -1,4 +1,4 @@
-#include "core/batch/block_planner.h"
+#include "core/jobs/block_planner.h"
 
 #include <bit>
 

@@ -2,7 +2,7 @@
 // for the rest.
 #pragma once
 
-#include "core/batch/block_planner.h"
+#include "core/jobs/block_planner.h"
 #include "core/packets/tile_index.h"
 
 namespace jp2cuda {

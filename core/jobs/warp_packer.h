@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/worker_pool.h"
-#include "core/batch/block_lists.h"
+#include "core/jobs/block_lists.h"
 
 namespace jp2cuda {
 

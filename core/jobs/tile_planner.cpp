@@ -1,4 +1,4 @@
-#include "core/batch/tile_planner.h"
+#include "core/jobs/tile_planner.h"
 
 #include "core/base/tuning.h"
 

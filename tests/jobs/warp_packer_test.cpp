@@ -1,5 +1,5 @@
 // Which classic code-blocks share a warp.
-#include "core/batch/warp_packer.h"
+#include "core/jobs/warp_packer.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,3 @@
+runtime_test_sources += files(
+  'warp_packer_test.cpp',
+)
