@@ -31,10 +31,10 @@ struct SourceTile {
   u64 pitch;  // 0: the tile is missing
 };
 
-// Up to four channels of some rows of an array.
+// Up to three channels of some rows of an array.
 struct alignas(16) ResampleJob {
-  static constexpr u32 kChannels = 4;
-  static constexpr u32 kStripHeight = 8;
+  static constexpr u32 kChannels = 3;
+  static constexpr u32 kStripHeight = 16;
 
   ResampleAxis x;
   ResampleAxis y;

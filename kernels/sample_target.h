@@ -35,14 +35,16 @@ struct SampleTarget {
   }
 };
 
-// A target of floats has 2 or 4 bytes a sample, and takes value * scale + offset.
+// For a target of floats, which has 2 or 4 bytes a sample.
 struct FloatScale {
+  JP2_SHARED_CODE float apply(float value) const { return value * scale + offset; }
+
   float scale = 1;
   float offset = 0;
 };
 
 JP2_SHARED_CODE u32 float_code(const SampleTarget& target, const FloatScale& scale, float value) {
-  const float scaled = value * scale.scale + scale.offset;
+  const float scaled = scale.apply(value);
   return target.bytes == 2 ? to_half(scaled) : bits_of(scaled);
 }
 

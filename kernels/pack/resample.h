@@ -26,7 +26,7 @@ struct Taps {
   }
 
   JP2_SHARED_CODE float weight(i32 at) const {
-    return greater(1 - fabsf(first + float(at - begin) * slope), 0.0F);
+    return saturated(1 - fabsf(first + float(at - begin) * slope));
   }
 
   i32 begin;
@@ -59,93 +59,149 @@ JP2_SHARED_CODE u32 to_bfloat16(float value) {
   return value != value ? 0x7FC0 : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
 }
 
-template <class Sum>
-JP2_SHARED_CODE void store_resampled(const ResampleJob& job, u32* overflows, u32 channel, u32 x, u32 y,
-                                     Sum value) {
-  const SampleTarget& target = job.targets[channel];
-  if (job.to < Number::float16) return target.write(target.at(x, y), u32(i64(rint(value))));
-  const FloatScale& scale = job.scales[channel];
-  if (job.to == Number::bfloat16) {
-    return target.write(target.at(x, y), to_bfloat16(float(value) * scale.scale + scale.offset));
-  }
-  const u32 code = float_code(target, scale, float(value));
-  const bool was_finite = fabsf(float(value)) <= FLT_MAX;
-  if (job.to == Number::float16 && (code & ~half::kSign) == half::kInfinity && was_finite) {
-    overflows[job.flag] = 1;
-  }
-  target.write(target.at(x, y), code);
-}
-
-// Weighted samples of each channel, and the sum of their weights. A float does not hold every integer of 32
-// bits.
-template <class Sample>
+// Weighted samples of each channel. A float does not hold every integer of 32 bits.
+template <class Sample, u32 kChannels>
 struct WeightedPixel {
   using Sum = std::conditional_t<std::is_integral_v<Sample> && sizeof(Sample) == 4, double, float>;
 
-  JP2_SHARED_CODE void add(const WeightedPixel& other, Sum weight) {
+  template <class ValueOf>
+  JP2_SHARED_CODE void add(Sum weight, ValueOf value_of) {
     JP2_UNROLL
-    for (u32 c = 0; c < ResampleJob::kChannels; ++c) sums[c] += weight * other.sums[c];
-    total += weight * other.total;
+    for (u32 c = 0; c < kChannels; ++c) sums[c] += weight * Sum(value_of(c));
   }
 
-  Sum sums[ResampleJob::kChannels] = {};
-  Sum total = 0;
-};
-
-template <class Sample>
-JP2_SHARED_CODE WeightedPixel<Sample> filter_row(const ResampleLaunch& launch, const ResampleJob& job,
-                                                 const Taps& across, i32 row) {
-  using Sum = typename WeightedPixel<Sample>::Sum;
-  WeightedPixel<Sample> pixel;
-  const TileRun rows(job.y, row);
-  for (i32 column = across.begin; column < across.end;) {
-    const TileRun run(job.x, column);
-    const SourceTile tile = rows.in_tile && run.in_tile
-                                ? launch.tiles[job.first_tile + rows.tile * job.tiles_across + run.tile]
-                                : SourceTile{};
-    i64 offset = tile.offset + row * i64(tile.pitch) + column * i64(job.pixel_bytes);
-    for (const i32 end = lesser(run.end, across.end); column < end; ++column, offset += job.pixel_bytes) {
-      const Sum weight = across.weight(column);
-      pixel.total += weight;
+  // Divided by the sum of the weights.
+  JP2_SHARED_CODE void store(const ResampleJob& job, u32* overflows, u32 x, u32 y, Sum total) const {
+    const Sum unit = 1 / total;
+    const auto store_each = [&](auto store_one) {
       JP2_UNROLL
-      for (u32 c = 0; c < ResampleJob::kChannels; ++c) {
-        if (c >= job.channels) break;
-        pixel.sums[c] +=
-            weight * (tile.pitch ? Sum(reinterpret_cast<const Sample*>(launch.store + offset)[job.sources[c]])
-                                 : Sum(job.background));
+      for (u32 c = 0; c < kChannels; ++c) {
+        if (c == 0 || c < job.channels) store_one(c, job.targets[c].at(x, y), sums[c] * unit);
       }
+    };
+    if (job.to == Number::float16) {
+      store_each([&](u32 c, u8* place, Sum value) {
+        const u32 code = to_half(job.scales[c].apply(float(value)));
+        *reinterpret_cast<u16*>(place) = u16(code);
+        if ((code & ~half::kSign) == half::kInfinity && fabsf(float(value)) <= FLT_MAX)
+          overflows[job.flag] = 1;
+      });
+    } else if (job.to < Number::float16) {
+      store_each([&](u32 c, u8* place, Sum value) { job.targets[c].write(place, u32(i64(rint(value)))); });
+    } else {
+      store_each([&](u32 c, u8* place, Sum value) {
+        const float scaled = job.scales[c].apply(float(value));
+        job.targets[c].write(place, job.to == Number::bfloat16 ? to_bfloat16(scaled) : bits_of(scaled));
+      });
     }
   }
-  return pixel;
-}
+
+  Sum sums[kChannels] = {};
+};
+
+// Filters source rows for one column of the result. Its taps nearly always lie in one tile, which it keeps.
+template <class Sample, u32 kChannels>
+class RowFilter {
+ public:
+  using Pixel = WeightedPixel<Sample, kChannels>;
+
+  JP2_SHARED_CODE RowFilter(const ResampleLaunch& launch, const ResampleJob& job, u32 x)
+      : launch_(launch), job_(job), taps_(job.x, job.flips ? job.width - 1 - x : x) {
+    JP2_NO_UNROLL
+    for (i32 column = taps_.begin; column < taps_.end; ++column) total_ += taps_.weight(column);
+    JP2_UNROLL
+    for (u32 c = 0; c < kChannels; ++c) sources_[c] = job.sources[c];
+  }
+
+  JP2_SHARED_CODE typename Pixel::Sum total_weight() const { return total_; }
+
+  JP2_SHARED_CODE Pixel filter(i32 row) {
+    if (row < rows_begin_ || row >= rows_end_) {
+      rows_begin_ = row;
+      rows_end_ = TileRun(job_.y, row).end;
+      first_ = part_from(taps_.begin, row);
+    }
+    Pixel pixel;
+    i32 column = taps_.begin;
+    for (Part part = first_;; part = part_from(column, row)) {
+      i64 offset = part.offset + row * part.pitch;
+      JP2_NO_UNROLL
+      for (; part.pitch && column < part.end; ++column, offset += job_.pixel_bytes) {
+        const auto* const samples = reinterpret_cast<const Sample*>(launch_.store + offset);
+        pixel.add(taps_.weight(column), [&](u32 c) { return samples[sources_[c]]; });
+      }
+      JP2_NO_UNROLL
+      for (; column < part.end; ++column)
+        pixel.add(taps_.weight(column), [&](u32) { return job_.background; });
+      if (column >= taps_.end) return pixel;
+    }
+  }
+
+ private:
+  // The taps that lie in one tile.
+  struct Part {
+    i64 offset;  // of the first, in row 0
+    i64 pitch;   // 0: they are the background
+    i32 end;
+  };
+
+  JP2_SHARED_CODE Part part_from(i32 column, i32 row) const {
+    const TileRun columns(job_.x, column);
+    const TileRun rows(job_.y, row);
+    const SourceTile tile =
+        rows.in_tile && columns.in_tile
+            ? launch_.tiles[job_.first_tile + rows.tile * job_.tiles_across + columns.tile]
+            : SourceTile{};
+    return {tile.offset + column * i64(job_.pixel_bytes), i64(tile.pitch), lesser(columns.end, taps_.end)};
+  }
+
+  const ResampleLaunch& launch_;
+  const ResampleJob& job_;
+  const Taps taps_;
+  typename Pixel::Sum total_ = 0;
+  u32 sources_[kChannels];
+  Part first_{};  // for these rows
+  i32 rows_begin_ = 0;
+  i32 rows_end_ = 0;
+};
 
 // Unless the picture shrinks to under half, a pixel shares at most two source rows with the one above it. So
 // the last two are kept.
-template <class Sample>
-JP2_SHARED_CODE void resample_strip_of(const ResampleLaunch& launch, const ResampleJob& job, u32 x, u32 top) {
-  const Taps across(job.x, job.flips ? job.width - 1 - x : x);
-  WeightedPixel<Sample> last_row;
-  WeightedPixel<Sample> row_before;
+template <class Sample, u32 kChannels>
+JP2_SHARED_CODE void resample_channels(const ResampleLaunch& launch, const ResampleJob& job, u32 x, u32 top) {
+  using Pixel = WeightedPixel<Sample, kChannels>;
+  RowFilter<Sample, kChannels> across(launch, job, x);
+  const ResampleAxis axis = job.y;  // a copy, which no store can change
+  const u32 bottom = lesser(top + ResampleJob::kStripHeight, job.height);
+  Pixel last_row;
+  Pixel row_before;
   i32 kept_begin = 0;
   i32 kept_end = 0;
-  for (u32 y = top; y < lesser(top + ResampleJob::kStripHeight, job.height); ++y) {
-    const Taps down(job.y, y);
+  JP2_NO_UNROLL
+  for (u32 y = top; y < bottom; ++y) {
+    const Taps down(axis, y);
     if (down.begin < kept_begin || down.begin > kept_end) kept_begin = kept_end = down.begin;
-    WeightedPixel<Sample> pixel;
+    Pixel pixel;
+    typename Pixel::Sum total = 0;
+    JP2_NO_UNROLL
     for (i32 row = down.begin; row < down.end; ++row) {
       if (row == kept_end) {
         row_before = last_row;
-        last_row = filter_row<Sample>(launch, job, across, row);
+        last_row = across.filter(row);
         kept_begin = greater(kept_begin, ++kept_end - 2);
       }
-      row == kept_end - 1 ? pixel.add(last_row, down.weight(row)) : pixel.add(row_before, down.weight(row));
+      total += down.weight(row);
+      pixel.add(down.weight(row),
+                [&](u32 c) { return row == kept_end - 1 ? last_row.sums[c] : row_before.sums[c]; });
     }
-    const auto unit = 1 / pixel.total;
-    JP2_UNROLL
-    for (u32 c = 0; c < ResampleJob::kChannels; ++c) {
-      if (c < job.channels) store_resampled(job, launch.overflows, c, x, y, pixel.sums[c] * unit);
-    }
+    pixel.store(job, launch.overflows, x, y, total * across.total_weight());
   }
+}
+
+template <class Sample>
+JP2_SHARED_CODE void resample_strip_of(const ResampleLaunch& launch, const ResampleJob& job, u32 x, u32 top) {
+  job.channels == 1 ? resample_channels<Sample, 1>(launch, job, x, top)
+                    : resample_channels<Sample, ResampleJob::kChannels>(launch, job, x, top);
 }
 
 JP2_SHARED_CODE void resample_strip(const ResampleLaunch& launch, const ResampleJob& job, u32 x, u32 top) {
