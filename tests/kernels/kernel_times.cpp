@@ -49,7 +49,13 @@ Image open_in_memory(const std::string& path) {
 
 void time_kernels(const std::shared_ptr<Device>& device, u32 count, std::span<const std::string> files) {
   const u32 multiprocessors = device->properties().multiprocessors;
-  std::vector<Buffer> planes;
+  std::vector<Buffer> slabs;  // an allocation for each plane would take longer than all the kernels
+  u64 room = 0;
+  const auto allocate = [&](u64 bytes) {
+    constexpr u64 kSlabBytes = 256 << 20;
+    if (bytes > room) slabs.emplace_back(device, MemoryKind::device, room = std::max(bytes, kSlabBytes));
+    return slabs.back().data() + (room -= bytes);
+  };
   std::vector<std::unique_ptr<Task>> tasks;
   std::vector<Slice> slices;
   for (u32 i = 0; i < count; ++i) {
@@ -59,8 +65,7 @@ void time_kernels(const std::shared_ptr<Device>& device, u32 count, std::span<co
     Request request{image, {}, {layout, Memory::device}};
     for (const PlaneSize& size : plane_sizes_of(image.source(), whole, layout)) {
       const u64 pitch = round_up(size.row_bytes, 256);
-      request.destination.planes.push_back(
-          {planes.emplace_back(device, MemoryKind::device, pitch * size.rows).data(), pitch});
+      request.destination.planes.push_back({allocate(pitch * size.rows), pitch});
     }
     check_destination(image.source(), whole, layout, request.destination);
     Task& task = *tasks.emplace_back(new Task(request, layout));
