@@ -17,6 +17,10 @@ inline u32 __funnelshift_l(u32 low, u32 high, u32 shift) {
   return u32((u64(high) << 32 | low) << (shift % 32) >> 32);
 }
 
+inline u32 __funnelshift_lc(u32 low, u32 high, u32 shift) {
+  return u32((u64(high) << 32 | low) << lesser(shift, 32U) >> 32);
+}
+
 inline u32 __funnelshift_r(u32 low, u32 high, u32 shift) {
   return u32((u64(high) << 32 | low) >> (shift % 32));
 }
@@ -31,6 +35,8 @@ inline u32 __byte_perm(u32 low, u32 high, u32 selector) {
   };
   return byte(0) | byte(1) << 8 | byte(2) << 16 | byte(3) << 24;
 }
+
+inline u32 __umulhi(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
 
 inline void atomicOr(u32* address, u32 bits) { *address |= bits; }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
@@ -58,11 +64,10 @@ JP2_DEVICE int highest_bit(u32 mask) { return 31 - leading_zeros(mask); }
 #endif
 
 // The entry of a table in shared memory whose index is one of a word's bytes. `weights` has 4 in that byte,
-// and 0 in the others. One dot product then makes the address, and it does not take the integer pipe.
+// and 0 in the others. One dot product then makes the offset, and it does not take the integer pipe.
 JP2_DEVICE const u32& entry_by_byte(const u32* shared, u32 word, u32 weights) {
 #ifdef __CUDA_ARCH__
-  const u32 address = __dp4a(word, weights, u32(__cvta_generic_to_shared(shared)));
-  return *static_cast<const u32*>(__cvta_shared_to_generic(address));
+  return *reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(shared) + __dp4a(word, weights, 0U));
 #else
   return shared[(word >> (highest_bit(weights) - 2)) & 0xFF];
 #endif
@@ -72,6 +77,12 @@ JP2_DEVICE const u32& entry_by_byte(const u32* shared, u32 word, u32 weights) {
 JP2_DEVICE u32 opaque(u32 value) {
   asm("" : "+r"(value));
   return value;
+}
+
+// A constant times 2^shift. Unlike <<, it needs no register for the constant, and takes any shift.
+template <u32 kValue>
+JP2_DEVICE u32 shifted(int shift) {
+  return __funnelshift_l(0, kValue, shift);
 }
 
 JP2_DEVICE u32 lowest_bit(u32 mask) { return count_ones(~mask & (mask - 1)); }

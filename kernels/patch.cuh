@@ -30,11 +30,20 @@ JP2_SHARED_CODE constexpr int bit_of(int x, int y) { return 28 - kColumnBits * x
 constexpr int kCentre = 7;
 JP2_SHARED_CODE constexpr u32 window_bit(int dx, int dy) { return 1U << (kCentre - kColumnBits * dx - dy); }
 
-// The neighbours of the sample at `bit` that the scan has yet to reach.
-JP2_DEVICE u32 later_neighbours(int bit) {
+// The neighbours of a sample, if there is one, that the scan has yet to reach.
+JP2_DEVICE u32 later_neighbours(u32 sample) {
   constexpr u32 kLater = window_bit(0, 1) | window_bit(1, -1) | window_bit(1, 0) | window_bit(1, 1);
-  return kLater << (bit - kCentre);
+  return __umulhi(sample, kLater << (32 - kCentre));
 }
+
+// The first sample of a mask. For an empty one it is of no use, but does no harm.
+struct Place {
+  JP2_DEVICE explicit Place(u32 mask) : shift(highest_bit(mask) - kCentre) {}
+
+  JP2_DEVICE u32 sample() const { return shifted<1U << kCentre>(shift); }
+
+  int shift;  // that brings it to the centre of a window
+};
 
 // The own samples in the first `count` rows, or columns.
 JP2_DEVICE u32 first_rows(u32 count) { return kEachColumn * ((0x1E0 >> lesser(count, kSize)) & 0x1E); }
@@ -61,7 +70,7 @@ struct Mask {
     return {((left & 0xC0) << 24) | here | (right >> 24), left >> 8};
   }
 
-  JP2_DEVICE u32 window(int bit) const { return __funnelshift_r(low, high, bit - kCentre); }
+  JP2_DEVICE u32 window(Place place) const { return __funnelshift_r(low, high, place.shift); }
 
   // The own samples that have a flagged sample among their eight neighbours, and stray border bits.
   JP2_DEVICE u32 neighbours() const {

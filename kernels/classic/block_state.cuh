@@ -101,6 +101,7 @@ class BlockState {
   // Calls visit(PatchView&) in scan order. A patch needs its right neighbour for its border.
   template <class Visit>
   JP2_DEVICE void for_each_patch(u32 plane, Visit visit) const {
+    const u32 last_columns = patch::first_columns((width_ - 1) % patch::kSize + 1);
     PatchView view{};
     JP2_NO_UNROLL
     for (u32 stripe = 0; stripe * patch::kSize < height_; ++stripe) {
@@ -117,7 +118,7 @@ class BlockState {
         view.negative = patch::Mask::between(view.negative.low, here.negative, right.negative);
         view.visited = here.visited;
         view.refined = here.refined;
-        view.inside = rows & patch::first_columns(columns);
+        view.inside = columns > i32(patch::kSize) ? rows : rows & last_columns;
         visit(view);
         view.home += lanes_;
         view.plane_bits += lanes_;

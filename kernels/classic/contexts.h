@@ -25,10 +25,15 @@ constexpr u8 diagonal_context(int straight, int diagonal) {
   return u8(3 * diagonal + lesser(straight, diagonal == 2 ? 1 : 2));
 }
 
+struct SignCoding {
+  u32 context;
+  bool flips;
+};
+
 // T.800 Table D.3, from the horizontal and vertical contributions, each -1, 0 or 1.
-constexpr u8 sign_entry(int horizontal, int vertical) {
+constexpr SignCoding sign_coding(int horizontal, int vertical) {
   const int combined = 3 * horizontal + vertical;
-  return u8(combined < 0 ? 2 * (9 - combined) + 1 : 2 * (9 + combined));
+  return {u32(9 + greater(combined, -combined)), combined < 0};
 }
 
 }  // namespace jp2cuda::kernels

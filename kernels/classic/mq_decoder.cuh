@@ -22,8 +22,6 @@ class MqDecoder {
   static constexpr int kMaxShift = 15;
   static constexpr int kMaxUniformShift = 2;
 
-  static constexpr int kZeroBit = 26;  // the bit of an entry that holds its MPS
-
   JP2_DEVICE MqDecoder(const u32* states, u32* contexts) : states_(states), contexts_(contexts) {}
 
   // T.800 Table D.7.
@@ -35,11 +33,11 @@ class MqDecoder {
 
   // INITDEC (T.800 C.3.5), of which the first top_up() does the rest.
   JP2_DEVICE void open_segment(const u8* input, CodewordSegment segment, bool raw) {
-    lead_ = segment.offset % 4;
-    next_ = reinterpret_cast<const u32*>(input + (segment.offset - lead_));
-    word_ = *next_;
-    ahead_ = *++next_;
-    left_ = segment.length;
+    words_ = reinterpret_cast<const u32*>(input);
+    at_ = segment.offset;
+    end_ = segment.offset + segment.length;
+    even_word_ = words_[(at_ + 4) / 8 * 2];
+    odd_word_ = words_[at_ / 8 * 2 + 1];
     after_ff_ = 0;
     code_ = 0;
     spare_ = raw ? -16 : -15;  // the arithmetic code starts one bit below the top
@@ -54,42 +52,39 @@ class MqDecoder {
   JP2_DEVICE bool has_spare(int bits) const { return spare_ >= bits; }
 
   // It takes bytes up to eight ahead of its decisions.
-  JP2_DEVICE bool has_taken_every_byte() const { return left_ == 0; }
+  JP2_DEVICE bool has_taken_every_byte() const { return at_ == end_; }
 
   JP2_DEVICE u32& context(u32 label) { return contexts_[label * kContextPitch]; }
 
+  // The product leaves out the entry's other bit.
+  JP2_DEVICE u32& sign_context(u32 entry) {
+    static_assert(u64(kContextPitch) << kMpsBit == u64(1) << 32);
+    return *reinterpret_cast<u32*>(reinterpret_cast<u8*>(contexts_) + u32(entry * kContextPitch));
+  }
+
   // DECODE (T.800 C.3.2), from `entry` of ClassicTables::states. If the context adapts, `state` gets its next
-  // entry. In a shared warp an entry of 0 changes nothing. Bit kZeroBit of the result is set if the decision
+  // entry. In a shared warp an entry of 0 changes nothing. Bit kMpsBit of the result is set if the decision
   // is 0.
   template <Lanes kLanes>
   JP2_DEVICE u32 decide(u32 entry, u32& state) {
-    const u32 qe = entry << 16;
-    const u32 upper = interval_ - qe;
-    const u32 high = u32(code_ >> 32);
-    const bool in_lower = high < qe;
-    const u32 interval = in_lower ? qe : upper;
-    const bool is_lps = in_lower != (upper < qe);
+    const auto [is_lps, adapts] = subdivide(entry << 16);
     const u32 outcome = opaque(is_lps ? kAfterLps : kAfterMps);
     if constexpr (kLanes == Lanes::solo) {
       // Both successors are on their way while the decision is made.
       const u32 after_lps = opaque(entry_by_byte(states_, entry, kAfterLps));
       const u32 after_mps = opaque(entry_by_byte(states_, entry, kAfterMps));
-      state = is_lps ? after_lps : i32(interval) >= 0 ? after_mps : entry;
+      state = is_lps ? after_lps : adapts ? after_mps : entry;
     } else {
       const u32& next = entry_by_byte(states_, entry, outcome);
-      if (i32(interval) >= 0) state = next;
+      if (adapts) state = next;
     }
-    const int shift = leading_zeros(interval);
-    interval_ = interval << shift;
-    code_ = (u64(__funnelshift_l(u32(code_), lesser(high, high - qe), shift)) << 32) | (u32(code_) << shift);
-    spare_ -= shift;
     return entry ^ outcome;
   }
 
-  // The decision is XORed with bit 0 of `flip`.
+  // The decision is XORed with bit kMpsBit of `flip`.
   template <Lanes kLanes>
   JP2_DEVICE bool decode(u32 entry, u32& state, u32 flip) {
-    return !((decide<kLanes>(entry, state) ^ (flip * kAfterMps)) & kAfterMps);
+    return !((decide<kLanes>(entry, state) ^ flip) & kAfterMps);
   }
 
   template <Lanes kLanes>
@@ -102,10 +97,7 @@ class MqDecoder {
   JP2_DEVICE u32 decode_uniform() {
     u32 value = 0;
     JP2_UNROLL
-    for (int i = 0; i < kBits; ++i) {
-      u32 state = kUniformQe;
-      value = 2 * value + decode<Lanes::shared>(state);
-    }
+    for (int i = 0; i < kBits; ++i) value = 2 * value + subdivide(kUniformQe << 16).is_lps;
     return value;
   }
 
@@ -120,38 +112,52 @@ class MqDecoder {
   static constexpr int kSpareBits = 48;
   static constexpr u32 kAfterLps = 4U << 16;  // for entry_by_byte
   static constexpr u32 kAfterMps = 4U << 24;
-  static_assert(kAfterMps == 1U << kZeroBit);
+  static_assert(kAfterMps == 1U << kMpsBit);
+
+  struct Subinterval {
+    bool is_lps;
+    bool was_renormalized;
+  };
+
+  // Takes the part of the interval that the code lies in.
+  JP2_DEVICE Subinterval subdivide(u32 qe) {
+    const u32 upper = interval_ - qe;
+    const u32 high = u32(code_ >> 32);
+    const bool in_lower = high < qe;
+    const u32 interval = in_lower ? qe : upper;
+    const int shift = leading_zeros(interval);
+    interval_ = interval << shift;
+    code_ = (u64(__funnelshift_l(u32(code_), lesser(high, high - qe), shift)) << 32) | (u32(code_) << shift);
+    spare_ -= shift;
+    return {in_lower != (upper < qe), i32(interval) >= 0};
+  }
 
   // BYTEIN (T.800 C.3.4), for up to four bytes, and no further than a 0xFF. The byte after that brings seven
   // bits, and its top bit is a carry into the 0xFF. One above 0x8F is a marker: from there on the decoder is
   // fed ones. The bytes past the segment's end read as 0xFF, and so as a marker (D.4.1).
   JP2_DEVICE void take_bytes() {
-    u32 bytes = __byte_perm(word_, ahead_, 0x0123 + 0x1111 * lead_);  // the first at the top
-    u32 count = lesser(u32(kSpareBits - spare_) / 8, 4U);
-    u32 width = 8 * count;
-    u32 bits = bytes >> (32 - width);
-    if ((after_ff_ | bytes_equal_ff(bits)) || left_ < 4) {
-      if (left_ < 4) bytes |= ~0U >> (8 * left_);
+    u32 bytes = __byte_perm(even_word_, odd_word_, 0x0123 + 0x1111 * (at_ % 8));  // the first at the top
+    u32 width = lesser(u32(kSpareBits - spare_) & ~7U, 32U);
+    u32 bits = __funnelshift_lc(bytes, 0, width);
+    u32 next = at_ + width / 8;
+    if ((after_ff_ | bytes_equal_ff(bits)) || next > end_) {
+      if (end_ - at_ < 4) bytes |= ~0U >> (8 * (end_ - at_));
       if (after_ff_ && bytes >> 24 > 0x8F) {
-        left_ = 0;
-        bits = ~0U >> (32 - width);
+        next = end_ = at_;
+        bits = __funnelshift_lc(~0U, 0, width);
       } else {
-        count = lesser(count, u32(leading_zeros(bytes_equal_ff(bytes) | 1)) / 8 + 1);
-        bits = bytes >> (32 - 8 * count);
-        width = 8 * count - after_ff_;
+        width = lesser(width, u32(leading_zeros(bytes_equal_ff(bytes) | 1)) / 8 * 8 + 8);
+        bits = __funnelshift_lc(bytes, 0, width);
+        next = lesser(at_ + width / 8, end_);
+        width -= after_ff_;
         after_ff_ = (bits & 0xFF) == 0xFF;
       }
-      count = lesser(count, left_);
     }
     spare_ += i32(width);
     code_ += u64(bits) << (kSpareBits - spare_);
-    left_ -= count;
-    lead_ += count;
-    if (lead_ >= 4) {
-      lead_ -= 4;
-      word_ = ahead_;
-      ahead_ = *++next_;
-    }
+    if (next & ~at_ & 4) even_word_ = words_[next / 4 + 1];
+    if (at_ & ~next & 4) odd_word_ = words_[next / 4 + 1];
+    at_ = next;
   }
 
   const u32* states_;
@@ -160,12 +166,13 @@ class MqDecoder {
   u32 interval_ = 0;  // the standard's A, in the high half
   int spare_ = 0;     // valid bits below C-high
 
-  // Words are read at aligned addresses, and one ahead, to hide the wait.
-  const u32* next_ = nullptr;
-  u32 word_ = 0;   // with the next byte
-  u32 ahead_ = 0;  // *next_
-  u32 lead_ = 0;   // the bytes of `word_` before the next
-  u32 left_ = 0;   // bytes of the segment
+  // Words are read at aligned addresses, and one ahead, to hide the wait. They take turns, since a move from
+  // one register to the other would wait after all.
+  const u32* words_ = nullptr;
+  u32 at_ = 0;  // in bytes
+  u32 end_ = 0;
+  u32 even_word_ = 0;
+  u32 odd_word_ = 0;
   u32 after_ff_ = 0;
 };
 

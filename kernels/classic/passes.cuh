@@ -7,7 +7,7 @@ namespace jp2cuda::kernels {
 
 class LanePasses {
  public:
-  JP2_DEVICE LanePasses(MqDecoder& mq, const BlockState& block, const u8* significance, const u8* sign)
+  JP2_DEVICE LanePasses(MqDecoder& mq, const BlockState& block, const u8* significance, const u32* sign)
       : mq_(mq), block_(block), patches_(mq, significance, sign) {}
 
   template <bool kRaw>
@@ -27,11 +27,11 @@ class LanePasses {
       const u32 coded = view.to_refine();
       if (u32 todo = coded) {
         const u32 lone = view.lone();
-        u32 next = highest_of(todo);
+        u32 next = shifted<1>(highest_bit(todo));
         until_empty<Lanes::shared>(mq_, todo, 0, [&] {
           const u32 sample = next;
           todo -= sample;
-          next = highest_of(todo);
+          next = shifted<1>(highest_bit(todo));
           const bool is_later = view.refined & sample;
           const bool is_lone = lone & sample;
           u32 state = is_later ? later_state : is_lone ? lone_state : first_state;
@@ -56,9 +56,6 @@ class LanePasses {
   JP2_DEVICE u32 segmentation_symbol() { return patches_.segmentation_symbol(); }
 
  private:
-  // For an empty mask, it gives something that is of no use but does no harm.
-  JP2_DEVICE static u32 highest_of(u32 mask) { return __funnelshift_l(0, 1, highest_bit(mask)); }
-
   MqDecoder& mq_;
   const BlockState& block_;
   PatchDecoder<Lanes::shared> patches_;

@@ -28,7 +28,7 @@ JP2_DEVICE void until_empty(MqDecoder& mq, const u32& todo, int bits, Step step)
 template <Lanes kLanes>
 class PatchDecoder {
  public:
-  JP2_DEVICE PatchDecoder(MqDecoder& mq, const u8* significance, const u8* sign)
+  JP2_DEVICE PatchDecoder(MqDecoder& mq, const u8* significance, const u32* sign)
       : mq_(mq), significance_(significance), sign_(sign) {}
 
   // Codes the insignificant samples that have a significant neighbour (D.3.1).
@@ -40,27 +40,28 @@ class PatchDecoder {
       if (view.visited) view.home->visited = 0;
       return;
     }
-    view.visited = 0;
+    view.visited = todo;
     Sample next = first_of(todo, view);
     until_empty<kLanes>(mq_, todo, MqDecoder::kMaxShift, [&] {
       const Sample sample = next;
-      const u32 mask = 1U << sample.bit;
-      view.visited += mask;
-      todo -= mask;
+      const u32 mask = sample.place.sample();
+      todo = view.visited & (mask - 1);
       if (kLanes == Lanes::solo) next = first_of(todo, view);
       const u32 sign = sign_entry(sample, view);
-      u32& sign_state = mq_.context(sign >> 1);
+      u32& sign_state = mq_.sign_context(sign);
       const u32 sign_before = sign_state;
       const bool one = kRaw ? mq_.raw_bit() : mq_.decode<kLanes>(mq_.context(sample.label));
       // In a shared warp some lane nearly always has a sign to decode, so the others decode nothing beside
       // it.
       if (kLanes == Lanes::solo && !one) return;
-      if (one) view.significant.low += mask;
-      if (one) todo |= open & patch::later_neighbours(sample.bit);
+      const u32 found = opaque(one ? mask : 0);
+      view.significant.low += found;
+      view.visited |= open & patch::later_neighbours(found);
+      todo = view.visited & (mask - 1);
       next = first_of(todo, view);
-      const bool negative =
-          kRaw ? one && mq_.raw_bit() : mq_.decode<kLanes>(one ? sign_before : 0, sign_state, sign);
-      if (one && negative) view.negative.low += mask;
+      if (kRaw ? one && mq_.raw_bit() : mq_.decode<kLanes>(one ? sign_before : 0, sign_state, sign)) {
+        view.negative.low += found;
+      }
     });
     view.save();
   }
@@ -86,56 +87,57 @@ class PatchDecoder {
 
  private:
   struct Sample {
-    int bit;
+    patch::Place place;
     u32 around;  // the window of significance
     u32 label;   // of its context
   };
 
-  // For an empty mask, it gives something that is of no use but does no harm.
   JP2_DEVICE Sample first_of(u32 todo, const PatchView& view) const {
-    const int bit = highest_bit(todo);
-    const u32 around = view.significant.window(bit);
-    return {bit, around, opaque(significance_[significance_index(around)])};
+    const patch::Place place(todo);
+    const u32 around = view.significant.window(place);
+    return {place, around, opaque(significance_[significance_index(around)])};
   }
 
+  // From the top samples of some columns.
+  JP2_DEVICE static u32 lower_samples(u32 tops) { return tops - (tops >> 3); }
+
+  // A column of four samples with no significant neighbour is coded as a run. Its top sample stands for it.
   JP2_DEVICE void clean_up_samples(PatchView& view, u32 todo) {
-    // A column of four samples with no significant neighbour is coded as a run. Its top bit marks it.
+    constexpr int kBits = MqDecoder::kMaxShift + 2 * MqDecoder::kMaxUniformShift;
     const u32 quiet = todo & ~view.significant.neighbours();
     u32 runs = quiet & (quiet << 1) & (quiet << 2) & (quiet << 3);
+    todo -= lower_samples(runs);
     Sample next = first_of(todo, view);
-    until_empty<kLanes>(mq_, todo, MqDecoder::kMaxShift + 2 * MqDecoder::kMaxUniformShift, [&] {
+    until_empty<kLanes>(mq_, todo, kBits, [&] {
       const Sample sample = next;
-      int bit = sample.bit;
-      const bool run = (runs >> bit) & 1;
-      const u32 all = todo;
-      todo = low_bits(all, run ? bit - 3 : bit);
+      u32 found = sample.place.sample();
+      todo -= found;
       next = first_of(todo, view);
-      if (!mq_.decode<kLanes>(mq_.context(run ? kRunContext : sample.label))) return;
+      if (!mq_.decode<kLanes>(mq_.context(opaque(runs & found ? kRunContext : sample.label)))) return;
       const u32 sign = sign_entry(sample, view);  // in a run, every sample's window is empty
-      if (run) {
-        bit -= i32(mq_.decode_uniform<2>());
-        todo = low_bits(all, bit);
+      if (runs & found) {
+        const u32 bottom = found >> 3;
+        found >>= mq_.decode_uniform<2>();
+        todo += found - bottom;
       }
-      view.significant.low += 1U << bit;
-      runs &= ~(0xFU << (bit - patch::kColumnBits));
+      view.significant.low += found;
+      const u32 broken = runs & __umulhi(found, 0xFU << (32 - patch::kColumnBits));  // in the next column
+      runs -= broken;
+      todo += lower_samples(broken);
       next = first_of(todo, view);
-      if (decode_sign(sign)) view.negative.low += 1U << bit;
+      u32& state = mq_.sign_context(sign);
+      if (mq_.decode<kLanes>(state, state, sign)) view.negative.low += found;
     });
   }
 
+  // D.3.2.
   JP2_DEVICE u32 sign_entry(const Sample& sample, const PatchView& view) const {
-    return sign_[sign_index(sample.around, view.negative.window(sample.bit))];
-  }
-
-  // D.3.2. True for a negative sample.
-  JP2_DEVICE bool decode_sign(u32 entry) {
-    u32& state = mq_.context(entry >> 1);
-    return mq_.decode<kLanes>(state, state, entry);
+    return entry_by_byte(sign_, sign_pattern(sample.around, view.negative.window(sample.place)), 4U << 24);
   }
 
   MqDecoder& mq_;
   const u8* significance_;
-  const u8* sign_;
+  const u32* sign_;
 };
 
 }  // namespace jp2cuda::kernels

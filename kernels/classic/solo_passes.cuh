@@ -38,7 +38,7 @@ struct RefinementList {
 // The whole warp calls each pass. Only lane 0's MqDecoder moves.
 class SoloPasses {
  public:
-  JP2_DEVICE SoloPasses(MqDecoder& mq, const BlockState& block, const u8* significance, const u8* sign,
+  JP2_DEVICE SoloPasses(MqDecoder& mq, const BlockState& block, const u8* significance, const u32* sign,
                         RefinementList& list)
       : mq_(mq),
         block_(block),
@@ -175,8 +175,7 @@ class SoloPasses {
       const bool swaps = opaque(changes & (1U << bit));
       const u32 entry = swaps ? other : state;
       other = swaps ? state : other;
-      zeros +=
-          (mq.decide<Lanes::solo>(entry, state) & (1U << MqDecoder::kZeroBit)) >> (MqDecoder::kZeroBit - bit);
+      zeros += (mq.decide<Lanes::solo>(entry, state) & (1U << kMpsBit)) >> (kMpsBit - bit);
     }
     if (!mq.has_spare(0)) return false;
     mq_ = mq;

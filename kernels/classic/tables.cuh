@@ -13,6 +13,8 @@ constexpr u32 kUniformQe = kMqStates[46].qe;
 // The MPS is bit 2 of the index, where MqDecoder finds it with no shift.
 JP2_SHARED_CODE constexpr u32 state_index(u32 state, u32 mps) { return state / 4 * 8 + 4 * mps + state % 4; }
 
+constexpr u32 kMpsBit = 26;  // of an entry of ClassicTables::states
+
 // Multiplying by this stacks a window's three columns in the top bits of the product, without carries.
 constexpr u32 kStackColumns = (1U << 29) | (1U << 20) | (1U << 11);
 
@@ -21,9 +23,10 @@ JP2_SHARED_CODE constexpr u32 significance_index(u32 significant) {
   return ((significant & kSquare) * kStackColumns) >> 23;
 }
 
-JP2_SHARED_CODE constexpr u32 sign_index(u32 significant, u32 negative) {
+// The index is in the top byte.
+JP2_SHARED_CODE constexpr u32 sign_pattern(u32 significant, u32 negative) {
   constexpr u32 kCross = 0x2142;
-  return (((significant & kCross) + 2 * (negative & kCross)) * kStackColumns) >> 24;
+  return ((significant & kCross) + 2 * (negative & kCross)) * kStackColumns;
 }
 
 struct alignas(16) ClassicTables {
@@ -31,7 +34,7 @@ struct alignas(16) ClassicTables {
   // index that follows an MPS in byte 3, which therefore has the entry's own MPS.
   u32 states[96];
   u8 significance[3][512];  // for LL and LH, for HL, and for HH
-  u8 sign[256];             // 2 * context + the bit that the decision is XORed with
+  u32 sign[256];            // 4 * context, and at kMpsBit the bit that the decision is XORed with
 
   JP2_DEVICE const u8* significance_for(u32 orientation) const {
     return significance[orientation == 3 ? 2 : orientation == 1 ? 1 : 0];
@@ -67,8 +70,9 @@ constexpr void fill_sign(ClassicTables& tables) {
       negative |= sign < 0 ? places[i] : 0;
       sums[i / 2] += sign;
     }
-    tables.sign[sign_index(significant, negative)] =
-        sign_entry(clamped(sums[0], -1, 1), clamped(sums[1], -1, 1));
+    const SignCoding coding = sign_coding(clamped(sums[0], -1, 1), clamped(sums[1], -1, 1));
+    tables.sign[sign_pattern(significant, negative) >> 24] = 4 * coding.context | u32(coding.flips)
+                                                                                      << kMpsBit;
   }
 }
 

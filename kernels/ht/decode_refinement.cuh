@@ -87,7 +87,7 @@ JP2_DEVICE u32 propagate_ht_significance(ForwardReader& reader, const patch::Mas
     todo ^= 1U << bit;
     if (reader.bit()) {
       found |= 1U << bit;
-      todo |= open & patch::later_neighbours(bit);
+      todo |= open & patch::later_neighbours(1U << bit);
     }
   }
   return found;
