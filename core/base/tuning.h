@@ -7,19 +7,15 @@ namespace jp2cuda::tuning {
 
 // Classic code-blocks in flight are spread over this many warps for each multiprocessor before they
 // start to share warps more densely. Fewer warps leave issue slots idle; more compete for them.
-constexpr u32 kClassicWarpsPerMultiprocessor = 12;
+constexpr u32 kClassicWarpsPerMultiprocessor = 8;
 
-// A block that has a warp to itself is quicker. One gets it if it is this long, as a percentage of the
-// longest.
-constexpr u32 kSoloPercent = 45;
+// A block that has a warp to itself is quicker. One gets it if it costs this much of what the longest does.
+constexpr u32 kSoloCostPercent = 25;
 
 // As percentages of those warps: the most that blocks may have to themselves, and those that the rest then
 // share.
-constexpr u32 kMaxSoloWarpsPercent = 50;
-constexpr u32 kWarpsBesideSolosPercent = 66;
-
-// That is not worth looking into if the batch has this many times the longest's work for each such warp.
-constexpr u32 kMaxLongestForSolo = 8;
+constexpr u32 kMaxSoloWarpsPercent = 75;
+constexpr u32 kWarpsBesideSolosPercent = 60;
 
 // Code-blocks are spread in the same way in the steps of HT in which a thread takes a block. Each lane that
 // refills its bit-streams makes the whole warp wait.

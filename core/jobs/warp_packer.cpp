@@ -29,6 +29,14 @@ u32 key_of(u32 across, u32 stripes, u32 passes, u32 bytes) {
   return (1U << kKeyBits) - 1 - ((shape << kPassBits | passes) << kLengthBits | length);
 }
 
+// A warp of 32 like blocks takes under three times as long as one of them. So the lanes that a warp can
+// afford grow much faster than its blocks shrink, and a block costs the square of its work. That is counted
+// in bytes of code, of which passing over a patch is worth a quarter.
+u32 cost_of(u32 patches, u32 passes, u32 bytes) {
+  const auto work = u32(std::min<u64>(u64(bytes) + patches * passes / 4 + 1, 0xFFFF));
+  return work * work;
+}
+
 }  // namespace
 
 void WarpPacker::clear() {
@@ -60,8 +68,7 @@ WarpPacker::Costs WarpPacker::describe(u32 first, u32 end) {
       }
       const u32 across = ceil_div<u32>(job.area.width, 4);
       const u32 stripes = ceil_div<u32>(job.area.height, 4);
-      // In units of a byte of code; passing over a patch costs about a quarter of one.
-      const u32 cost = bytes + across * stripes * job.passes / 4 + 1;
+      const u32 cost = cost_of(across * stripes, job.passes, bytes);
       blocks[i] = {before + i,   cost,        key_of(across, stripes, job.passes, bytes),
                    job.planes(), u16(across), u16(stripes)};
       costs = {costs.total + cost, std::max(costs.most, cost)};
@@ -91,8 +98,8 @@ void WarpPacker::sort(u32 first, u32 end) {
 // Returns how many blocks would outlast the longest if they shared warps, or 0 if there are too many. Their
 // cost leaves the total.
 u32 WarpPacker::put_solos_first(u32 most, Costs& costs) {
-  if (costs.total > u64(most) * tuning::kMaxLongestForSolo * costs.most) return 0;
-  const u64 least = u64(costs.most) * tuning::kSoloPercent / 100;
+  if (costs.total > u64(most) * costs.most) return 0;
+  const u64 least = u64(costs.most) * tuning::kSoloCostPercent / 100;
   const auto is_long = [&](const Block& block) { return block.cost >= least; };
   const std::span<Block> blocks = std::span(blocks_).first(count_);
   const auto solos = u32(std::ranges::count_if(blocks, is_long));

@@ -7,7 +7,7 @@
 namespace jp2cuda {
 
 // A warp takes as long as its slowest lane at every step, so blocks are sorted until neighbours are alike in
-// shape, in their passes and in length. Each warp then gets an equal share of the batch's work: the
+// shape, in their passes and in length. Each warp then gets an equal share of the batch's cost: the
 // longest blocks, which decide when the batch ends, have the fewest neighbours to wait for.
 class WarpPacker {
  public:

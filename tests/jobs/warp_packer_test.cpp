@@ -28,5 +28,21 @@ TEST(WarpPacking, BlocksThatDifferentThreadsSortedShareNoWarp) {
   }
 }
 
+// Thin warps of short blocks would only take issue slots from the long ones.
+TEST(WarpPacking, ShortBlocksFillWarpsWhileLongOnesAreSpreadThinly) {
+  constexpr u32 kLong = 200;
+  BlockLists jobs;
+  for (u32 i = 0; i < kLong + 64 * tuning::kWarp; ++i) {
+    jobs.classic.push_back({.area = {0, 16, 16, 16}, .segment = {0, i < kLong ? 600U : 100U}, .passes = 4});
+  }
+  WarpPacker packer(std::pmr::get_default_resource());
+  packer.add(jobs);
+  packer.pack(kLong);
+  for (const kernels::ClassicWarp& warp : packer.warps().first(packer.warps().size() - 1)) {
+    if (warp.first == kLong - 1) continue;  // it has some of each
+    EXPECT_EQ(warp.lanes, warp.first < kLong ? 1 : tuning::kWarp) << warp.first;
+  }
+}
+
 }  // namespace
 }  // namespace jp2cuda::testing
