@@ -63,14 +63,20 @@ JP2_DEVICE int leading_zeros(u32 value) { return std::countl_zero(value); }
 JP2_DEVICE int highest_bit(u32 mask) { return 31 - leading_zeros(mask); }
 #endif
 
-// The entry of a table in shared memory whose index is one of a word's bytes. `weights` has 4 in that byte,
-// and 0 in the others. One dot product then makes the offset, and it does not take the integer pipe.
-JP2_DEVICE const u32& entry_by_byte(const u32* shared, u32 word, u32 weights) {
+// One of a word's bytes times its weight. `weights` has that in the same byte, and 0 in the others. As a dot
+// product it does not take the integer pipe.
+JP2_DEVICE u32 weighted_byte(u32 word, u32 weights, u32 plus = 0) {
 #ifdef __CUDA_ARCH__
-  return *reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(shared) + __dp4a(word, weights, 0U));
+  return __dp4a(word, weights, plus);
 #else
-  return shared[(word >> (highest_bit(weights) - 2)) & 0xFF];
+  const int shift = highest_bit(weights) / 8 * 8;
+  return u8(word >> shift) * (weights >> shift) + plus;
 #endif
+}
+
+// The entry of a table whose index is one of a word's bytes. The weight is 4.
+JP2_DEVICE const u32& entry_by_byte(const u32* table, u32 word, u32 weights) {
+  return *reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(table) + weighted_byte(word, weights));
 }
 
 // The same value, but the compiler forgets how it came about, and so uses it as the whole word that it is.

@@ -30,6 +30,12 @@ JP2_SHARED_CODE constexpr int bit_of(int x, int y) { return 28 - kColumnBits * x
 constexpr int kCentre = 7;
 JP2_SHARED_CODE constexpr u32 window_bit(int dx, int dy) { return 1U << (kCentre - kColumnBits * dx - dy); }
 
+constexpr u32 kNeighbours = 0x7147;  // of the centre
+
+// The top samples of the columns that a mask has all of, and from those the rest of them.
+JP2_DEVICE u32 tops_of_whole_columns(u32 mask) { return mask & (mask << 1) & (mask << 2) & (mask << 3); }
+JP2_DEVICE u32 below_tops(u32 tops) { return tops - (tops >> 3); }
+
 // The neighbours of a sample, if there is one, that the scan has yet to reach.
 JP2_DEVICE u32 later_neighbours(u32 sample) {
   constexpr u32 kLater = window_bit(0, 1) | window_bit(1, -1) | window_bit(1, 0) | window_bit(1, 1);
@@ -47,7 +53,7 @@ struct Place {
 
 // The own samples in the first `count` rows, or columns.
 JP2_DEVICE u32 first_rows(u32 count) { return kEachColumn * ((0x1E0 >> lesser(count, kSize)) & 0x1E); }
-JP2_DEVICE u32 first_columns(u32 count) { return ~0U << (30 - kColumnBits * lesser(count, kSize)); }
+JP2_DEVICE u32 first_columns(u32 count) { return ~__funnelshift_rc(~0U >> 2, 0, kColumnBits * count); }
 
 // Adds the border rows to a patch's own samples, from the own samples of the patches above and below.
 JP2_DEVICE u32 with_rows(u32 own, u32 above, u32 below) {

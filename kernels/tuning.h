@@ -16,8 +16,9 @@ constexpr u32 kWaveletThreads = 128;
 constexpr u32 kPlainThreads = 256;
 
 // So many thread blocks of the classic passes must fit on a multiprocessor. That leaves 72 registers for a
-// thread, and with fewer it spills.
+// thread, or 80 for blocks with style options, and with fewer it spills.
 constexpr u32 kClassicBlocksPerMultiprocessor = 14;
+constexpr u32 kStyledBlocksPerMultiprocessor = 12;
 
 // Likewise for the last wavelet level of Part 1, with three components and with one.
 constexpr u32 kColorFinishBlocksPerMultiprocessor = 3;

@@ -42,9 +42,9 @@ bool is_block_intact(kernels::ClassicJob job, const BlockLists& jobs) {
                          .lanes = 1};
   std::vector<PatchState> scratch(warp.scratch_units());
   const BlockState block(scratch.data(), warp, 0, job.area, job.style & style::kVerticallyCausal);
-  u32 contexts[kContexts * MqDecoder::kContextPitch];
-  MqDecoder mq(kTablesOnHost.states, contexts);
-  LanePasses passes(mq, block, kTablesOnHost.significance_for(job.orientation), kTablesOnHost.sign);
+  u32 contexts[kContexts * LaneContexts::kPitch];
+  MqDecoder mq(kTablesOnHost.states);
+  LanePasses passes(mq, LaneContexts(contexts), block, ContextRules(kTablesOnHost, job.orientation));
   return decode_passes<true>({.segments = later.data(), .memory = {.input = input.data()}}, job, warp.planes,
                              mq, passes);
 }

@@ -71,10 +71,13 @@ class BlockState {
     for (u32 i = share * lanes_; i < warp.state_patches() * lanes_; i += shares * lanes_) first[i] = {};
   }
 
+  JP2_DEVICE u32 width() const { return width_; }
+  JP2_DEVICE u32 height() const { return height_; }
+  JP2_DEVICE u32 below_mask() const { return below_mask_; }  // 0 if a stripe does not see the next
   JP2_DEVICE u32 across() const { return ceil_div(width_, patch::kSize); }
   JP2_DEVICE u32 stripes() const { return ceil_div(height_, patch::kSize); }
 
-  JP2_DEVICE const PatchState& state(u32 stripe, u32 column) const {
+  JP2_DEVICE PatchState& state(u32 stripe, u32 column) const {
     return patches_[stripe * stripe_pitch_ + column * lanes_];
   }
 
@@ -83,25 +86,10 @@ class BlockState {
     return planes_ + (plane * plane_pitch_ + stripe * bits_pitch_ + column * lanes_);
   }
 
-  JP2_DEVICE PatchView view(u32 plane, u32 stripe, u32 column) const {
-    PatchState* const home = patches_ + (stripe * stripe_pitch_ + column * lanes_);
-    const PatchState left = column > 0 ? load(home - lanes_) : PatchState{};
-    const PatchState here = load(home);
-    const PatchState right = load(home + lanes_);
-    return {patch::Mask::between(left.significant, here.significant, right.significant),
-            patch::Mask::between(left.negative, here.negative, right.negative),
-            here.visited,
-            here.refined,
-            patch::first_rows(height_ - stripe * patch::kSize) &
-                patch::first_columns(width_ - column * patch::kSize),
-            home,
-            plane_bits(plane, stripe, column)};
-  }
-
-  // Calls visit(PatchView&) in scan order. A patch needs its right neighbour for its border.
+  // Calls visit(PatchView&) in scan order. A patch needs its right neighbour for its border, and the one
+  // after that is loaded meanwhile.
   template <class Visit>
   JP2_DEVICE void for_each_patch(u32 plane, Visit visit) const {
-    const u32 last_columns = patch::first_columns((width_ - 1) % patch::kSize + 1);
     PatchView view{};
     JP2_NO_UNROLL
     for (u32 stripe = 0; stripe * patch::kSize < height_; ++stripe) {
@@ -109,16 +97,18 @@ class BlockState {
       view.significant.low = view.negative.low = 0;
       view.home = patches_ + stripe * stripe_pitch_;
       view.plane_bits = plane_bits(plane, stripe, 0);
-      PatchState right = load(view.home);
+      PatchState right = with_rows(load(view.home));
+      Loaded ahead = load(view.home + lanes_);
       JP2_NO_UNROLL
       for (i32 columns = i32(width_); columns > 0; columns -= patch::kSize) {
         const PatchState here = right;
-        right = load(view.home + lanes_);
+        right = with_rows(ahead);
+        if (columns > i32(patch::kSize)) ahead = load(view.home + 2 * lanes_);
         view.significant = patch::Mask::between(view.significant.low, here.significant, right.significant);
         view.negative = patch::Mask::between(view.negative.low, here.negative, right.negative);
         view.visited = here.visited;
         view.refined = here.refined;
-        view.inside = columns > i32(patch::kSize) ? rows : rows & last_columns;
+        view.inside = rows & patch::first_columns(columns);
         visit(view);
         view.home += lanes_;
         view.plane_bits += lanes_;
@@ -127,11 +117,20 @@ class BlockState {
   }
 
  private:
-  // A patch with the border rows from its neighbours above and below.
-  JP2_DEVICE PatchState load(const PatchState* at) const {
-    const PatchState own = *at;
-    const uint2 above = *reinterpret_cast<const uint2*>(at - i32(stripe_pitch_));
-    const uint2 below = *reinterpret_cast<const uint2*>(at + stripe_pitch_);
+  // A patch, and the significance and signs of its neighbours above and below.
+  struct Loaded {
+    PatchState own;
+    uint2 above;
+    uint2 below;
+  };
+
+  JP2_DEVICE Loaded load(const PatchState* at) const {
+    return {*at, *reinterpret_cast<const uint2*>(at - i32(stripe_pitch_)),
+            *reinterpret_cast<const uint2*>(at + stripe_pitch_)};
+  }
+
+  JP2_DEVICE PatchState with_rows(const Loaded& loaded) const {
+    const auto& [own, above, below] = loaded;
     return {patch::with_rows(own.significant, above.x, below.x & below_mask_),
             patch::with_rows(own.negative, above.y, below.y & below_mask_), own.visited, own.refined};
   }

@@ -12,6 +12,11 @@ constexpr u32 kLaterRefinementContext = 16;
 constexpr u32 kRunContext = 17;
 constexpr u32 kContexts = 18;
 
+// T.800 Table D.4.
+JP2_SHARED_CODE u32 refinement_context(bool was_refined, bool has_neighbour) {
+  return was_refined ? kLaterRefinementContext : kLoneRefinementContext + has_neighbour;
+}
+
 // T.800 Table D.1, from the numbers of significant neighbours along and across the subband's low-pass
 // direction, and diagonally.
 constexpr u8 directional_context(int along, int across, int diagonal) {

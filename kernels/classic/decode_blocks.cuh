@@ -5,49 +5,61 @@
 // longest blocks of a frame that is alone get a whole warp each.
 #pragma once
 
+#include "kernels/classic/passes.cuh"
 #include "kernels/classic/solo_passes.cuh"
 
 namespace jp2cuda::kernels {
 
 static __device__ const ClassicTables kClassicTables = classic_tables::build();
 
+template <bool kStyled>
+JP2_DEVICE bool is_causal(const ClassicJob& job) {
+  return kStyled && (job.style & style::kVerticallyCausal);
+}
+
+template <bool kStyled>
+JP2_DEVICE void decode_solo(const ClassicLaunch& launch, ClassicWarp warp, const ClassicTables& tables) {
+  warp.lanes = 1;  // as a constant, which takes a factor out of every address
+  const ClassicJob job = launch.jobs[launch.order[warp.first]];
+  const BlockState block(launch.memory.scratch, warp, 0, job.area, is_causal<kStyled>(job));
+  block.clear(warp, lane_index(), tuning::kWarp);
+  const SoloState state(block);
+  MqDecoder mq(tables.states);
+  SoloPasses passes(mq, state, ContextRules(tables, job.orientation));
+  const bool intact = decode_passes<kStyled>(launch, job, warp.planes, mq, passes);
+  state.turn_into_patches();
+  if (!intact && lane_index() == 0) launch.memory.report_damage(job.owner);
+}
+
 // With solos the card is far from full, so a thread may have more registers.
+constexpr u32 classic_blocks_that_fit(bool styled, bool has_solos) {
+  return has_solos ? tuning::kClassicBlocksPerMultiprocessor / 2
+         : styled  ? tuning::kStyledBlocksPerMultiprocessor
+                   : tuning::kClassicBlocksPerMultiprocessor;
+}
+
 template <bool kStyled, bool kHasSolos>
-static __global__ void __launch_bounds__(tuning::kClassicThreads,
-                                         tuning::kClassicBlocksPerMultiprocessor / (kHasSolos ? 2 : 1))
+static __global__ void __launch_bounds__(tuning::kClassicThreads, classic_blocks_that_fit(kStyled, kHasSolos))
     decode_classic_blocks(const ClassicLaunch launch) {
   __shared__ ClassicTables shared_tables;
-  __shared__ u32 all_contexts[kContexts * MqDecoder::kContextPitch];
+  __shared__ u32 all_contexts[kContexts * LaneContexts::kPitch];
   load_shared(shared_tables, kClassicTables);
   const ClassicTables& tables = *kept_in_register(&shared_tables);
-  u32* const contexts = kept_in_register(all_contexts + threadIdx.x);
+  const LaneContexts contexts(kept_in_register(all_contexts + threadIdx.x));
 
-  const u32 index = global_thread() / tuning::kWarp;
+  // The shuffle tells the compiler that all lanes agree. A solo's branches then need no care.
+  const u32 own_index = global_thread() / tuning::kWarp;
+  const u32 index = kHasSolos ? __shfl_sync(kAllLanes, own_index, 0) : own_index;
   if (index >= launch.warp_count) return;
   const ClassicWarp warp = launch.warps[index];
-  const ClassicJob job = launch.jobs[launch.order[warp.first + lesser<u32>(lane_index(), warp.lanes - 1)]];
-  const u8* const significance = kept_in_register(shared_tables.significance_for(job.orientation));
-  const auto is_causal = [&] { return kStyled && (job.style & style::kVerticallyCausal); };
+  if (kHasSolos && warp.lanes == 1) return decode_solo<kStyled>(launch, warp, tables);
 
-  if constexpr (kHasSolos) {
-    __shared__ RefinementList lists[tuning::kClassicThreads / tuning::kWarp];
-    if (warp.lanes == 1) {
-      ClassicWarp solo = warp;
-      solo.lanes = 1;  // as a constant, which takes a factor out of every address
-      const BlockState block(launch.memory.scratch, solo, 0, job.area, is_causal());
-      block.clear(solo, lane_index(), tuning::kWarp);
-      MqDecoder mq(tables.states, contexts);
-      SoloPasses passes(mq, block, significance, tables.sign, lists[threadIdx.x / tuning::kWarp]);
-      const bool intact = decode_passes<kStyled>(launch, job, warp.planes, mq, passes);
-      if (!intact && lane_index() == 0) launch.memory.report_damage(job.owner);
-      return;
-    }
-  }
   if (lane_index() >= warp.lanes) return;
-  const BlockState block(launch.memory.scratch, warp, lane_index(), job.area, is_causal());
+  const ClassicJob job = launch.jobs[launch.order[warp.first + lane_index()]];
+  const BlockState block(launch.memory.scratch, warp, lane_index(), job.area, is_causal<kStyled>(job));
   block.clear(warp);
-  MqDecoder mq(tables.states, contexts);
-  LanePasses passes(mq, block, significance, tables.sign);
+  MqDecoder mq(tables.states);
+  LanePasses passes(mq, contexts, block, ContextRules(tables, job.orientation));
   if (!decode_passes<kStyled>(launch, job, warp.planes, mq, passes)) {
     launch.memory.report_damage(job.owner);
   }

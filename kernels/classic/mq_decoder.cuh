@@ -3,7 +3,6 @@
 
 #include "kernels/block_jobs.h"
 #include "kernels/classic/tables.cuh"
-#include "kernels/tuning.h"
 
 namespace jp2cuda::kernels {
 
@@ -16,19 +15,15 @@ enum class Lanes { shared, solo };
 // top_up() and has_spare().
 class MqDecoder {
  public:
-  static constexpr u32 kContextPitch = tuning::kClassicThreads;
-
   // The most spare bits that a decision uses up. It needs none itself, but the next one must not find a debt.
   static constexpr int kMaxShift = 15;
-  static constexpr int kMaxUniformShift = 2;
+  static constexpr int kMaxShiftBeforeSign = kMaxShift + 2 * 2;  // in a run, with two uniform decisions
 
-  JP2_DEVICE MqDecoder(const u32* states, u32* contexts) : states_(states), contexts_(contexts) {}
+  JP2_DEVICE explicit MqDecoder(const u32* states) : states_(states) {}
 
   // T.800 Table D.7.
-  JP2_DEVICE void reset_contexts() {
-    for (u32 label = 0; label < kContexts; ++label) context(label) = states_[state_index(0, 0)];
-    context(0) = states_[state_index(4, 0)];
-    context(kRunContext) = states_[state_index(3, 0)];
+  JP2_DEVICE u32 first_entry(u32 label) const {
+    return states_[state_index(label == 0 ? 4 : label == kRunContext ? 3 : 0, 0)];
   }
 
   // INITDEC (T.800 C.3.5), of which the first top_up() does the rest.
@@ -51,23 +46,16 @@ class MqDecoder {
 
   JP2_DEVICE bool has_spare(int bits) const { return spare_ >= bits; }
 
+  JP2_DEVICE int spare() const { return spare_; }
+
   // It takes bytes up to eight ahead of its decisions.
   JP2_DEVICE bool has_taken_every_byte() const { return at_ == end_; }
 
-  JP2_DEVICE u32& context(u32 label) { return contexts_[label * kContextPitch]; }
-
-  // The product leaves out the entry's other bit.
-  JP2_DEVICE u32& sign_context(u32 entry) {
-    static_assert(u64(kContextPitch) << kMpsBit == u64(1) << 32);
-    return *reinterpret_cast<u32*>(reinterpret_cast<u8*>(contexts_) + u32(entry * kContextPitch));
-  }
-
   // DECODE (T.800 C.3.2), from `entry` of ClassicTables::states. If the context adapts, `state` gets its next
-  // entry. In a shared warp an entry of 0 changes nothing. Bit kMpsBit of the result is set if the decision
-  // is 0.
+  // entry. In a shared warp an entry of 0 changes nothing. The decision is XORed with kMpsBit of `flip`.
   template <Lanes kLanes>
-  JP2_DEVICE u32 decide(u32 entry, u32& state) {
-    const auto [is_lps, adapts] = subdivide(entry << 16);
+  JP2_DEVICE bool decode(u32 entry, u32& state, u32 flip) {
+    const auto [is_lps, adapts] = subdivide<kLanes>(entry << 16);
     const u32 outcome = opaque(is_lps ? kAfterLps : kAfterMps);
     if constexpr (kLanes == Lanes::solo) {
       // Both successors are on their way while the decision is made.
@@ -78,26 +66,17 @@ class MqDecoder {
       const u32& next = entry_by_byte(states_, entry, outcome);
       if (adapts) state = next;
     }
-    return entry ^ outcome;
+    return !((entry ^ outcome ^ flip) & kAfterMps);
   }
 
-  // The decision is XORed with bit kMpsBit of `flip`.
-  template <Lanes kLanes>
-  JP2_DEVICE bool decode(u32 entry, u32& state, u32 flip) {
-    return !((decide<kLanes>(entry, state) ^ flip) & kAfterMps);
-  }
-
-  template <Lanes kLanes>
-  JP2_DEVICE bool decode(u32& state) {
-    return decode<kLanes>(state, state, 0);
-  }
+  JP2_DEVICE bool decode(u32& state) { return decode<Lanes::shared>(state, state, 0); }
 
   // High bits first.
   template <int kBits>
   JP2_DEVICE u32 decode_uniform() {
     u32 value = 0;
     JP2_UNROLL
-    for (int i = 0; i < kBits; ++i) value = 2 * value + subdivide(kUniformQe << 16).is_lps;
+    for (int i = 0; i < kBits; ++i) value = 2 * value + subdivide<Lanes::shared>(kUniformQe << 16).is_lps;
     return value;
   }
 
@@ -120,12 +99,16 @@ class MqDecoder {
   };
 
   // Takes the part of the interval that the code lies in.
+  template <Lanes kLanes>
   JP2_DEVICE Subinterval subdivide(u32 qe) {
     const u32 upper = interval_ - qe;
     const u32 high = u32(code_ >> 32);
     const bool in_lower = high < qe;
     const u32 interval = in_lower ? qe : upper;
-    const int shift = leading_zeros(interval);
+    // Counting zeros takes long, so a solo starts on Qe's at once. The upper part has at most two.
+    const int zeros = leading_zeros(kLanes == Lanes::solo ? qe : interval);
+    const int upper_zeros = i32(__funnelshift_rc(2, 0, upper >> 30));
+    const int shift = kLanes == Lanes::solo && !in_lower ? upper_zeros : zeros;
     interval_ = interval << shift;
     code_ = (u64(__funnelshift_l(u32(code_), lesser(high, high - qe), shift)) << 32) | (u32(code_) << shift);
     spare_ -= shift;
@@ -161,7 +144,6 @@ class MqDecoder {
   }
 
   const u32* states_;
-  u32* contexts_;  // this lane's column of a shared array
   u64 code_ = 0;
   u32 interval_ = 0;  // the standard's A, in the high half
   int spare_ = 0;     // valid bits below C-high

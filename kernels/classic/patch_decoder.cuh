@@ -9,27 +9,44 @@
 
 #include "kernels/classic/block_state.cuh"
 #include "kernels/classic/mq_decoder.cuh"
+#include "kernels/tuning.h"
 
 namespace jp2cuda::kernels {
 
 // Repeats a step that takes samples off `todo`, and whose decisions before its last use up to `bits`. Lanes
 // that waited until they ran dry would each do so at another step, and make the whole warp take bytes at
 // every one. So all take them at the start of a patch, and one that runs low even so waits for the others.
-template <Lanes kLanes, class Step>
+template <class Step>
 JP2_DEVICE void until_empty(MqDecoder& mq, const u32& todo, int bits, Step step) {
   do {
-    if (kLanes == Lanes::shared || !mq.has_spare(bits)) mq.top_up();
+    mq.top_up();
     do {
       step();
     } while (todo && mq.has_spare(bits));
   } while (todo);
 }
 
-template <Lanes kLanes>
+// One lane's column of an array in shared memory.
+class LaneContexts {
+ public:
+  static constexpr u32 kPitch = tuning::kClassicThreads;
+
+  JP2_DEVICE explicit LaneContexts(u32* first) : first_(first) {}
+
+  // `label` may be an entry of the sign table, whose other bit is lost in the product.
+  JP2_DEVICE u32& operator[](u32 label) const {
+    static_assert(u32(kPitch << kMpsBit) == 0);
+    return first_[u32(label * kPitch)];
+  }
+
+ private:
+  u32* first_;
+};
+
 class PatchDecoder {
  public:
-  JP2_DEVICE PatchDecoder(MqDecoder& mq, const u8* significance, const u32* sign)
-      : mq_(mq), significance_(significance), sign_(sign) {}
+  JP2_DEVICE PatchDecoder(MqDecoder& mq, LaneContexts contexts, ContextRules rules)
+      : mq_(mq), contexts_(contexts), rules_(rules) {}
 
   // Codes the insignificant samples that have a significant neighbour (D.3.1).
   template <bool kRaw>
@@ -42,24 +59,20 @@ class PatchDecoder {
     }
     view.visited = todo;
     Sample next = first_of(todo, view);
-    until_empty<kLanes>(mq_, todo, MqDecoder::kMaxShift, [&] {
+    until_empty(mq_, todo, MqDecoder::kMaxShift, [&] {
       const Sample sample = next;
       const u32 mask = sample.place.sample();
-      todo = view.visited & (mask - 1);
-      if (kLanes == Lanes::solo) next = first_of(todo, view);
-      const u32 sign = sign_entry(sample, view);
-      u32& sign_state = mq_.sign_context(sign);
+      const u32 sign = sign_of(sample, view);
+      u32& sign_state = contexts_[sign];
       const u32 sign_before = sign_state;
-      const bool one = kRaw ? mq_.raw_bit() : mq_.decode<kLanes>(mq_.context(sample.label));
-      // In a shared warp some lane nearly always has a sign to decode, so the others decode nothing beside
-      // it.
-      if (kLanes == Lanes::solo && !one) return;
+      const bool one = kRaw ? mq_.raw_bit() : mq_.decode(contexts_[sample.label]);
+      // Some lane nearly always has a sign to decode, so the others decode nothing beside it.
       const u32 found = opaque(one ? mask : 0);
       view.significant.low += found;
       view.visited |= open & patch::later_neighbours(found);
       todo = view.visited & (mask - 1);
       next = first_of(todo, view);
-      if (kRaw ? one && mq_.raw_bit() : mq_.decode<kLanes>(one ? sign_before : 0, sign_state, sign)) {
+      if (kRaw ? one && mq_.raw_bit() : mq_.decode<Lanes::shared>(one ? sign_before : 0, sign_state, sign)) {
         view.negative.low += found;
       }
     });
@@ -79,12 +92,6 @@ class PatchDecoder {
     }
   }
 
-  // D.5.
-  JP2_DEVICE u32 segmentation_symbol() {
-    mq_.top_up();
-    return mq_.decode_uniform<4>();
-  }
-
  private:
   struct Sample {
     patch::Place place;
@@ -95,26 +102,21 @@ class PatchDecoder {
   JP2_DEVICE Sample first_of(u32 todo, const PatchView& view) const {
     const patch::Place place(todo);
     const u32 around = view.significant.window(place);
-    return {place, around, opaque(significance_[significance_index(around)])};
+    return {place, around, opaque(rules_.label(around))};
   }
-
-  // From the top samples of some columns.
-  JP2_DEVICE static u32 lower_samples(u32 tops) { return tops - (tops >> 3); }
 
   // A column of four samples with no significant neighbour is coded as a run. Its top sample stands for it.
   JP2_DEVICE void clean_up_samples(PatchView& view, u32 todo) {
-    constexpr int kBits = MqDecoder::kMaxShift + 2 * MqDecoder::kMaxUniformShift;
-    const u32 quiet = todo & ~view.significant.neighbours();
-    u32 runs = quiet & (quiet << 1) & (quiet << 2) & (quiet << 3);
-    todo -= lower_samples(runs);
+    u32 runs = patch::tops_of_whole_columns(todo & ~view.significant.neighbours());
+    todo -= patch::below_tops(runs);
     Sample next = first_of(todo, view);
-    until_empty<kLanes>(mq_, todo, kBits, [&] {
+    until_empty(mq_, todo, MqDecoder::kMaxShiftBeforeSign, [&] {
       const Sample sample = next;
       u32 found = sample.place.sample();
       todo -= found;
       next = first_of(todo, view);
-      if (!mq_.decode<kLanes>(mq_.context(opaque(runs & found ? kRunContext : sample.label)))) return;
-      const u32 sign = sign_entry(sample, view);  // in a run, every sample's window is empty
+      if (!mq_.decode(contexts_[opaque(runs & found ? kRunContext : sample.label)])) return;
+      const u32 sign = sign_of(sample, view);  // in a run, every sample's window is empty
       if (runs & found) {
         const u32 bottom = found >> 3;
         found >>= mq_.decode_uniform<2>();
@@ -123,21 +125,20 @@ class PatchDecoder {
       view.significant.low += found;
       const u32 broken = runs & __umulhi(found, 0xFU << (32 - patch::kColumnBits));  // in the next column
       runs -= broken;
-      todo += lower_samples(broken);
+      todo += patch::below_tops(broken);
       next = first_of(todo, view);
-      u32& state = mq_.sign_context(sign);
-      if (mq_.decode<kLanes>(state, state, sign)) view.negative.low += found;
+      u32& state = contexts_[sign];
+      if (mq_.decode<Lanes::shared>(state, state, sign)) view.negative.low += found;
     });
   }
 
-  // D.3.2.
-  JP2_DEVICE u32 sign_entry(const Sample& sample, const PatchView& view) const {
-    return entry_by_byte(sign_, sign_pattern(sample.around, view.negative.window(sample.place)), 4U << 24);
+  JP2_DEVICE u32 sign_of(const Sample& sample, const PatchView& view) const {
+    return rules_.sign(sample.around, view.negative.window(sample.place));
   }
 
   MqDecoder& mq_;
-  const u8* significance_;
-  const u32* sign_;
+  LaneContexts contexts_;
+  ContextRules rules_;
 };
 
 }  // namespace jp2cuda::kernels

@@ -15,30 +15,43 @@ JP2_SHARED_CODE constexpr u32 state_index(u32 state, u32 mps) { return state / 4
 
 constexpr u32 kMpsBit = 26;  // of an entry of ClassicTables::states
 
-// Multiplying by this stacks a window's three columns in the top bits of the product, without carries.
-constexpr u32 kStackColumns = (1U << 29) | (1U << 20) | (1U << 11);
-
-JP2_SHARED_CODE constexpr u32 significance_index(u32 significant) {
-  constexpr u32 kSquare = 0x71C7;
-  return ((significant & kSquare) * kStackColumns) >> 23;
+// Each of these multiplies a window's bits into a table's index, in the top byte and without carries.
+JP2_SHARED_CODE constexpr u32 significance_pattern(u32 significant) {
+  return (significant & patch::kNeighbours) * ((1U << 25) | (1U << 16));
 }
 
-// The index is in the top byte.
 JP2_SHARED_CODE constexpr u32 sign_pattern(u32 significant, u32 negative) {
   constexpr u32 kCross = 0x2142;
-  return ((significant & kCross) + 2 * (negative & kCross)) * kStackColumns;
+  return ((significant & kCross) + 2 * (negative & kCross)) * ((1U << 29) | (1U << 20) | (1U << 11));
 }
 
 struct alignas(16) ClassicTables {
   // By state_index(). An entry holds Qe in its low half, the index that follows an LPS in byte 2, and the
   // index that follows an MPS in byte 3, which therefore has the entry's own MPS.
   u32 states[96];
-  u8 significance[3][512];  // for LL and LH, for HL, and for HH
-  u32 sign[256];            // 4 * context, and at kMpsBit the bit that the decision is XORed with
+  u8 significance[3 * 256];  // for LL and LH, for HL, and for HH
+  u32 sign[256];             // the context, and at kMpsBit the bit that the decision is XORed with
+};
 
-  JP2_DEVICE const u8* significance_for(u32 orientation) const {
-    return significance[orientation == 3 ? 2 : orientation == 1 ? 1 : 0];
+// The contexts of a subband's samples, from their windows.
+class ContextRules {
+ public:
+  JP2_DEVICE ContextRules(const ClassicTables& tables, u32 orientation)
+      : tables_(tables), first_(opaque(256 * (orientation == 3 ? 2 : orientation % 2))) {}
+
+  // T.800 D.3.1.
+  JP2_DEVICE u32 label(u32 significant) const {
+    return tables_.significance[weighted_byte(significance_pattern(significant), 1U << 24, first_)];
   }
+
+  // D.3.2. It is an entry of ClassicTables::sign.
+  JP2_DEVICE u32 sign(u32 significant, u32 negative) const {
+    return entry_by_byte(tables_.sign, sign_pattern(significant, negative), 4U << 24);
+  }
+
+ private:
+  const ClassicTables& tables_;
+  u32 first_;
 };
 
 namespace classic_tables {
@@ -50,10 +63,10 @@ constexpr void fill_significance(ClassicTables& tables) {
     const int horizontal = at(-1, 0) + at(1, 0);
     const int vertical = at(0, -1) + at(0, 1);
     const int diagonal = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1);
-    const u32 index = significance_index(window);
-    tables.significance[0][index] = directional_context(horizontal, vertical, diagonal);
-    tables.significance[1][index] = directional_context(vertical, horizontal, diagonal);
-    tables.significance[2][index] = diagonal_context(horizontal + vertical, diagonal);
+    const u32 index = significance_pattern(window) >> 24;
+    tables.significance[index] = directional_context(horizontal, vertical, diagonal);
+    tables.significance[256 + index] = directional_context(vertical, horizontal, diagonal);
+    tables.significance[512 + index] = diagonal_context(horizontal + vertical, diagonal);
   }
 }
 
@@ -71,8 +84,7 @@ constexpr void fill_sign(ClassicTables& tables) {
       sums[i / 2] += sign;
     }
     const SignCoding coding = sign_coding(clamped(sums[0], -1, 1), clamped(sums[1], -1, 1));
-    tables.sign[sign_pattern(significant, negative) >> 24] = 4 * coding.context | u32(coding.flips)
-                                                                                      << kMpsBit;
+    tables.sign[sign_pattern(significant, negative) >> 24] = coding.context | u32(coding.flips) << kMpsBit;
   }
 }
 
