@@ -93,6 +93,17 @@ JP2_DEVICE u32 shifted(int shift) {
 
 JP2_DEVICE u32 lowest_bit(u32 mask) { return count_ones(~mask & (mask - 1)); }
 JP2_DEVICE u32 low_bits(u32 value, u32 count) { return value & ~(~0U << count); }
+
+// Those of `ones` where the mask has a one, and elsewhere those of `zeros`. nvcc would make two instructions.
+JP2_DEVICE u32 select_bits(u32 mask, u32 ones, u32 zeros) {
+#ifdef __CUDA_ARCH__
+  asm("lop3.b32 %0, %1, %0, %2, 0xCA;" : "+r"(ones) : "r"(mask), "r"(zeros));
+  return ones;
+#else
+  return (ones & mask) | (zeros & ~mask);
+#endif
+}
+
 JP2_DEVICE u32 byte_of(u32 word, u32 index) { return __byte_perm(word, 0, 0x4440 + index); }
 JP2_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
 

@@ -1,7 +1,7 @@
 // From decoded magnitude bits to a coefficient (T.800 Annex E, and Annex H for the ROI shift).
 #pragma once
 
-#include "kernels/types.h"
+#include "kernels/bits.cuh"
 
 namespace jp2cuda::kernels {
 
@@ -13,11 +13,30 @@ struct Dequantizer {
   // `bits` are the magnitude's bits from `plane` upward. A value that is not zero is placed in the middle
   // of the interval that the undecoded planes leave open.
   JP2_DEVICE u32 operator()(u32 bits, u32 plane, bool negative) const {
-    u32 doubled = bits ? (2 * bits + 1) << plane : 0;
-    if (roi_shift && (doubled >> 1) >> roi_shift) doubled = (doubled >> roi_shift) | (plane <= roi_shift);
-    if (half_step == 0) return negative ? 0 - (doubled >> 1) : doubled >> 1;
-    if (is_narrow) return negative ? 0 - doubled : doubled;
-    return __float_as_uint(float(doubled) * (negative ? -half_step : half_step));
+    u32 values[] = {bits ? 2 * bits + 1 : 0};
+    finish(values, plane, [&](int) { return negative; });
+    return values[0];
+  }
+
+  // The same for magnitudes that already end in the bit for that middle. Each step is chosen once for all.
+  template <int kCount, class IsNegative>
+  JP2_DEVICE void finish(u32 (&values)[kCount], u32 plane, IsNegative is_negative) const {
+    const auto change = [&](auto step) {
+      JP2_UNROLL
+      for (int i = 0; i < kCount; ++i) values[i] = step(values[i], i);
+    };
+    change([&](u32 value, int) { return value << plane; });
+    if (roi_shift) {
+      change([&](u32 doubled, int) {
+        return (doubled >> 1) >> roi_shift ? (doubled >> roi_shift) | (low_bits(doubled, roi_shift) != 0)
+                                           : doubled;
+      });
+    }
+    if (half_step == 0) change([](u32 doubled, int) { return doubled >> 1; });
+    change([&](u32 value, int i) { return is_negative(i) ? 0 - value : value; });
+    if (half_step != 0 && !is_narrow) {
+      change([&](u32 value, int) { return __float_as_uint(float(i32(value)) * half_step); });
+    }
   }
 };
 

@@ -7,66 +7,74 @@
 
 namespace jp2cuda::kernels {
 
-// Transposes a patch's first bit-planes into its sixteen magnitudes. With each column in a byte of its own,
-// one accumulator collects eight planes of a whole row at once.
-JP2_DEVICE void gather_magnitudes(const BlockState& block, u32 stripe, u32 column, u32 planes,
-                                  u32 (&magnitudes)[patch::kSize][patch::kSize]) {
-  constexpr u32 kRound = 8;
-  constexpr u32 kByteOfColumn[] = {3, 1, 2, 0};
-  for (u32 first = 0; first < planes; first += kRound) {
-    const u32 count = lesser(planes - first, kRound);
-    u32 rows[patch::kSize] = {};
+constexpr int kPatchSamples = patch::kSize * patch::kSize;
+
+// A step of a transposition: of each two groups of kBits, `low` gives its upper for the lower of `high`.
+template <int kBits>
+JP2_DEVICE void exchange_bits(u32& low, u32& high) {
+  constexpr u32 kLower = ~0U / ((1U << kBits) + 1);
+  const u32 before = low;
+  low = select_bits(kLower, low, high << kBits);
+  high = select_bits(kLower, before >> kBits, high);
+}
+
+// Shifts eight more bits into each magnitude. They are in a packed patch's order, and plane(0) is the lowest.
+template <class Plane>
+JP2_DEVICE void append_planes(u32 (&magnitudes)[kPatchSamples], Plane plane) {
+  u32 rows[patch::kSize];
+  JP2_UNROLL
+  for (int i = 0; i < 4; ++i) rows[i] = two_shorts(plane(i), plane(i + 4));
+  exchange_bits<1>(rows[0], rows[1]);
+  exchange_bits<1>(rows[2], rows[3]);
+  exchange_bits<2>(rows[0], rows[2]);
+  exchange_bits<2>(rows[1], rows[3]);
+  JP2_UNROLL
+  for (int row = 0; row < 4; row += 2) {
+    u32 bytes[] = {two_shorts(rows[row], rows[row + 1]), __byte_perm(rows[row], rows[row + 1], 0x7632)};
+    exchange_bits<4>(bytes[0], bytes[1]);
     JP2_UNROLL
-    for (u32 i = 0; i < kRound; ++i) {
-      const u32 bits = i < count ? *block.plane_bits(first + i, stripe, column) : 0;
-      const u32 columns = bits | (bits << 12);
-      JP2_UNROLL
-      for (u32 y = 0; y < patch::kSize; ++y) rows[y] = 2 * rows[y] + ((columns >> (3 - y)) & 0x01010101);
-    }
-    JP2_UNROLL
-    for (int y = 0; y < 4; ++y) {
-      JP2_UNROLL
-      for (int x = 0; x < 4; ++x) {
-        magnitudes[y][x] =
-            (magnitudes[y][x] << count) | (byte_of(rows[y], kByteOfColumn[x]) >> (kRound - count));
-      }
+    for (int i = 0; i < 8; ++i) {
+      const int column = i / 2;
+      u32& magnitude = magnitudes[4 * column + row + i % 2];
+      magnitude = __byte_perm(magnitude, bytes[column % 2], 0x2104 + 2 * (i % 2) + column / 2);
     }
   }
 }
 
-// T.800 E.1.1.2.
+// T.800 E.1.1.2. The bits that put samples in the middle of their intervals are one more plane. If the block
+// ends on significance propagation, that one also has the ones of the samples that it found, and another
+// follows for those.
 JP2_DEVICE void write_patch(const BlockState& block, const ClassicJob& job, u32 stripe, u32 column,
                             u32* coefficients) {
-  const Dequantizer dequantize{job.half_step, job.roi_shift, bool(job.area.is_narrow)};
-  // A block that ends on significance propagation has no bits for its last plane. The samples found in that
-  // pass are 1 there, and all others stop a plane higher.
-  const bool ends_on_propagation = job.passes % 3 == 2;
   const PatchState state = block.state(stripe, column);
-  const u32 late = ends_on_propagation ? state.significant & state.visited : 0;
-  u32 magnitudes[patch::kSize][patch::kSize] = {};
-  if (state.significant) {
-    gather_magnitudes(block, stripe, column, job.planes() - ends_on_propagation, magnitudes);
+  const bool ends_on_propagation = job.passes % 3 == 2;
+  const i32 planes = i32(job.planes()) + 1;
+  const i32 stored = planes - 1 - ends_on_propagation;
+  u32 values[kPatchSamples] = {};
+  JP2_NO_UNROLL
+  for (i32 lowest = (planes - 1) % 8; lowest < planes; lowest += 8) {
+    append_planes(values, [&](int i) -> u32 {
+      const i32 plane = lowest - i;
+      if (i >= 2 || plane < stored) return plane >= 0 ? *block.plane_bits(plane, stripe, column) : 0;
+      return patch::packed(plane == stored ? state.significant : state.significant & state.visited);
+    });
   }
+  const Dequantizer dequantizer{job.half_step, job.roi_shift, bool(job.area.is_narrow)};
+  dequantizer.finish(values, job.low_plane,
+                     [&](int i) { return state.negative & (1U << patch::bit_of(3 - i / 4, 3 - i % 4)); });
 
   const u32 top = stripe * patch::kSize;
   const u32 left = column * patch::kSize;
-  JP2_UNROLL
-  for (int y = 0; y < 4; ++y) {
-    if (top + y >= job.area.height) break;
-    u32 values[patch::kSize];
+  const auto store = [&](auto* array) {
     JP2_UNROLL
-    for (int x = 0; x < 4; ++x) {
-      const u32 is_late = (late >> patch::bit_of(x, y)) & 1;
-      values[x] = dequantize(magnitudes[y][x] | is_late, job.low_plane + ends_on_propagation - is_late,
-                             (state.negative >> patch::bit_of(x, y)) & 1);
+    for (u32 y = 0; y < patch::kSize; ++y) {
+      if (top + y >= job.area.height) break;
+      store_four(array + (job.area.offset + (top + y) * job.area.pitch + left),
+                 {values[15 - y], values[11 - y], values[7 - y], values[3 - y]}, 0,
+                 i32(job.area.width - left));
     }
-    const u32 offset = job.area.offset + (top + y) * job.area.pitch + left;
-    if (job.area.is_narrow) {
-      store_four(reinterpret_cast<u16*>(coefficients) + offset, values, 0, i32(job.area.width - left));
-    } else {
-      store_four(coefficients + offset, values, 0, i32(job.area.width - left));
-    }
-  }
+  };
+  job.area.is_narrow ? store(reinterpret_cast<u16*>(coefficients)) : store(coefficients);
 }
 
 // A few thread blocks share the code-blocks of one ClassicWarp. Four neighbouring threads take a run of four
