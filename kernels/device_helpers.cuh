@@ -11,6 +11,9 @@ constexpr u32 kAllLanes = 0xFFFFFFFF;
 JP2_DEVICE u32 global_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 JP2_DEVICE u32 lane_index() { return threadIdx.x % tuning::kWarp; }
 
+// A value that all lanes have, with the compiler told so. Branches on it then need no care for divergence.
+JP2_DEVICE u32 known_uniform(u32 value) { return __shfl_sync(kAllLanes, value, 0); }
+
 // The same address in shared memory, but one that the compiler must keep in a register. Left alone, it works
 // such addresses out afresh inside the innermost loops, from slow special registers. The whole warp calls
 // this.

@@ -47,9 +47,8 @@ static __global__ void __launch_bounds__(tuning::kClassicThreads, classic_blocks
   const ClassicTables& tables = *kept_in_register(&shared_tables);
   const LaneContexts contexts(kept_in_register(all_contexts + threadIdx.x));
 
-  // The shuffle tells the compiler that all lanes agree. A solo's branches then need no care.
   const u32 own_index = global_thread() / tuning::kWarp;
-  const u32 index = kHasSolos ? __shfl_sync(kAllLanes, own_index, 0) : own_index;
+  const u32 index = kHasSolos ? known_uniform(own_index) : own_index;
   if (index >= launch.warp_count) return;
   const ClassicWarp warp = launch.warps[index];
   if (kHasSolos && warp.lanes == 1) return decode_solo<kStyled>(launch, warp, tables);

@@ -110,9 +110,7 @@ class ForwardReader {
 class MelDecoder {
  public:
   JP2_DEVICE MelDecoder(const u8* segment, i32 begin, i32 length)
-      : next_(segment + begin), left_(length - begin) {
-    fetch();
-  }
+      : next_(segment + begin), left_(length - begin), ahead_(*next_) {}
 
   // Makes sure of so many symbols, which is at most 32, and gives them from bit 0 on.
   JP2_DEVICE u32 peek(u32 count) {
@@ -147,22 +145,18 @@ class MelDecoder {
     state_ = clamped(state_ + (is_whole ? 4 : -4), 0, 4 * kLastState);
   }
 
-  JP2_DEVICE void take_byte() {
-    count_ += width_;
-    bits_ |= low_bits(ahead_, width_) << (32 - count_);
-    width_ = ahead_ == 0xFF ? 7 : 8;
-    fetch();
-  }
-
   // The twelve bits that hold the suffix's length read as ones, as does everything after them.
-  JP2_DEVICE void fetch() {
-    ahead_ = left_ > 1 ? *next_++ | (left_ == 2 ? 0x0F : 0) : 0xFF;
-    --left_;
+  JP2_DEVICE void take_byte() {
+    const u32 byte = left_ > 2 ? ahead_ : left_ == 2 ? ahead_ | 0x0F : 0xFF;
+    count_ += width_;
+    bits_ |= low_bits(byte, width_) << (32 - count_);
+    width_ = byte == 0xFF ? 7 : 8;
+    if (--left_ > 1) ahead_ = *++next_;
   }
 
   const u8* next_;
   i32 left_;
-  u32 ahead_ = 0;
+  u32 ahead_;     // *next_, which nothing touches until it is needed
   u32 bits_ = 0;  // at the top
   u32 count_ = 0;
   u64 symbols_ = 0;

@@ -118,6 +118,13 @@ class SampleDecoder {
   }
 
   JP2_DEVICE void store_quad(const u32 (&codes)[4], Quad quad, const QuadSite& site) const {
+    if constexpr (kKind == HtKind::narrow) {
+      const u32 rho = quad.rho() * 0x4001;
+      store_pair(site.offset, reconstruct_pair(two_shorts(codes[0], codes[2]), rho), site.columns);
+      if (site.rows == 1) return;
+      return store_pair(site.offset + job_.area.pitch,
+                        reconstruct_pair(two_shorts(codes[1], codes[3]), rho >> 1), site.columns);
+    }
     const u32 refinement =
         kKind == HtKind::general && job_.passes > 1 ? refinements_of(job_, memory_)[site.index] : 0;
     u32 values[4];
@@ -148,10 +155,9 @@ class SampleDecoder {
     JP2_UNROLL
     for (u32 i = 0; i < 4; ++i) {
       const uint2 pair = i < 2 ? first : second;
-      const u32 bits = i % 2 ? __funnelshift_r(pair.x, pair.y, byte_of(counts, i - 1)) : pair.x;
-      const u32 above = ~0U << byte_of(counts, i);
-      codes[i] = bits & ~above;
-      if (top_bits & (1U << i)) codes[i] -= above;
+      const u32 bits = i % 2 ? __funnelshift_r(pair.x, pair.y, counts >> (8 * (i - 1))) : pair.x;
+      const u32 top = shifted<1>(i32(counts >> (8 * i)));
+      codes[i] = (bits & (top - 1)) + ((top_bits >> i) & 1) * top;
     }
   }
 
@@ -167,33 +173,46 @@ class SampleDecoder {
     }
     // What Dequantizer comes to here.
     const u32 doubled = significant ? (code | 1) + 2 : 0;
-    if (kKind == HtKind::wide && job_.half_step != 0) {
-      return __float_as_uint(float(doubled) * scaled_step_) | (code << 31);
-    }
-    const u32 magnitude = (doubled << job_.cleanup_plane) >> (kKind == HtKind::wide || job_.half_step == 0);
+    if (job_.half_step != 0) return __float_as_uint(float(doubled) * scaled_step_) | (code << 31);
+    const u32 magnitude = (doubled << job_.cleanup_plane) >> 1;
     return code & 1 ? 0 - magnitude : magnitude;
+  }
+
+  // The same for two narrow samples, each in its half of a word. Neither can carry into the other.
+  JP2_DEVICE u32 reconstruct_pair(u32 codes, u32 significant) const {
+    constexpr u32 kEach = 0x00010001;
+    const u32 doubled = (codes & ~kEach) + 3 * (significant & kEach);
+    const u32 magnitudes = ((doubled << job_.cleanup_plane) >> (job_.half_step == 0)) & (0x7FFF * kEach);
+    return (magnitudes ^ ((codes & kEach) * 0xFFFF)) + (codes & kEach);
   }
 
   JP2_DEVICE bool is_narrow() const {
     return kKind == HtKind::narrow || (kKind == HtKind::general && job_.area.is_narrow);
   }
 
-  // Pitches are even, and the array starts on an even word.
   JP2_DEVICE void store_pair(u32 offset, u32 left, u32 right, i32 columns) const {
-    const bool at_once = columns > 1 && job_.area.offset % 2 == 0;
-    const auto store = [&](auto* to, auto both) {
-      if (at_once) {
-        *reinterpret_cast<decltype(both)*>(to) = both;
-        return;
-      }
-      to[0] = left;
-      if (columns > 1) to[1] = right;
-    };
-    if (is_narrow()) {
-      return store(reinterpret_cast<u16*>(memory_.coefficients) + offset, two_shorts(left, right));
+    if (is_narrow()) return store_pair(offset, two_shorts(left, right), columns);
+    u32* const to = memory_.coefficients + offset;
+    if (is_one_access(columns)) {
+      *reinterpret_cast<uint2*>(to) = {left, right};
+      return;
     }
-    store(memory_.coefficients + offset, uint2{left, right});
+    to[0] = left;
+    if (columns > 1) to[1] = right;
   }
+
+  JP2_DEVICE void store_pair(u32 offset, u32 narrow_pair, i32 columns) const {
+    u16* const to = reinterpret_cast<u16*>(memory_.coefficients) + offset;
+    if (is_one_access(columns)) {
+      *reinterpret_cast<u32*>(to) = narrow_pair;
+      return;
+    }
+    to[0] = u16(narrow_pair);
+    if (columns > 1) to[1] = u16(narrow_pair >> 16);
+  }
+
+  // Pitches are even, and the array starts on an even word.
+  JP2_DEVICE bool is_one_access(i32 columns) const { return columns > 1 && job_.area.offset % 2 == 0; }
 
   const HtJob& job_;
   const BlockMemory& memory_;
@@ -209,7 +228,7 @@ static __global__ void __launch_bounds__(tuning::kHtSampleThreads, tuning::kHtSa
   constexpr u32 kWarps = tuning::kHtSampleThreads / tuning::kWarp;
   __shared__ u32 rings[kWarps][MagSgnRing::kWords];
   __shared__ ExponentRows exponents[kWarps];
-  const u32 warp = threadIdx.x / tuning::kWarp;
+  const u32 warp = known_uniform(threadIdx.x / tuning::kWarp);
   const u32 index = blockIdx.x * kWarps + warp;
   if (index >= launch.count) {
     return clear_area(launch.clears, index - launch.count, launch.memory.coefficients);

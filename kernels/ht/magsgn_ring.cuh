@@ -17,8 +17,8 @@ class MagSgnRing {
   JP2_DEVICE MagSgnRing(u32* ring, const u8* bytes, i32 length)
       : ring_(ring),
         words_(reinterpret_cast<const u32*>(bytes - bytes_into_word(bytes))),
-        length_(length + i32(bytes_into_word(bytes))),
-        ahead_(fetch(next_)) {
+        length_(length + i32(bytes_into_word(bytes))) {
+    fetch();
     if (lane_index() > 0) return;
     ring_[0] = 0;
     ahead_ &= ~0U << (8 * bytes_into_word(bytes));
@@ -40,21 +40,19 @@ class MagSgnRing {
   }
 
  private:
-  // Past its end, the stream is all ones.
-  JP2_DEVICE u32 fetch(i32 index) const {
-    const i32 left = length_ - 4 * index;
-    if (left <= 0) return ~0U;
-    return left >= 4 ? words_[index] : words_[index] | (~0U << (8 * left));
+  // Nothing touches the word until the next refill, or it would be waited for.
+  JP2_DEVICE void fetch() {
+    if (4 * next_ < length_) ahead_ = words_[next_];
   }
 
   // Each lane unstuffs one word, and ORs it in behind the words of the lanes below.
   JP2_DEVICE void refill() {
-    u32 bits = ahead_;
+    u32 bits = ahead_ | __funnelshift_lc(0, ~0U, 8 * greater(length_ - 4 * next_, 0));  // ones past the end
     const u32 rotated = __shfl_sync(kAllLanes, bits, (lane_index() + tuning::kWarp - 1) % tuning::kWarp);
     const u32 before = lane_index() == 0 ? carried_ : rotated;
     carried_ = rotated;
     next_ += tuning::kWarp;
-    ahead_ = fetch(next_);
+    fetch();
 
     const u32 stuffed = bytes_equal_ff(__funnelshift_r(before, bits, 24));
     const u32 count = 32 - count_ones(stuffed);
@@ -73,7 +71,7 @@ class MagSgnRing {
   const u32* words_;
   i32 length_;
   i32 next_ = i32(lane_index());
-  u32 ahead_;
+  u32 ahead_ = 0;
   u32 carried_ = 0;  // in lane 0, the last word of the previous refill
   u32 end_ = 0;      // bits put in so far
 };
