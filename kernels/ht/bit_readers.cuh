@@ -39,8 +39,8 @@ class BackwardReader {
   }
 
   // The bits past those that fill() has made sure of are junk.
-  JP2_DEVICE u32 peek() const {
-    return __funnelshift_r(word_at(position_), word_at(position_ + 32), position_);
+  JP2_DEVICE u32 peek(u32 ahead = 0) const {
+    return __funnelshift_r(word_at(position_ + ahead), word_at(position_ + ahead + 32), position_ + ahead);
   }
   JP2_DEVICE void skip(u32 count) { position_ += count; }
 

@@ -58,17 +58,18 @@ class QuadDecoder {
       return (corners << (2 * quad) >> (15 - vlc_entry::kContextShift)) & kAboveBits;
     };
     u32 pairs[kGroupQuads / 2];
+    u32 bits = vlc_.peek();
     JP2_UNROLL
     for (u32 quad = 0; quad < kGroupQuads; quad += 2) {
-      pairs[quad / 2] = 0;
-      bottom_ <<= 4;
-      if (quad > 0 && i32(quad) >= quads) continue;
-      const u32 bits = vlc_.peek();
-      const u32 first = decode_codeword(tables, above(quad), bits, true);
+      const u32 more_bits = vlc_.peek(32);  // so that the next pair need not wait for the ring
+      const u32 first = decode_codeword(tables, above(quad), bits, quad == 0 || i32(quad) < quads);
       const u32 later_bits = __funnelshift_r(bits, 0, first);
       const u32 second = decode_codeword(tables, above(quad + 1), later_bits, i32(quad) + 1 < quads);
-      pairs[quad / 2] = finish_pair(tables, first, second, __funnelshift_r(later_bits, 0, second));
-      bottom_ |= __funnelshift_l(second, first >> vlc_entry::kBottomShift, 2);
+      const Pair pair = finish_pair(tables, first, second, __funnelshift_r(later_bits, 0, second));
+      pairs[quad / 2] = pair.quads;
+      vlc_.skip(pair.length);
+      bits = __funnelshift_r(bits, more_bits, pair.length);
+      bottom_ = (bottom_ << 4) | __funnelshift_l(second, first >> vlc_entry::kBottomShift, 2);
     }
     mel_.skip(kMaxSymbols - highest_bit(symbols_));
     return {pairs[0], pairs[1], pairs[2], pairs[3]};
@@ -85,9 +86,14 @@ class QuadDecoder {
     return left_;
   }
 
-  // Reads both values of u, and returns the two Quads.
+  struct Pair {
+    u32 quads;   // two of Quad
+    u32 length;  // in VLC
+  };
+
+  // Reads both values of u.
   template <class Tables>
-  JP2_DEVICE u32 finish_pair(const Tables& tables, u32 first, u32 second, u32 bits) {
+  JP2_DEVICE Pair finish_pair(const Tables& tables, u32 first, u32 second, u32 bits) {
     using namespace vlc_entry;
     u32 mode = ((first & kFirstHasU) | (second & kSecondHasU)) / kFirstHasU;
     if (kIsFirstRow<Tables> && mode == kBothHaveU) {
@@ -95,10 +101,10 @@ class QuadDecoder {
       symbols_ >>= 1;
     }
     const UEntry u = tables.u[mode][bits & 63];
-    vlc_.skip((first + second + u.bases) & vlc_entry::kLength);
     const u32 suffixes = __funnelshift_r(bits, 0, u.bases >> 16);
     const u32 in_place = __byte_perm(suffixes, __funnelshift_l(0, suffixes, u.suffixes), 0x7000);
-    return __byte_perm(__byte_perm(first, second, 0x0602), (in_place & u.suffixes) + u.bases, 0x7250);
+    return {__byte_perm(__byte_perm(first, second, 0x0602), (in_place & u.suffixes) + u.bases, 0x7250),
+            (first + second + u.bases) & kLength};
   }
 
   u16* above_;  // this thread's column of a shared array: the previous row's significance, a word a group
