@@ -29,6 +29,43 @@ bool must_wait_for_passes(const Launches& launches, bool has_events, const Ledge
   return !workspace.has_coefficients_for(load.batches) || launches.downloads.has_transfers() || has_events;
 }
 
+// Gives a batch's uploads to its stream, or holds them until the thread that is to make its calls has it.
+class UploadGate {
+ public:
+  UploadGate(std::optional<Ledger::Workspace>& workspace, bool holds)
+      : workspace_(workspace), holds_(holds) {}
+
+  void operator()(const Upload& one) {
+    if (holds_) return held_.push_back(one);
+    workspace_->stream().upload(one.device, one.pinned, one.bytes);
+  }
+
+  void release() {
+    holds_ = false;
+    std::ranges::for_each(held_, std::ref(*this));
+  }
+
+ private:
+  std::optional<Ledger::Workspace>& workspace_;
+  bool holds_;
+  std::vector<Upload> held_;
+};
+
+// All that needs the coefficients. The destinations are written only after their events.
+void queue_tail(Launches& launches, const Launches::Events& events, Ledger::Workspace& workspace,
+                BatchReport& report) {
+  Stream& stream = workspace.stream();
+  launches.bind_coefficients(stream, workspace.coefficients());
+  report.add(stream, Stage::blocks, launches.coefficients);
+  for (const auto& event : events) {
+    report.flush(stream);
+    stream.follow(*event);
+  }
+  report.add(stream, Stage::wavelet, launches.wavelet);
+  report.add(stream, Stage::pack, launches.pack);
+  report.queue(stream, launches.downloads);
+}
+
 }  // namespace
 
 GpuEngine::GpuEngine(Device& device, Ledger& ledger, WorkerPool& workers)
@@ -132,11 +169,8 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
   // driver's lock.
   const bool is_crowded = load.batches >= tuning::kBatchesForLauncher;
   WorkerPool& launcher = is_crowded ? launcher_ : workers_;
-  std::vector<Upload> held;
-  const Uploader upload = [&](const Upload& one) {
-    workspace->stream().upload(one.device, one.pinned, one.bytes);
-  };
-  const Uploader uploader = is_crowded ? [&](const Upload& one) { held.push_back(one); } : upload;
+  UploadGate gate(workspace, is_crowded);
+  const Uploader uploader = std::ref(gate);
   try {
     PlanPool::Loan plan = plans_.borrow();
     co_await plan_and_open(slices, load, *plan, workspace, uploader, report);
@@ -155,7 +189,7 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
     }
     if (load.batches > 1) plan.reset();  // a lone batch has time for that once its kernels run
     if (is_crowded) co_await launcher.turn();
-    std::ranges::for_each(held, upload);
+    gate.release();
     if (load.batches >= tuning::kBatchesToPaceUploads && launches.bytes_uploaded >= tuning::kMinPacedUpload) {
       co_await idle(Wait::upload);
       co_await launcher.turn();
@@ -174,18 +208,10 @@ Routine GpuEngine::decode_batch(std::span<const Slice> slices, Load load) {
 
     if (plan && plan->has_late_outputs()) {
       const StageScope scope = report.scope(Stage::upload);
-      plan->upload_late(upload, workspace->device(), workspace->pinned(), launches);
+      plan->upload_late(uploader, workspace->device(), workspace->pinned(), launches);
     }
     co_await workspace->add_coefficients();
-    launches.bind_coefficients(stream, workspace->coefficients());
-    report.add(stream, Stage::blocks, launches.coefficients);
-    for (const auto& event : events) {
-      report.flush(stream);
-      stream.follow(*event);
-    }
-    report.add(stream, Stage::wavelet, launches.wavelet);
-    report.add(stream, Stage::pack, launches.pack);
-    report.queue(stream, launches.downloads);
+    queue_tail(launches, events, *workspace, report);
     plan.reset();
     co_await idle(waits_for_passes ? Wait::tail : Wait::picture);
   } catch (const std::exception&) {
