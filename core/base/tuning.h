@@ -6,8 +6,10 @@
 namespace jp2cuda::tuning {
 
 // Classic code-blocks in flight are spread over this many warps for each multiprocessor before they
-// start to share warps more densely. Fewer warps leave issue slots idle; more compete for them.
+// start to share warps more densely. Fewer warps leave issue slots idle; more compete for them. In a crowd
+// of batches many are not on the card, so the rest can have more.
 constexpr u32 kClassicWarpsPerMultiprocessor = 8;
+constexpr u32 kCrowdedWarpsPerMultiprocessor = 12;
 
 // A block that has a warp to itself is quicker. One gets it if it costs this much of what the longest does.
 constexpr u32 kSoloCostPercent = 25;

@@ -39,8 +39,9 @@ void BatchPlan::complete(LayoutCache& layouts, const Load& load, const Team& tea
   totals_.clears = ceil_div(totals_.zero_row, tuning::kClearJobWords);
 
   for (const BatchReader::ParsedPicture& picture : reader_.pictures()) place_picture(picture);
-  packer_.pack(load.multiprocessors * tuning::kClassicWarpsPerMultiprocessor / load.batches,
-               load.batches == 1 ? team : Team());
+  const u32 warps = load.batches < tuning::kCrowdOfBatches ? tuning::kClassicWarpsPerMultiprocessor
+                                                           : tuning::kCrowdedWarpsPerMultiprocessor;
+  packer_.pack(load.multiprocessors * warps / load.batches, load.batches == 1 ? team : Team());
   place_tables();
   place_coefficients();
   place_buffers(numbered);
