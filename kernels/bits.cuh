@@ -91,7 +91,6 @@ JP2_DEVICE u32 shifted(int shift) {
   return __funnelshift_l(0, kValue, shift);
 }
 
-JP2_DEVICE u32 lowest_bit(u32 mask) { return count_ones(~mask & (mask - 1)); }
 JP2_DEVICE u32 low_bits(u32 value, u32 count) { return value & ~(~0U << count); }
 
 // Those of `ones` where the mask has a one, and elsewhere those of `zeros`. nvcc would make two instructions.

@@ -18,6 +18,7 @@
 namespace jp2cuda::kernels::patch {
 
 constexpr u32 kSize = 4;
+constexpr int kSamples = kSize * kSize;
 constexpr int kColumnBits = 6;
 constexpr u32 kEachColumn = 0x01041040;
 constexpr u32 kOwn = kEachColumn * 0x1E;

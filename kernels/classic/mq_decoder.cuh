@@ -45,14 +45,13 @@ class MqDecoder {
   }
 
   JP2_DEVICE bool has_spare(int bits) const { return spare_ >= bits; }
-
   JP2_DEVICE int spare() const { return spare_; }
 
   // It takes bytes up to eight ahead of its decisions.
   JP2_DEVICE bool has_taken_every_byte() const { return at_ == end_; }
 
   // DECODE (T.800 C.3.2), from `entry` of ClassicTables::states. If the context adapts, `state` gets its next
-  // entry. In a shared warp an entry of 0 changes nothing. The decision is XORed with kMpsBit of `flip`.
+  // entry. An entry of 0 changes nothing. The decision is XORed with kMpsBit of `flip`.
   template <Lanes kLanes>
   JP2_DEVICE bool decode(u32 entry, u32& state, u32 flip) {
     const auto [is_lps, adapts] = subdivide<kLanes>(entry << 16);

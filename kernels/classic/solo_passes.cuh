@@ -53,7 +53,7 @@ class SoloPasses {
       const bool is_coded = own.is_open() && !own.marks;
       find_significant<false, true>(own, [&](bool is_ahead) {
         const u32 quiet = __ballot_sync(kAllLanes, is_ahead & is_coded & !own.has_neighbour());
-        const u32 runs = patch::tops_of_whole_columns(quiet) & 0x88888888;
+        const u32 runs = patch::tops_of_whole_columns(quiet) & SoloSample::kTopLanes;
         const u32 label = rules_.label(own.around);
         return Samples{__ballot_sync(kAllLanes, is_ahead & is_coded) - patch::below_tops(runs),
                        (runs >> lane_index()) & 1 ? kRunContext : label};
@@ -147,7 +147,8 @@ class SoloPasses {
     return ones;
   }
 
-  // samples_left(is_ahead) is called at the start, and after each sample that becomes significant.
+  // samples_left(is_ahead) is called at the start, and after each sample that becomes significant. The lanes
+  // learn their new contexts while its sign is decoded.
   template <bool kRaw, bool kHasRuns, class SamplesLeft>
   JP2_DEVICE void find_significant(SoloSample& own, SamplesLeft samples_left) {
     constexpr int kBits = MqDecoder::kMaxShiftBeforeSign;

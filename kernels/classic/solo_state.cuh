@@ -16,6 +16,8 @@ struct SoloSample {
   static constexpr u32 kVisited = 2;  // these two as in PatchState
   static constexpr u32 kRefined = 4;
 
+  static constexpr u32 kTopLanes = 0x88888888;  // of each column
+
   JP2_DEVICE bool is_significant() const { return around & patch::window_bit(0, 0); }
   JP2_DEVICE bool is_open() const { return is_inside && !is_significant(); }
   JP2_DEVICE bool has_neighbour() const { return around & patch::kNeighbours; }
@@ -29,12 +31,14 @@ struct SoloSample {
   }
 
   // From a mask of lanes.
+  JP2_DEVICE static u16 own_patch_of(u32 lanes) { return u16(lanes >> (lane_index() & patch::kSamples)); }
+
   JP2_DEVICE void set_plane(u32 ones) const {
-    if (leads_patch) *plane_bits = u16(ones >> (lane_index() & 16));
+    if (leads_patch) *plane_bits = own_patch_of(ones);
   }
 
   JP2_DEVICE void add_to_plane(u32 ones) const {
-    if (leads_patch) *plane_bits |= u16(ones >> (lane_index() & 16));
+    if (leads_patch) *plane_bits |= own_patch_of(ones);
   }
 
   u32 around;  // the windows of significance and of signs
@@ -49,7 +53,8 @@ class SoloState {
  public:
   JP2_DEVICE explicit SoloState(const BlockState& block) : block_(block) {}
 
-  // Calls visit(SoloSample&) in scan order.
+  // Calls visit(SoloSample&) in scan order. A lane loads only the middle column of its window, two groups
+  // ahead, and gets the other two from the lanes beside it.
   template <class Visit>
   JP2_DEVICE void for_each_group(u32 plane, Visit visit) const {
     constexpr u32 kColumns = tuning::kWarp / patch::kSize;
@@ -89,17 +94,17 @@ class SoloState {
         ahead = load(left + 2 * kColumns);
         const bool is_inside = left + x < width;
         SoloSample sample{(on_left << 2 * patch::kColumnBits) + (column << patch::kColumnBits) + on_right,
-                          flags, is_inside, is_inside && index % 16 == 0, plane_bits};
+                          flags, is_inside, is_inside && index % patch::kSamples == 0, plane_bits};
         visit(sample);
         *own = u8(((sample.around >> patch::kCentre) & kSeen) | sample.marks);
-        column_before = (sample.around >> patch::kColumnBits) & 0x3F;
+        column_before = low_bits(sample.around >> patch::kColumnBits, patch::kColumnBits);
         column = next_column;
         flags = next_flags;
       }
     }
   }
 
-  // Leaves what the coefficients are made from.
+  // Leaves what the coefficients are made from. Until then, each word of a PatchState is a column.
   JP2_DEVICE void turn_into_patches() const {
     __syncwarp();
     JP2_NO_UNROLL
@@ -107,9 +112,11 @@ class SoloState {
       PatchState& state = block_.state(i / block_.across(), i % block_.across());
       const PatchState columns = state;
       const auto mask_of = [&](u32 flag) {
+        constexpr u32 kEachByte = 0x01010101;
+        constexpr u32 kGatherAtTop = 0x08040201;
         u32 mask = 0;
         for (const u32 column : {columns.significant, columns.negative, columns.visited, columns.refined}) {
-          mask = (mask << patch::kColumnBits) + ((column / flag & 0x01010101) * 0x08040201 >> 24);
+          mask = (mask << patch::kColumnBits) + ((column / flag & kEachByte) * kGatherAtTop >> 24);
         }
         return mask << patch::kCentre;
       };

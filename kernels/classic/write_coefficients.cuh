@@ -7,8 +7,6 @@
 
 namespace jp2cuda::kernels {
 
-constexpr int kPatchSamples = patch::kSize * patch::kSize;
-
 // A step of a transposition: of each two groups of kBits, `low` gives its upper for the lower of `high`.
 template <int kBits>
 JP2_DEVICE void exchange_bits(u32& low, u32& high) {
@@ -20,7 +18,7 @@ JP2_DEVICE void exchange_bits(u32& low, u32& high) {
 
 // Shifts eight more bits into each magnitude. They are in a packed patch's order, and plane(0) is the lowest.
 template <class Plane>
-JP2_DEVICE void append_planes(u32 (&magnitudes)[kPatchSamples], Plane plane) {
+JP2_DEVICE void append_planes(u32 (&magnitudes)[patch::kSamples], Plane plane) {
   u32 rows[patch::kSize];
   JP2_UNROLL
   for (int i = 0; i < 4; ++i) rows[i] = two_shorts(plane(i), plane(i + 4));
@@ -50,7 +48,7 @@ JP2_DEVICE void write_patch(const BlockState& block, const ClassicJob& job, u32 
   const bool ends_on_propagation = job.passes % 3 == 2;
   const i32 planes = i32(job.planes()) + 1;
   const i32 stored = planes - 1 - ends_on_propagation;
-  u32 values[kPatchSamples] = {};
+  u32 values[patch::kSamples] = {};
   JP2_NO_UNROLL
   for (i32 lowest = (planes - 1) % 8; lowest < planes; lowest += 8) {
     append_planes(values, [&](int i) -> u32 {
