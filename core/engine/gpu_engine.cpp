@@ -258,7 +258,7 @@ Routine GpuEngine::plan_and_open(std::span<const Slice> slices, Load load, Batch
   }
   report.share_out_parsing(plan.parse_share());
 
-  const Ledger::Workspace::Needs needs = needs_of(plan, slices.size(), load);
+  const Ledger::Workspace::Needs needs = needs_of(plan, slices.front().task->cost.small, load);
   if (workspace && (plan.empty() || !workspace->is_enough_for(needs))) {
     co_await watcher_.idle(workspace->stream(), Wait::upload, 0, false);
     co_await workers_.turn();
@@ -286,17 +286,16 @@ Team GpuEngine::team_for(const Load& load) const {
   return {workers_, 2 * workers_.max_threads() / load.batches};
 }
 
-// Batches of small pictures come in every size. If the budget allows, they take buffers of only a few, so
-// that those are reused.
-Ledger::Workspace::Needs GpuEngine::needs_of(const BatchPlan& plan, std::size_t pictures,
-                                             const Load& load) const {
+// Small pictures, and batches of them, come in every size. If the budget allows, they take buffers of only a
+// few, so that those are reused.
+Ledger::Workspace::Needs GpuEngine::needs_of(const BatchPlan& plan, bool are_small, const Load& load) const {
   Ledger::Workspace::Needs needs{plan.device_bytes(), plan.pinned_bytes(), plan.coefficient_bytes()};
   if (plan.has_classic_blocks() && !load.is_alone()) {
     needs.max_device = tuning::kDeviceBytesPerMultiprocessor * load.multiprocessors;
     needs.max_coefficients = std::min(tuning::kCoefficientBytesPerMultiprocessor * load.multiprocessors,
                                       ledger_.budget() / tuning::kBudgetOverCoefficients);
   }
-  if (pictures > 1 && 2 * needs.total() * tuning::kSmallBatchesInFlight <= ledger_.budget()) {
+  if (are_small && 2 * needs.total() * tuning::kSmallBatchesInFlight <= ledger_.budget()) {
     for (u64* bytes : {&needs.device, &needs.pinned, &needs.coefficients}) {
       *bytes = round_up(*bytes, std::bit_floor(*bytes | 2) / 2);
     }

@@ -33,7 +33,7 @@ class GpuEngine final : public Engine {
                         BatchReport& report);
   Routine wait_after_failure(Ledger::Workspace& workspace, Status cause);
   Team team_for(const Load& load) const;
-  Ledger::Workspace::Needs needs_of(const BatchPlan& plan, std::size_t pictures, const Load& load) const;
+  Ledger::Workspace::Needs needs_of(const BatchPlan& plan, bool are_small, const Load& load) const;
 
   Device& device_;
   Ledger& ledger_;
