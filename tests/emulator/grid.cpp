@@ -196,7 +196,7 @@ class Block {
 };
 
 std::mutex grid_mutex;
-Block block;
+Block& block = *new Block;  // never destroyed: a kernel may be running on its stacks during exit()
 bool in_fibers = false;
 
 // A forked child has no thread that would end a running kernel.
