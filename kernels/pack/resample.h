@@ -83,8 +83,9 @@ struct WeightedPixel {
       store_each([&](u32 c, u8* place, Sum value) {
         const u32 code = to_half(job.scales[c].apply(float(value)));
         *reinterpret_cast<u16*>(place) = u16(code);
-        if ((code & ~half::kSign) == half::kInfinity && fabsf(float(value)) <= FLT_MAX)
+        if ((code & ~half::kSign) == half::kInfinity && fabsf(float(value)) <= FLT_MAX) {
           overflows[job.flag] = 1;
+        }
       });
     } else if (job.to < Number::float16) {
       store_each([&](u32 c, u8* place, Sum value) { job.targets[c].write(place, u32(i64(rint(value)))); });
@@ -131,8 +132,9 @@ class RowFilter {
         pixel.add(taps_.weight(column), [&](u32 c) { return samples[sources_[c]]; });
       }
       JP2_NO_UNROLL
-      for (; column < part.end; ++column)
+      for (; column < part.end; ++column) {
         pixel.add(taps_.weight(column), [&](u32) { return job_.background; });
+      }
       if (column >= taps_.end) return pixel;
     }
   }
