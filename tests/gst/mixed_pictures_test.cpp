@@ -10,8 +10,8 @@ constexpr u32 kFiles = 256;
 constexpr u32 kBadFile = 100;
 
 // No two in a row have the same caps.
-Recipe mixed(u32 number, u32 scale = 1) {
-  const std::vector<Channel> channels[] = {std::vector(3, Channel{8}), {{16}}, {{8}}};
+Recipe mixed(u32 number, u32 scale = 1, u32 deepest = 16) {
+  const std::vector<Channel> channels[] = {std::vector(3, Channel{8}), {{deepest}}, {{8}}};
   return {.size = {scale * (17 + number % 41), scale * (16 + number % 23)},
           .channels = channels[number % 3],
           .seed = number,
@@ -28,9 +28,9 @@ class MixedPictures : public ElementTest {
   }
 
   // Saves the files, of which one is cut short, and returns a launch line up to the decoder.
-  std::string from_folder(u32 scale = 1) const {
+  std::string from_folder(u32 scale = 1, u32 deepest = 16) const {
     for (u32 i = 0; i < kFiles; ++i) {
-      const Data stream = encode(mixed(i, scale));
+      const Data stream = encode(mixed(i, scale, deepest));
       save(i == kBadFile ? first_bytes(stream, 70) : stream, std::to_string(i) + ".j2c");
     }
     return "multifilesrc caps=image/x-jpc,framerate=25/1 location=" + folder / "%d.j2c" + " ! jp2cudadec";
@@ -72,13 +72,14 @@ TEST_P(MixedPictures, AFolderKeepsItsOrderAndTimesAndABadFileFailsAlone) {
 }
 
 // A lone picture takes three launches or more. Pictures wait together only if they come faster than they are
-// decoded, so a GPU gets thumbnails where the emulator gets icons.
+// decoded, and a batch lasts as long as its deepest code-block. So a GPU gets deep thumbnails where the
+// emulator gets icons.
 TEST_P(MixedPictures, AFolderTakesFarFewerLaunchesThanFiles) {
   if (GetParam() == Backend::cpu) GTEST_SKIP() << "the cpu backend launches no kernels";
   if (g_getenv("JP2CUDA_JITTER")) {
     GTEST_SKIP() << "a batch takes the pictures that are waiting, and stalls leave few";
   }
-  const std::string decoding = from_folder(GetParam() == Backend::cuda ? 8 : 1);
+  const std::string decoding = GetParam() == Backend::cuda ? from_folder(8, 28) : from_folder();
   for (const char* rest :
        {" ! fakesink", " ! videoconvert ! queue ! fakesink", " ! identity sleep-time=2000 ! fakesink"}) {
     const auto pipeline = make(decoding + rest);
