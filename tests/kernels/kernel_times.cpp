@@ -49,17 +49,19 @@ Image open_in_memory(const std::string& path) {
 
 void time_kernels(const std::shared_ptr<Device>& device, u32 count, std::span<const std::string> files) {
   const u32 multiprocessors = device->properties().multiprocessors;
-  std::vector<Buffer> slabs;  // an allocation for each plane would take longer than all the kernels
+  std::vector<Buffer> slabs;  // for the planes, of which there may be thousands
   u64 room = 0;
   const auto allocate = [&](u64 bytes) {
     constexpr u64 kSlabBytes = 256 << 20;
     if (bytes > room) slabs.emplace_back(device, MemoryKind::device, room = std::max(bytes, kSlabBytes));
     return slabs.back().data() + (room -= bytes);
   };
+  std::vector<Image> images;
   std::vector<std::unique_ptr<Task>> tasks;
   std::vector<Slice> slices;
   for (u32 i = 0; i < count; ++i) {
-    const Image image = open_in_memory(files[i % files.size()]);
+    if (i < files.size()) images.push_back(open_in_memory(files[i]));
+    const Image& image = images[i % files.size()];
     const Area whole = image.source().selected_area({});
     const Layout layout = ChannelLayout{image.header().channels.front().depth > 8 ? 2U : 1U};
     Request request{image, {}, {layout, Memory::device}};
