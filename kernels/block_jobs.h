@@ -42,9 +42,6 @@ JP2_SHARED_CODE constexpr bool opens_segment(u8 block_style, u32 pass) {
 // Magnitude, sign and the half step of mid-point reconstruction fill a word at this many bit-planes.
 constexpr u32 kMaxBitPlanes = 30;
 
-// T.800 A.6.1.
-constexpr u32 kMaxBlockSamples = 4096;
-
 // A narrow coefficient takes 16 bits, and is the reversible path's value or the other's multiple of half a
 // step. So many bit-planes fit beside its sign.
 constexpr i32 kNarrowBits = 15;

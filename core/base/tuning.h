@@ -5,6 +5,9 @@
 
 namespace jp2cuda::tuning {
 
+// So many batches in flight are a crowd.
+constexpr u32 kCrowdOfBatches = 16;
+
 // Classic code-blocks in flight are spread over this many warps for each multiprocessor before they
 // start to share warps more densely. Fewer warps leave issue slots idle; more compete for them. In a crowd
 // of batches many are not on the card, so the rest can have more.
@@ -130,7 +133,6 @@ constexpr u32 kTilesOpenedTogether = 512;
 
 // A stream is asked whether it is idle at intervals of this fraction of the time waited so far. In a crowd, a
 // batch that is noticed late leaves the card no less busy.
-constexpr u32 kCrowdOfBatches = 16;
 constexpr u32 kPollsPerWait = 32;
 constexpr u32 kPollsPerCrowdedWait = 8;
 constexpr u32 kMinPollMicroseconds = 30;

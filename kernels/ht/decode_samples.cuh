@@ -119,7 +119,7 @@ class SampleDecoder {
 
   JP2_DEVICE void store_quad(const u32 (&codes)[4], Quad quad, const QuadSite& site) const {
     if constexpr (kKind == HtKind::narrow) {
-      const u32 rho = quad.rho() * 0x4001;
+      const u32 rho = quad.rho() * 0x4001;  // with the right column's bits again in the high half
       store_pair(site.offset, reconstruct_pair(two_shorts(codes[0], codes[2]), rho), site.columns);
       if (site.rows == 1) return;
       return store_pair(site.offset + job_.area.pitch,
